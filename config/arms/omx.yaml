@@ -1,0 +1,20 @@
+format_version: 1
+name: omx
+urdf: ../../urdf/omx.urdf
+profile: ../profiles/omx.yaml
+servo: xm430
+base_frame: link1
+tool_frame: end_effector_link
+period: 0.016
+gripper: gripper_left_joint
+joints:
+  - {name: joint1, id: 11, home: 0.0}
+  - {name: joint2, id: 12, home: -0.2}
+  - {name: joint3, id: 13, home: 0.0}
+  - {name: joint4, id: 14, home: 0.8}
+  # The crank is fitted to NAD's `pos5` and `aperture` columns, which it matches within 0.01 mm.
+  - name: gripper_left_joint
+    id: 15
+    home: 0.2
+    limits: [-1.3, 0.9]
+    crank: {radius: 0.018587, rod: 0.027565, offset: 0.020306}

@@ -1,0 +1,30 @@
+"""A force sensor and motor health monitor for low-cost arms, from their servo telemetry."""
+
+from importlib import import_module
+from pkgutil import extend_path
+from typing import TYPE_CHECKING, Any
+
+# The generated `msg` and `srv` subpackages live in the colcon install tree.
+__path__ = extend_path(__path__, __name__)
+__version__ = "0.1.0"
+__all__ = ["Estimate", "Estimator", "Frame", "InputError"]
+
+if TYPE_CHECKING:
+    from neural_actuator_ros.arm.frame import Frame
+    from neural_actuator_ros.errors import InputError
+    from neural_actuator_ros.sensing.estimate import Estimate
+    from neural_actuator_ros.sensing.estimator import Estimator
+
+# Resolved on first use, so that the command line starts without loading MuJoCo.
+_MODULES = {
+    "Estimate": "sensing.estimate",
+    "Estimator": "sensing.estimator",
+    "Frame": "arm.frame",
+    "InputError": "errors",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

@@ -1,0 +1,1 @@
+"""What an arm is: its telemetry, type, profile and physics."""

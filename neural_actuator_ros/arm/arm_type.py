@@ -1,0 +1,192 @@
+"""A kind of arm, described by a YAML file and a URDF."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+from xml.etree import ElementTree
+
+import numpy as np
+
+from neural_actuator_ros.arm.documents import read_document
+from neural_actuator_ros.arm.frame import Array
+from neural_actuator_ros.arm.servo_family import SERVO_FAMILIES, ServoFamily
+from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.resources import resource
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Crank:
+    """A slider-crank between a servo shaft and a sliding finger. Lengths in metres."""
+
+    radius: float
+    rod: float
+    offset: float
+
+    def slide(self, angle: Array) -> Array:
+        """Return the finger's travel [m] at a shaft angle [rad]."""
+        across = self.radius * np.cos(angle)
+        return self.radius * np.sin(angle) + np.sqrt(self.rod**2 - across**2) - self.offset
+
+    def angle(self, slide: Array) -> Array:
+        """Return the shaft angle [rad] for a finger's travel [m], or the nearest reachable."""
+        reach = np.clip(slide + self.offset, self.rod - self.radius, self.rod + self.radius)
+        sine = (reach**2 + self.radius**2 - self.rod**2) / (2 * self.radius * reach)
+        return np.arcsin(np.clip(sine, -1.0, 1.0))
+
+
+@dataclass(frozen=True)
+class Joint:
+    """One servo. Angles are the shaft's [rad]."""
+
+    name: str
+    servo_id: int
+    lower: float
+    upper: float
+    home: float
+    crank: Crank | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class ArmType:
+    """What all arms of one kind share.
+
+    Attributes:
+        joints: The servos from base to tip. A gripper comes last and closes towards its lower limit.
+        gripper: Index of the gripper among the joints, if the arm has one with a servo.
+        period: The usual time between frames [s].
+        nad: The YAML file's description of the arm's NAD columns.
+    """
+
+    name: str
+    path: Path
+    urdf: Path
+    default_profile: Path
+    servo: ServoFamily
+    base_frame: str
+    tool_frame: str
+    joints: tuple[Joint, ...]
+    gripper: int | None
+    period: float
+    nad: Mapping[str, Any]
+
+    @cached_property
+    def joint_names(self) -> tuple[str, ...]:
+        return tuple(joint.name for joint in self.joints)
+
+    @cached_property
+    def arm_joints(self) -> slice:
+        """Selects the joints that move the tool frame: all but the gripper."""
+        return slice(0, len(self.joints) if self.gripper is None else self.gripper)
+
+    @property
+    def lower(self) -> Array:
+        return np.array([joint.lower for joint in self.joints])
+
+    @property
+    def upper(self) -> Array:
+        return np.array([joint.upper for joint in self.joints])
+
+    @property
+    def home(self) -> Array:
+        """A pose clear of the table and of singularities [rad]."""
+        return np.array([joint.home for joint in self.joints])
+
+    def to_urdf(self, shaft_angles: Array) -> Array:
+        """Convert shaft angles, with joints on the last axis, to URDF positions [rad or m]."""
+        positions = np.array(shaft_angles, dtype=np.float64)
+        for index, joint in enumerate(self.joints):
+            if joint.crank:
+                positions[..., index] = joint.crank.slide(positions[..., index])
+        return positions
+
+    def from_urdf(self, positions: Array) -> Array:
+        """Convert URDF positions, with joints on the last axis, to shaft angles [rad]."""
+        angles = np.array(positions, dtype=np.float64)
+        for index, joint in enumerate(self.joints):
+            if joint.crank:
+                angles[..., index] = joint.crank.angle(angles[..., index])
+        return angles
+
+
+def shipped_arm_names() -> list[str]:
+    return sorted(path.stem for path in resource("config", "arms").glob("*.yaml"))
+
+
+def load_arm_type(robot: str | Path | ArmType) -> ArmType:
+    """Return the arm type with a shipped name, or the one in a YAML file."""
+    if isinstance(robot, ArmType):
+        return robot
+    if robot in shipped_arm_names():
+        return _load_shipped(str(robot))
+    if Path(robot).suffix not in (".yaml", ".yml"):
+        raise InputError(
+            f"Unknown arm type '{robot}'. Use one of {', '.join(shipped_arm_names())}, "
+            "or the path of an arm type's YAML file."
+        )
+    return _load(Path(robot).expanduser().resolve())
+
+
+@cache
+def _load_shipped(name: str) -> ArmType:
+    return _load(resource("config", "arms", f"{name}.yaml"))
+
+
+def _load(path: Path) -> ArmType:
+    document = read_document(path, "arm type", FORMAT_VERSION)
+    try:
+        return _parse(document, path)
+    except InputError:
+        raise
+    except KeyError as error:
+        raise InputError(f"{path} lacks the key {error}. Compare it with so101.yaml.") from error
+    except (AttributeError, TypeError, ValueError) as error:
+        raise InputError(f"{path} has a bad value ({error}). Compare it with so101.yaml.") from error
+
+
+def _parse(document: dict[str, Any], path: Path) -> ArmType:
+    if document["servo"] not in SERVO_FAMILIES:
+        raise InputError(
+            f"{path} names the servo family '{document['servo']}'. "
+            f"Use one of {', '.join(SERVO_FAMILIES)}."
+        )
+    urdf = (path.parent / document["urdf"]).resolve()
+    limits = _urdf_limits(urdf)
+    joints = []
+    for entry in document["joints"]:
+        name = entry["name"]
+        if name not in limits:
+            raise InputError(f"{urdf} has no joint '{name}' with limits. Mend it or {path}.")
+        crank = Crank(**entry["crank"]) if "crank" in entry else None
+        lower, upper = entry["limits"] if crank else limits[name]
+        joints.append(Joint(name, int(entry["id"]), lower, upper, float(entry["home"]), crank))
+    if document.get("gripper") not in (None, joints[-1].name):
+        raise InputError(f"{path}: the gripper must be the last of `joints`. Move it there.")
+    return ArmType(
+        name=str(document["name"]),
+        path=path,
+        urdf=urdf,
+        default_profile=(path.parent / document["profile"]).resolve(),
+        servo=SERVO_FAMILIES[document["servo"]],
+        base_frame=document["base_frame"],
+        tool_frame=document["tool_frame"],
+        joints=tuple(joints),
+        gripper=len(joints) - 1 if document.get("gripper") else None,
+        period=float(document["period"]),
+        nad=document.get("nad", {}),
+    )
+
+
+def _urdf_limits(urdf: Path) -> dict[str, tuple[float, float]]:
+    try:
+        robot = ElementTree.parse(urdf).getroot()
+    except (OSError, ElementTree.ParseError) as error:
+        raise InputError(f"Cannot read the URDF {urdf}: {error}. Check the `urdf` key.") from error
+    return {
+        joint.attrib["name"]: (float(limit.attrib["lower"]), float(limit.attrib["upper"]))
+        for joint in robot.findall("joint")
+        if (limit := joint.find("limit")) is not None and "lower" in limit.attrib
+    }

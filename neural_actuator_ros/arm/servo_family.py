@@ -1,0 +1,43 @@
+"""What the makers fix about each kind of servo, in SI units."""
+
+import math
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ServoFamily:
+    """Resolution and limits of one kind of servo.
+
+    Attributes:
+        position_step: Encoder resolution [rad].
+        velocity_step: Resolution of the reported speed [rad/s].
+        duty_step: Resolution of the reported duty.
+        current_step: Resolution of the reported current [A].
+        stall_current: Current at full duty and 12 V with the shaft held [A].
+        temperature_limit: Where the servo shuts down as delivered [°C].
+        signed_current: Whether the reported current carries the torque's sign.
+        senses_torque: Whether joints measure their torque and hold their own weight.
+    """
+
+    name: str
+    position_step: float
+    velocity_step: float
+    duty_step: float
+    current_step: float
+    stall_current: float
+    temperature_limit: float
+    signed_current: bool = True
+    senses_torque: bool = False
+
+
+_TICK = math.tau / 4096
+
+SERVO_FAMILIES = {
+    family.name: family
+    for family in (
+        ServoFamily("sts3215", _TICK, 50 * _TICK, 1e-3, 0.0065, 2.7, 70.0, signed_current=False),
+        ServoFamily("xm430", _TICK, 0.229 * math.tau / 60, 1 / 885, 0.00269, 2.3, 80.0),
+        # The Panda reports neither duty, current nor temperature: those steps are nominal.
+        ServoFamily("franka", 1e-6, 1e-4, 1e-6, 1e-3, 1.0, 70.0, senses_torque=True),
+    )
+}

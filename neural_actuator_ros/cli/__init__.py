@@ -1,0 +1,1 @@
+"""The `neural-actuator` command line, one module a command."""

@@ -1,0 +1,60 @@
+"""Picks the command, loads only its module, and turns errors into messages."""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from neural_actuator_ros import __version__
+from neural_actuator_ros.errors import InputError
+
+COMMANDS = {
+    "up": "run the nodes, with a live terminal view",
+    "estimate": "estimate force, contact and motor condition for a recording",
+    "identify": "fit an arm's profile to recordings",
+    "simulate": "predict a recording from its first pose, goals and force labels",
+    "bag-to-csv": "convert a bag to a NAD file",
+}
+"""Each is the function `main` of the module with its name; its signature gives the flags."""
+
+
+def _usage() -> str:
+    lines = [f"  {name:<19}{summary}" for name, summary in COMMANDS.items()]
+    footer = "\nRun `neural-actuator COMMAND --help` for a command's options."
+    return "\n".join(["usage: neural-actuator COMMAND [OPTIONS]\n", *lines, footer])
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return the exit status."""
+    name, *arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
+    if name in ("-h", "--help", "--version"):
+        print(__version__ if name == "--version" else _usage())
+        return 0
+    if name not in COMMANDS:
+        print(f"error: unknown command '{name}'.\n\n{_usage()}", file=sys.stderr)
+        return 2
+
+    # The matrices here are tiny: thread pools only cost start-up time and memory.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("neural_actuator_ros").setLevel(logging.INFO)
+    import tyro
+
+    try:
+        module = import_module(f"neural_actuator_ros.cli.{name.replace('-', '_')}")
+        status = tyro.cli(
+            module.main,
+            prog=f"neural-actuator {name}",
+            args=arguments,
+            config=(tyro.conf.FlagCreatePairsOff,),
+        )
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    except OSError as error:
+        print(f"error: {error}. Check the path, its permissions and free space.", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return int(status or 0)

@@ -1,0 +1,1 @@
+"""The `Arm` interface, servo buses, calibration and command safety."""

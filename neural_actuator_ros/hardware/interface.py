@@ -1,0 +1,75 @@
+"""What the hardware node needs from an arm, be it serial, simulated or replayed."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from neural_actuator_ros.arm.arm_type import ArmType
+from neural_actuator_ros.arm.frame import Array, Frame
+
+
+@dataclass(frozen=True)
+class ServoInfo:
+    """One servo's settings, read when the arm connects. NaN and "" are unknown.
+
+    Attributes:
+        p_gain, i_gain, d_gain: The position loop's registers, in the maker's units.
+        min_voltage, max_voltage: The supply range stored in the servo [V].
+        temperature_limit: Where the servo shuts down [°C].
+        lower, upper: The calibrated range of the shaft [rad].
+        zero_ticks: The position register's value at angle zero.
+    """
+
+    model: str = ""
+    firmware: str = ""
+    p_gain: float = float("nan")
+    i_gain: float = float("nan")
+    d_gain: float = float("nan")
+    min_voltage: float = float("nan")
+    max_voltage: float = float("nan")
+    temperature_limit: float = float("nan")
+    lower: float = float("nan")
+    upper: float = float("nan")
+    zero_ticks: float = float("nan")
+
+
+@dataclass(frozen=True)
+class ArmDescription:
+    """What `arm_info` publishes: the source, and one `ServoInfo` a joint by name."""
+
+    hardware: str
+    servos: Mapping[str, ServoInfo] = field(default_factory=dict)
+    calibration: str = ""
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One cycle's telemetry, with the true force in base axes [N] where the source knows it."""
+
+    frame: Frame
+    force_label: Array | None = None
+
+
+class Arm(ABC):
+    """A source of telemetry that takes goals."""
+
+    arm_type: ArmType
+
+    @abstractmethod
+    def connect(self) -> ArmDescription:
+        """Open the arm without moving it, or raise `InputError`."""
+
+    @abstractmethod
+    def read(self, time: float) -> Reading | None:
+        """Return the telemetry at `time` [s], or `None` if this cycle has nothing fresh."""
+
+    @abstractmethod
+    def write(self, goal: Array) -> None:
+        """Send one goal a joint [rad]."""
+
+    @abstractmethod
+    def set_torque(self, enabled: bool) -> None:
+        """Power the servos at the pose they are in, or let them go limp."""
+
+    def close(self) -> None:  # noqa: B027 (most arms hold nothing to release)
+        """Release the connection and leave the servos as they are."""

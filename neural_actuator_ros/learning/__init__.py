@@ -1,0 +1,1 @@
+"""Identification, networks and their trainers."""

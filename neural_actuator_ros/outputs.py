@@ -1,0 +1,63 @@
+"""Writing files and folders whole or not at all."""
+
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from neural_actuator_ros.errors import InputError
+
+
+def check_output(path: Path, *, force: bool = False) -> None:
+    """Refuse an output that exists. Call it before long work, to fail early."""
+    if os.path.lexists(path) and not force:
+        raise InputError(f"{path} already exists. Choose another name, or pass --force.")
+
+
+@contextmanager
+def atomic_output(path: Path, *, force: bool = False) -> Iterator[Path]:
+    """Yield a path at which to create a file or folder; move it to `path` if all goes well.
+
+    The yielded path has the same name as `path`, for writers that go by the suffix.
+    """
+    check_output(path, force=force)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        staging = Path(tempfile.mkdtemp(prefix=f".{path.name}.partial-", dir=path.parent))
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Choose another place.") from error
+    try:
+        draft = staging / path.name
+        yield draft
+        _flush(draft)
+        check_output(path, force=force)
+        _move(draft, path)
+    finally:
+        shutil.rmtree(staging, ignore_errors=True)
+
+
+def _flush(draft: Path) -> None:
+    for file in draft.rglob("*") if draft.is_dir() else [draft]:
+        if file.is_file():
+            with file.open("rb") as stream:
+                os.fsync(stream.fileno())
+
+
+def _move(draft: Path, path: Path) -> None:
+    if path.exists() and path.is_dir() != draft.is_dir():
+        kind = "folder" if path.is_dir() else "file"
+        raise InputError(f"{path} is a {kind}, which this output cannot replace. Rename one.")
+    if not path.is_dir():
+        draft.replace(path)
+        return
+    # A folder cannot be replaced in one step, so the old one stays until the new one is in place.
+    previous = draft.parent.with_suffix(".previous")
+    path.rename(previous)
+    try:
+        draft.rename(path)
+    except OSError:
+        previous.rename(path)
+        raise
+    shutil.rmtree(previous, ignore_errors=True)

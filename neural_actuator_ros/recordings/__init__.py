@@ -1,0 +1,1 @@
+"""NAD files, bags and LeRobot datasets, to and from `Trajectory`."""

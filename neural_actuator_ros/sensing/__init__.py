@@ -1,0 +1,1 @@
+"""Force, contact and motor health: frames in, estimates out."""

@@ -1,0 +1,52 @@
+"""What the estimator says about one frame."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from neural_actuator_ros.arm.frame import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Estimate:
+    """The force on the arm and the state of its motors. What is unknown is NaN, never zero.
+
+    Attributes:
+        time: The frame's time [s].
+        force: What the world exerts on the arm at the tool frame, in base axes [N].
+        force_in_tool: The same force in the tool frame's axes [N].
+        sigma: Standard deviation of `force` along each base axis [N].
+        contact_probability: In 0...1.
+        in_contact: The probability after hysteresis.
+        grip_effort: Torque with which the gripper's servo squeezes [N·m]; 0 when it does not.
+        actuator_torque: What each servo delivers to its joint, after friction [N·m].
+        external_torque: What the world exerts on each joint [N·m].
+        condition: Health of each motor, from 0 (faulty) to 1 (as at its baseline).
+        problem: Why the frame gave no estimate, and what to do; empty when it gave one.
+    """
+
+    time: float
+    force: Array
+    force_in_tool: Array
+    sigma: Array
+    contact_probability: float
+    in_contact: bool
+    grip_effort: float
+    actuator_torque: Array
+    external_torque: Array
+    condition: Array
+    problem: str = ""
+
+    @property
+    def valid(self) -> bool:
+        return not self.problem
+
+    @classmethod
+    def invalid(cls, time: float, joints: int, problem: str) -> "Estimate":
+        """Return the estimate for a frame that cannot be used."""
+        force, force_in_tool, sigma = np.full((3, 3), np.nan)
+        actuator, external, condition = np.full((3, joints), np.nan)
+        return cls(
+            time, force, force_in_tool, sigma, np.nan, False, np.nan,
+            actuator, external, condition, problem,
+        )  # fmt: skip

@@ -1,0 +1,1 @@
+"""The simulated arm, its scenarios and the servo bus emulator."""
