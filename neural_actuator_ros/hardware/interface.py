@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array, Frame
+from neural_actuator_ros.arm.status import Status
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,8 @@ class Arm(ABC):
     """A source of telemetry that takes goals."""
 
     arm_type: ArmType
+    takes_goals = True
+    """False for a recording, whose frames the driver passes on untouched."""
 
     @abstractmethod
     def connect(self) -> ArmDescription:
@@ -70,6 +73,10 @@ class Arm(ABC):
     @abstractmethod
     def set_torque(self, enabled: bool) -> None:
         """Power the servos at the pose they are in, or let them go limp."""
+
+    def statuses(self) -> list[Status]:
+        """Return what only this kind of arm knows: entries named "bus" or after a joint."""
+        return []
 
     def close(self) -> None:  # noqa: B027 (most arms hold nothing to release)
         """Release the connection and leave the servos as they are."""

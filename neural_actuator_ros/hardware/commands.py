@@ -1,0 +1,97 @@
+"""Decides which commands count: one source at a time, known joints, no NaN and no far jump."""
+
+import enum
+import math
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from neural_actuator_ros.arm.arm_type import ArmType
+from neural_actuator_ros.arm.frame import Array
+
+SOURCE_TIMEOUT = 1.0
+"""Silence after which a source gives way to another [s]."""
+
+_NEAR_ZERO = 0.1  # rad
+
+
+class Source(enum.Enum):
+    """Who commands the arm."""
+
+    TOPIC = "topic"
+    LEADER = "leader"
+    SWEEP = "sweep"
+    CONTROLLER = "controller"
+
+
+class Refused(Exception):
+    """A command does not count. The message names the cause and the remedy."""
+
+
+class CommandGate:
+    """Turns commands by joint name into targets for the shafts."""
+
+    def __init__(self, arm_type: ArmType, max_jump: float) -> None:
+        self._arm_type = arm_type
+        self._max_jump = max_jump
+        self._source: Source | None = None
+        self._heard = -math.inf
+        self.controlled: frozenset[str] = frozenset()
+        """The joints that an active ros2_control controller commands."""
+
+    def owner(self, time: float) -> Source | None:
+        """Return the source that has the arm."""
+        if self.controlled:
+            return Source.CONTROLLER  # It falls silent whenever the arm is where it should be.
+        return self._source if time - self._heard < SOURCE_TIMEOUT else None
+
+    def claim(self, source: Source, time: float) -> bool:
+        """Give the arm to `source`, and return whether it has just taken over."""
+        self._check_free(source, time)
+        takes_over = source is not self._source or time - self._heard >= SOURCE_TIMEOUT
+        self._source, self._heard = source, time
+        return takes_over
+
+    def admit(
+        self, source: Source, names: Sequence[str], positions: Iterable[float], time: float
+    ) -> Array:
+        """Return the shaft angles [rad] that a command asks for, NaN for the joints it omits."""
+        self._check_free(source, time)
+        positions = list(positions)
+        if not names or len(names) != len(positions) or len(set(names)) != len(names):
+            raise Refused(
+                f"It has {len(names)} names and {len(positions)} positions. "
+                "Name each joint once, with one position."
+            )
+        known = self._arm_type.joint_names
+        wanted = np.full(len(known), np.nan)
+        for name, position in zip(names, positions, strict=True):
+            if source is Source.CONTROLLER and name not in self.controlled:
+                continue
+            if name not in known:
+                raise Refused(f"There is no joint '{name}'. Use {', '.join(known)}.")
+            if not math.isfinite(position):
+                raise Refused(f"The position of {name} is {position}. Send finite numbers.")
+            wanted[known.index(name)] = position
+        return self._arm_type.from_urdf(wanted)
+
+    def check_distance(self, source: Source, wanted: Array, goal: Array, target: Array) -> None:
+        """Refuse angles far from both the present goal and the last target."""
+        arm = self._arm_type.arm_joints  # A gripper is told "open" or "closed" in one step.
+        distance = np.nan_to_num(np.minimum(abs(wanted - goal), abs(wanted - target))[arm])
+        worst = int(distance.argmax())
+        zeros = not np.nan_to_num(wanted[arm]).any()
+        if source is Source.CONTROLLER and zeros and distance[worst] > _NEAR_ZERO:
+            # A restarted controller_manager sends these before anyone can know that it is idle.
+            raise Refused("It is all zeros, as ros2_control sends without a controller. Start one.")
+        if distance[worst] > self._max_jump:
+            raise Refused(
+                f"It is {distance[worst]:.2f} rad from {self._arm_type.joint_names[worst]}'s goal. "
+                f"Move in steps under max_jump ({self._max_jump:g} rad)."
+            )
+
+    def _check_free(self, source: Source, time: float) -> None:
+        owner = self.owner(time)
+        if owner not in (None, source):
+            assert owner is not None
+            raise Refused(f"The {owner.value} has the arm. Stop it first.")

@@ -1,0 +1,273 @@
+"""The control cycle around any arm: read, make the commands safe, write."""
+
+import copy
+import logging
+import math
+import time as clock
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from neural_actuator_ros.arm.frame import Array, Fault, Frame
+from neural_actuator_ros.arm.status import Finding, Level, Status
+from neural_actuator_ros.hardware.commands import CommandGate, Refused, Source
+from neural_actuator_ros.hardware.force_limit import ForceLimit, ForceReport
+from neural_actuator_ros.hardware.goal_ramp import GoalRamp
+from neural_actuator_ros.hardware.interface import Arm, ArmDescription, Reading, ServoInfo
+from neural_actuator_ros.hardware.servo_watch import ServoWatch
+from neural_actuator_ros.hardware.settings import DriverSettings
+from neural_actuator_ros.hardware.stall_guard import StallGuard
+from neural_actuator_ros.hardware.teleoperation import Leader
+
+_log = logging.getLogger(__name__)
+
+_OUTAGE = 0.25  # s without telemetry after which the last command no longer counts
+_REFUSAL_MEMORY = 5.0  # s
+_EXIT_TIME = 2.0  # s that backing off may take at exit
+
+
+class Driver:
+    """Owns an arm, and a leader if there is one. Call it from one thread, with one clock."""
+
+    def __init__(
+        self, arm: Arm, settings: DriverSettings | None = None, leader: Arm | None = None
+    ) -> None:
+        self.arm = arm
+        self.settings = settings = settings or DriverSettings()
+        self._leader = Leader(leader) if leader else None
+        arm_type = arm.arm_type
+        self._gate = CommandGate(arm_type, settings.max_jump)
+        self._force_limit = ForceLimit(settings.force_limit, arm_type.arm_joints)
+        self._guards = [
+            StallGuard(1.2 * settings.grip_duty, settings.grip_duty, is_gripper=True)
+            if index == arm_type.gripper
+            else StallGuard(settings.stall_duty, 0.6 * settings.stall_duty, is_gripper=False)
+            for index in range(len(arm_type.joints))
+        ]
+        self._watches: list[ServoWatch] = []
+        self._limits = (arm_type.lower, arm_type.upper)
+        self._ramp: GoalRamp | None = None
+        self._report: ForceReport | None = None
+        self._limp: list[str] = []
+        self._torque = self._stopped = False
+        self._time = self._read_time = -math.inf
+        self._refusal = (-math.inf, "")
+        self._refusals = 0
+
+    def connect(self) -> ArmDescription:
+        """Open the arm and the leader without moving them, or raise `InputError`."""
+        arm_type = self.arm.arm_type
+        description = self.arm.connect()
+        try:
+            if self._leader:
+                self._leader.connect(description)
+        except BaseException:
+            self.arm.close()
+            raise
+        servos = [description.servos.get(name, ServoInfo()) for name in arm_type.joint_names]
+        self._watches = [ServoWatch(i, info, arm_type.servo) for i, info in enumerate(servos)]
+        self._limits = (
+            np.fmax(arm_type.lower, [info.lower for info in servos]),
+            np.fmin(arm_type.upper, [info.upper for info in servos]),
+        )
+        if self.settings.release_on_exit:
+            _log.warning("release_on_exit is set: the arm will fall when the driver stops.")
+        if self.settings.torque_on_start:
+            self.set_torque(True)
+        return description
+
+    def cycle(self, time: float) -> Reading | None:
+        """Run one cycle at `time` [s]. Return fresh telemetry, with the goals just sent."""
+        self._time = time
+        reading = self.arm.read(time)
+        if self._leader:
+            self._follow(self._leader, time)
+        if reading is None:
+            return None
+        elapsed, self._read_time = time - self._read_time, time
+        for watch in self._watches:
+            watch.update(reading.frame)
+        if not self.arm.takes_goals or not np.isfinite(reading.frame.position).all():
+            return reading
+        ramp = self._synchronise(reading.frame, elapsed)
+        if not self._torque or len(self._limp) == len(self._guards):
+            return reading
+        # A late cycle must not make up for lost time in one step.
+        dt = min(max(elapsed, 0.0), 2 / self.settings.rate)
+        self.arm.write(ramp.step(dt, self._guarded_target(ramp, reading.frame, dt)))
+        frame = copy.copy(reading.frame)
+        frame.__dict__["goal"] = ramp.goal.copy()
+        return replace(reading, frame=frame)
+
+    def command(
+        self, source: Source, names: Sequence[str], positions: Iterable[float], time: float
+    ) -> str:
+        """Aim some or all joints at URDF positions [rad or m]. Return why not, or ""."""
+        if source is Source.CONTROLLER and not self._gate.controlled:
+            return "No controller is active. Activate one."  # Usual at start: not a diagnostic.
+        try:
+            wanted = self._gate.admit(source, names, positions, time)
+            ramp = self._movable_ramp()
+            self._gate.check_distance(source, wanted, ramp.goal, ramp.target)
+            self._aim(ramp, source, wanted, time)
+        except Refused as refusal:
+            self._refusal = (time, f"Refused a command from the {source.value}. {refusal}")
+            self._refusals += 1
+            return str(refusal)
+        return ""
+
+    def set_controlled_joints(self, names: Iterable[str]) -> None:
+        """Name the joints that active ros2_control controllers command; none when all are idle."""
+        controlled = frozenset(names).intersection(self.arm.arm_type.joint_names)
+        if self._gate.controlled - controlled:
+            self._hold()
+        self._gate.controlled = controlled
+
+    def set_torque(self, enabled: bool) -> None:
+        """Power the servos at their measured pose or let them go limp; or raise `InputError`."""
+        self._ramp, self._torque = None, self._torque and enabled
+        self.arm.set_torque(enabled)
+        self._torque = enabled
+
+    def set_stopped(self, stopped: bool) -> None:
+        """Hold the arm and refuse commands, until called with `False`."""
+        self._stopped = stopped
+        if stopped:
+            self._hold()
+
+    def report_force(self, report: ForceReport) -> None:
+        """Take the newest force estimate. One with NaN in it counts as missing."""
+        torque = report.external_torque[self.arm.arm_type.arm_joints]
+        usable = np.isfinite(report.force).all() and np.isfinite(torque).all()
+        self._report = report if usable else None
+
+    def shutdown(self, sleep: Callable[[float], None] = clock.sleep) -> None:
+        """Leave the arm holding, with stalls backed off, or limp if so set. Then close it."""
+        try:
+            self.set_stopped(True)
+            if self.settings.release_on_exit:
+                self.set_torque(False)
+                return
+            for guard in self._guards:
+                guard.patience = 0.2
+            period = 1 / self.settings.rate
+            for _ in range(round(_EXIT_TIME / period)):
+                if not self._torque or not any(guard.busy for guard in self._guards):
+                    break
+                sleep(period)
+                self.cycle(self._time + period)
+        finally:
+            self.arm.close()
+            if self._leader:
+                self._leader.arm.close()
+
+    def statuses(self, time: float) -> list[Status]:
+        """Return the diagnostics: "bus", "commands", one for each joint, and any "leader"."""
+        own = {status.name: status for status in self.arm.statuses()}
+        stale = time - self._read_time > _OUTAGE
+
+        def merged(name: str, findings: list[Finding], values: dict[str, str]) -> Status:
+            if status := own.get(name):
+                findings += [(status.level, status.message)] if status.level else []
+                values |= status.values
+            return Status.of(name, findings + [(Level.STALE, "No telemetry.")] * stale, values)
+
+        statuses = [merged("bus", [], {}), self._command_status(time)]
+        joints = zip(self.arm.arm_type.joint_names, self._watches, self._guards, strict=False)
+        for name, watch, guard in joints:
+            statuses.append(merged(name, watch.findings() + guard.findings(), watch.values()))
+        return statuses + ([self._leader.status(time)] if self._leader else [])
+
+    def _command_status(self, time: float) -> Status:
+        findings = self._force_limit.findings()
+        if self._stopped:
+            findings.append((Level.WARN, "Stopped. Clear the stop to move again."))
+        if self.arm.takes_goals and not self._torque:
+            findings.append((Level.WARN, "Torque is off. Switch it on with set_torque."))
+        elif self._limp:
+            text = f"No torque in {', '.join(self._limp)}. Mend its fault, then use set_torque."
+            findings.append((Level.ERROR, text))
+        if time - self._refusal[0] < _REFUSAL_MEMORY:
+            findings.append((Level.WARN, self._refusal[1]))
+        owner = self._gate.owner(time)
+        values = {"source": owner.value if owner else "none", "refused": str(self._refusals)}
+        doing = f"Following the {owner.value}" if owner else "Holding"
+        return Status.of("commands", findings, values, doing if self.arm.takes_goals else "OK")
+
+    def _synchronise(self, frame: Frame, elapsed: float) -> GoalRamp:
+        """Start from the goals that the servos really hold, and hold after any upset."""
+        arm_type = self.arm.arm_type
+        held = frame.position if frame.goal is None else frame.goal
+        held = np.where(np.isfinite(held), held, frame.position)
+        self._limp = []
+        if frame.torque_enabled is not None and not frame.torque_enabled.all():
+            held = np.where(frame.torque_enabled, held, frame.position)
+            self._limp = [arm_type.joint_names[i] for i in np.flatnonzero(~frame.torque_enabled)]
+        restarted = frame.faults is not None and (frame.faults & Fault.RESET.value).any()
+        if self._ramp is None or elapsed > _OUTAGE or restarted or self._arm_is_limp():
+            self._ramp = GoalRamp(held, *self._limits, self.settings)
+            for guard in self._guards:
+                guard.reset()
+        elif frame.goal is not None:
+            # Within rounding the ramp's own goal stands, or slow motion would never start.
+            differs = abs(held - self._ramp.goal) > arm_type.servo.position_step
+            self._ramp.goal = np.where(differs, held, self._ramp.goal)
+        return self._ramp
+
+    def _guarded_target(self, ramp: GoalRamp, frame: Frame, dt: float) -> Array:
+        target = ramp.target.copy()
+        limited = self._force_limit.limit(self._fresh_report(), ramp.goal, target)
+        if limited is not None:
+            ramp.caught_up &= limited == target
+            target = limited.copy()
+        if self.settings.stall_protection and frame.duty is not None:
+            states = np.array([frame.position, frame.duty, ramp.goal, target]).T.tolist()
+            for index, (guard, state) in enumerate(zip(self._guards, states, strict=True)):
+                position, duty, goal, wanted = state
+                was_stalled, hot = guard.stalled, self._watches[index].hot
+                target[index] = guard.limit(dt, position, duty, goal, wanted, hot)
+                if guard.stalled:
+                    ramp.caught_up[index] = True  # Backing off must not dawdle.
+                elif was_stalled and (wanted - goal) * (goal - position) > 0:
+                    ramp.caught_up[index] = False  # A freed joint must not leap.
+        return target
+
+    def _follow(self, leader: Leader, time: float) -> None:
+        targets = leader.read(time)
+        try:
+            if targets is not None:
+                self._aim(self._movable_ramp(), Source.LEADER, targets, time)
+            elif leader.lost(time) and self._gate.owner(time) is Source.LEADER:
+                self._hold()
+        except Refused:
+            pass  # The "commands" status already says what holds the arm.
+
+    def _aim(self, ramp: GoalRamp, source: Source, wanted: Array, time: float) -> None:
+        if self._gate.claim(source, time):
+            ramp.caught_up[:] = False
+        ramp.aim(wanted)
+
+    def _movable_ramp(self) -> GoalRamp:
+        if not self.arm.takes_goals:
+            raise Refused("A recording cannot be moved. Use a simulated or a serial arm.")
+        if self._stopped:
+            raise Refused("The arm is stopped. Clear the stop.")
+        if not self._torque or self._arm_is_limp():
+            raise Refused("Torque is off. Switch it on with set_torque.")
+        if self._ramp is None or self._time - self._read_time > _OUTAGE:
+            raise Refused("The arm sends no telemetry. See the bus diagnostics.")
+        return self._ramp
+
+    def _arm_is_limp(self) -> bool:
+        arm_type = self.arm.arm_type
+        return any(name in self._limp for name in arm_type.joint_names[arm_type.arm_joints])
+
+    def _fresh_report(self) -> ForceReport | None:
+        report = self._report
+        fresh = report and abs(self._time - report.time) <= self.settings.estimate_timeout
+        return report if fresh else None
+
+    def _hold(self) -> None:
+        if self._ramp:
+            self._ramp.hold()

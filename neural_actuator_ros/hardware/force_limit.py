@@ -1,0 +1,64 @@
+"""Stops motion into an obstacle, from the estimator's force."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from neural_actuator_ros.arm.frame import Array
+from neural_actuator_ros.arm.status import Finding, Level
+
+_RELEASE_SHARE = 0.8
+
+
+@dataclass(frozen=True, eq=False)
+class ForceReport:
+    """What the driver needs of a force estimate.
+
+    Attributes:
+        time: Time of the frame that it came from, on the clock of `Driver.cycle` [s].
+        force: On the arm at the tool frame, in base axes [N].
+        external_torque: What the world exerts on each joint, in the arm type's order [N·m].
+        grip_effort: Torque with which the gripper squeezes [N·m].
+    """
+
+    time: float
+    force: Array
+    external_torque: Array
+    grip_effort: float = 0.0
+
+
+class ForceLimit:
+    """Above the limit, lets through only motion that yields to the force."""
+
+    def __init__(self, limit: float, arm_joints: slice) -> None:
+        self._limit, self._arm = limit, arm_joints
+        self._exceeded = False
+        self._stale = False
+
+    def limit(self, report: ForceReport | None, goal: Array, target: Array) -> Array | None:
+        """Return the target to follow instead, or `None` if `target` is fine."""
+        if not self._limit:
+            return None
+        self._stale = report is None
+        if report is None:
+            return goal
+        threshold = self._limit * (_RELEASE_SHARE if self._exceeded else 1.0)
+        self._exceeded = bool(np.linalg.norm(report.force) > threshold)
+        if not self._exceeded:
+            return None
+        # Joint by joint, because joints move at equal speeds and not along the line to the target.
+        resisted = np.zeros(len(goal), dtype=bool)
+        resisted[self._arm] = ((target - goal) * report.external_torque)[self._arm] < 0
+        return np.where(resisted, goal, target) if resisted.any() else None
+
+    def findings(self) -> list[Finding]:
+        if self._stale:
+            text = (
+                "Holding, because force_limit is set and the force estimate is stale. "
+                "Start the estimator, or see its diagnostics."
+            )
+            return [(Level.ERROR, text)]
+        if self._exceeded:
+            text = f"The force is at force_limit ({self._limit:g} N). Move away from the obstacle."
+            return [(Level.WARN, text)]
+        return []

@@ -1,0 +1,46 @@
+"""Moves goals towards targets within the joint limits and the speed limit."""
+
+import numpy as np
+
+from neural_actuator_ros.arm.frame import Array, Mask
+from neural_actuator_ros.hardware.settings import DriverSettings
+
+
+class GoalRamp:
+    """The goal that each servo holds and the target that it is on its way to [rad].
+
+    A joint moves at the approach speed until it has reached its target once.
+    """
+
+    def __init__(self, goal: Array, lower: Array, upper: Array, settings: DriverSettings) -> None:
+        self.goal = goal.copy()
+        self.target = goal.copy()
+        self.caught_up: Mask = np.zeros(len(goal), dtype=bool)
+        self._lower, self._upper = lower, upper
+        self._fast = settings.max_speed
+        self._slow = min(settings.approach_speed, settings.max_speed)
+        self._commanded: Mask = np.zeros(len(goal), dtype=bool)
+
+    def limit(self, wanted: Array) -> Array:
+        """Clip to the limits. A joint that stands outside them may stay or come back."""
+        return np.clip(
+            wanted, np.minimum(self._lower, self.goal), np.maximum(self._upper, self.goal)
+        )
+
+    def aim(self, wanted: Array) -> None:
+        """Set the targets of the joints for which `wanted` is not NaN."""
+        given = ~np.isnan(wanted)
+        self.target = np.where(given, self.limit(wanted), self.target)
+        self._commanded |= given
+
+    def hold(self) -> None:
+        """Forget the targets, and approach the next ones gently."""
+        self.target = self.goal.copy()
+        self.caught_up[:] = self._commanded[:] = False
+
+    def step(self, dt: float, target: Array) -> Array:
+        """Move the goals for `dt` [s] towards `target`, which the guards made of `self.target`."""
+        reach = np.where(self.caught_up, self._fast, self._slow) * dt
+        self.goal = self.goal + np.clip(target - self.goal, -reach, reach)
+        self.caught_up |= self._commanded & (abs(self.target - self.goal) <= reach)
+        return self.goal

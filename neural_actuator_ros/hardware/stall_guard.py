@@ -1,0 +1,100 @@
+"""Backs off the goal of a joint that pushes without moving, but never lets its load fall."""
+
+import math
+from dataclasses import dataclass
+
+from neural_actuator_ros.arm.status import Finding, Level
+
+STALL_TIME = 1.0
+"""[s]. With the back-off, it stays under the 2 s after which a Feetech servo trips."""
+
+_STILL = 0.02  # rad; a joint that stays within this has not moved
+_MIN_ERROR = 0.005  # rad
+_NEW_INTENT = 0.1  # rad further into the stall that earn another try
+_EASING_TIME = 0.25  # s
+_MIN_EASING_SPEED = 0.03  # rad/s; unwinds an integrating servo, whose error is tiny
+_HOT_SHARE = 0.6  # of the usual duties
+
+
+@dataclass
+class _Stall:
+    direction: float
+    position: float
+    target: float
+    goal: float
+    easing: bool = True
+    carries_load: bool = False
+
+
+class StallGuard:
+    """Watches one joint. Angles are in radians.
+
+    The goal is eased towards the joint until the duty is one that the motor can keep up. An arm
+    joint that yields meanwhile is holding a weight, not pressing on something, so its goal stays.
+    """
+
+    def __init__(self, stall_duty: float, holding_duty: float, is_gripper: bool) -> None:
+        self._stall_duty, self._holding_duty = stall_duty, holding_duty
+        self._is_gripper = is_gripper
+        self._stall: _Stall | None = None
+        self._rest = math.nan
+        self._strained_for = 0.0
+        self.patience = STALL_TIME
+
+    @property
+    def stalled(self) -> bool:
+        return self._stall is not None
+
+    @property
+    def busy(self) -> bool:
+        """Whether the joint strains and its back-off has not finished."""
+        return self._stall.easing if self._stall else not math.isnan(self._rest)
+
+    def reset(self) -> None:
+        self._stall, self._rest, self._strained_for = None, math.nan, 0.0
+
+    def limit(
+        self, dt: float, position: float, duty: float, goal: float, target: float, hot: bool
+    ) -> float:
+        """Return the target that the joint may follow in this cycle."""
+        share = _HOT_SHARE if hot else 1.0
+        if self._stall is None:
+            self._watch(dt, position, abs(duty) > share * self._stall_duty, goal, target)
+        stall = self._stall
+        if stall is None:
+            return target
+        advance = stall.direction * (position - stall.position)
+        retreats = stall.direction * (target - stall.goal) < -_MIN_ERROR
+        insists = stall.direction * (target - stall.target) > _NEW_INTENT
+        if retreats or advance > _STILL or (insists and not hot and not self._is_gripper):
+            self.reset()
+            return target
+        stall.carries_load |= advance < -_STILL and not self._is_gripper
+        lead = stall.direction * (goal - position)
+        strains = stall.direction * duty > share * self._holding_duty
+        stall.easing = strains and not stall.carries_load and lead > -_STILL
+        if stall.easing:
+            speed = max(lead / _EASING_TIME, _MIN_EASING_SPEED)
+            stall.goal = goal - stall.direction * speed * dt
+        return stall.goal
+
+    def _watch(self, dt: float, position: float, strains: bool, goal: float, target: float) -> None:
+        if not strains or abs(goal - position) < _MIN_ERROR:
+            self.reset()
+        elif not abs(position - self._rest) < _STILL:
+            self._rest, self._strained_for = position, 0.0
+        else:
+            self._strained_for += dt
+            if self._strained_for >= self.patience:
+                self._stall = _Stall(math.copysign(1.0, goal - position), position, target, goal)
+
+    def findings(self) -> list[Finding]:
+        if self._stall is None:
+            return []
+        if self._is_gripper:
+            text = "Stalled on an object: the squeeze is eased to grip_duty. Open it to cool it."
+        elif self._stall.carries_load:
+            text = "Stalled under a heavy load, which it keeps holding. Lighten or fold the arm."
+        else:
+            text = "Stalled: its goal is backed off. Clear the obstacle or move away from it."
+        return [(Level.WARN, text)]

@@ -1,0 +1,61 @@
+"""A leader arm, moved by hand, as the source of a follower's targets."""
+
+import math
+
+import numpy as np
+
+from neural_actuator_ros.arm.frame import Array
+from neural_actuator_ros.arm.status import Finding, Level, Status
+from neural_actuator_ros.hardware.interface import Arm, ArmDescription
+
+_TIMEOUT = 0.25  # s
+
+
+class Leader:
+    """Reads the leader and says where the follower should be."""
+
+    def __init__(self, arm: Arm) -> None:
+        self.arm = arm
+        self._angles: Array | None = None
+        self._heard = -math.inf
+        self._gripper_map = (1.0, 0.0)
+
+    def connect(self, follower: ArmDescription) -> None:
+        description = self.arm.connect()
+        arm_type = self.arm.arm_type
+        if arm_type.gripper is None:
+            return
+        # A leader's trigger has another travel than the jaw: closed is closed and open is open.
+        name = arm_type.joint_names[arm_type.gripper]
+        own, other = description.servos.get(name), follower.servos.get(name)
+        if own and other and own.upper > own.lower and other.upper > other.lower:
+            scale = (other.upper - other.lower) / (own.upper - own.lower)
+            self._gripper_map = (scale, other.lower - scale * own.lower)
+
+    def lost(self, time: float) -> bool:
+        return time - self._heard > _TIMEOUT
+
+    def read(self, time: float) -> Array | None:
+        """Return the follower's targets [rad], or `None` without a fresh reading."""
+        reading = self.arm.read(time)
+        if reading is None or not np.isfinite(reading.frame.position).all():
+            return None
+        angles = reading.frame.position
+        if self._angles is not None and not self.lost(time):
+            # Past the encoder's seam the angle jumps by a turn, which the follower must not make.
+            angles = angles - math.tau * np.round((angles - self._angles) / math.tau)
+        self._angles, self._heard = angles, time
+        targets = angles.copy()
+        if (gripper := self.arm.arm_type.gripper) is not None:
+            targets[gripper] = self._gripper_map[0] * angles[gripper] + self._gripper_map[1]
+        return targets
+
+    def status(self, time: float) -> Status:
+        findings: list[Finding] = [
+            (status.level, f"{status.name}: {status.message}")
+            for status in self.arm.statuses()
+            if status.level != Level.OK
+        ]
+        if self.lost(time):
+            findings.append((Level.STALE, "The leader is silent, so the follower holds."))
+        return Status.of("leader", findings, {})
