@@ -144,7 +144,9 @@ def _load(path: Path) -> ArmType:
     except KeyError as error:
         raise InputError(f"{path} lacks the key {error}. Compare it with so101.yaml.") from error
     except (AttributeError, TypeError, ValueError) as error:
-        raise InputError(f"{path} has a bad value ({error}). Compare it with so101.yaml.") from error
+        raise InputError(
+            f"{path} has a bad value ({error}). Compare it with so101.yaml."
+        ) from error
 
 
 def _parse(document: dict[str, Any], path: Path) -> ArmType:

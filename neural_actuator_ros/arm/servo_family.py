@@ -14,6 +14,7 @@ class ServoFamily:
         duty_step: Resolution of the reported duty.
         current_step: Resolution of the reported current [A].
         stall_current: Current at full duty and 12 V with the shaft held [A].
+        free_speed: Speed at full duty and 12 V with no load [rad/s].
         temperature_limit: Where the servo shuts down as delivered [°C].
         signed_current: Whether the reported current carries the torque's sign.
         senses_torque: Whether joints measure their torque and hold their own weight.
@@ -25,6 +26,7 @@ class ServoFamily:
     duty_step: float
     current_step: float
     stall_current: float
+    free_speed: float
     temperature_limit: float
     signed_current: bool = True
     senses_torque: bool = False
@@ -35,9 +37,11 @@ _TICK = math.tau / 4096
 SERVO_FAMILIES = {
     family.name: family
     for family in (
-        ServoFamily("sts3215", _TICK, 50 * _TICK, 1e-3, 0.0065, 2.7, 70.0, signed_current=False),
-        ServoFamily("xm430", _TICK, 0.229 * math.tau / 60, 1 / 885, 0.00269, 2.3, 80.0),
+        ServoFamily(
+            "sts3215", _TICK, 50 * _TICK, 1e-3, 0.0065, 2.7, 4.7, 70.0, signed_current=False
+        ),
+        ServoFamily("xm430", _TICK, 0.229 * math.tau / 60, 1 / 885, 0.00269, 2.3, 4.8, 80.0),
         # The Panda reports neither duty, current nor temperature: those steps are nominal.
-        ServoFamily("franka", 1e-6, 1e-4, 1e-6, 1e-3, 1.0, 70.0, senses_torque=True),
+        ServoFamily("franka", 1e-6, 1e-4, 1e-6, 1e-3, 1.0, 2.2, 70.0, senses_torque=True),
     )
 }

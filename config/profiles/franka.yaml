@@ -1,0 +1,130 @@
+format_version: 1
+robot: franka
+identified: false
+source: Nominal values from the maker's torque limits; not fitted to a real arm
+mass_scale: 1.0
+tool_mass: 0.0
+tool_center:
+- 0.0
+- 0.0
+- 0.0
+joints:
+  panda_joint1:
+    p_gain: 1.0
+    position_gain: 6.8966
+    velocity_gain: 0.45977
+    startup_duty: 0.0
+    max_duty: 1.0
+    stall_torque: 87.0
+    supply_voltage: 48.0
+    viscous: 1.0
+    armature: 0.1
+    coulomb: 0.5
+    motor_friction: 0.0
+    load_friction: 0.0
+    stiction: 0.0
+    stribeck_speed: 0.05
+    zero_offset: 0.0
+    torque_noise: 0.3
+  panda_joint2:
+    p_gain: 1.0
+    position_gain: 6.8966
+    velocity_gain: 0.45977
+    startup_duty: 0.0
+    max_duty: 1.0
+    stall_torque: 87.0
+    supply_voltage: 48.0
+    viscous: 1.0
+    armature: 0.1
+    coulomb: 0.5
+    motor_friction: 0.0
+    load_friction: 0.0
+    stiction: 0.0
+    stribeck_speed: 0.05
+    zero_offset: 0.0
+    torque_noise: 0.3
+  panda_joint3:
+    p_gain: 1.0
+    position_gain: 6.8966
+    velocity_gain: 0.45977
+    startup_duty: 0.0
+    max_duty: 1.0
+    stall_torque: 87.0
+    supply_voltage: 48.0
+    viscous: 1.0
+    armature: 0.1
+    coulomb: 0.5
+    motor_friction: 0.0
+    load_friction: 0.0
+    stiction: 0.0
+    stribeck_speed: 0.05
+    zero_offset: 0.0
+    torque_noise: 0.3
+  panda_joint4:
+    p_gain: 1.0
+    position_gain: 6.8966
+    velocity_gain: 0.45977
+    startup_duty: 0.0
+    max_duty: 1.0
+    stall_torque: 87.0
+    supply_voltage: 48.0
+    viscous: 1.0
+    armature: 0.1
+    coulomb: 0.5
+    motor_friction: 0.0
+    load_friction: 0.0
+    stiction: 0.0
+    stribeck_speed: 0.05
+    zero_offset: 0.0
+    torque_noise: 0.3
+  panda_joint5:
+    p_gain: 1.0
+    position_gain: 20.833
+    velocity_gain: 0.83333
+    startup_duty: 0.0
+    max_duty: 1.0
+    stall_torque: 12.0
+    supply_voltage: 48.0
+    viscous: 1.0
+    armature: 0.1
+    coulomb: 0.2
+    motor_friction: 0.0
+    load_friction: 0.0
+    stiction: 0.0
+    stribeck_speed: 0.05
+    zero_offset: 0.0
+    torque_noise: 0.1
+  panda_joint6:
+    p_gain: 1.0
+    position_gain: 12.5
+    velocity_gain: 0.66667
+    startup_duty: 0.0
+    max_duty: 1.0
+    stall_torque: 12.0
+    supply_voltage: 48.0
+    viscous: 1.0
+    armature: 0.1
+    coulomb: 0.2
+    motor_friction: 0.0
+    load_friction: 0.0
+    stiction: 0.0
+    stribeck_speed: 0.05
+    zero_offset: 0.0
+    torque_noise: 0.1
+  panda_joint7:
+    p_gain: 1.0
+    position_gain: 4.1667
+    velocity_gain: 0.33333
+    startup_duty: 0.0
+    max_duty: 1.0
+    stall_torque: 12.0
+    supply_voltage: 48.0
+    viscous: 1.0
+    armature: 0.1
+    coulomb: 0.2
+    motor_friction: 0.0
+    load_friction: 0.0
+    stiction: 0.0
+    stribeck_speed: 0.05
+    zero_offset: 0.0
+    torque_noise: 0.1

@@ -1,0 +1,96 @@
+format_version: 1
+robot: omx
+identified: false
+source: Starting values
+mass_scale: 1.0
+tool_mass: 0.0
+tool_center:
+- 0.0
+- 0.0
+- 0.0
+joints:
+  joint1:
+    p_gain: 800.0
+    position_gain: 4.6
+    velocity_gain: 0.01
+    startup_duty: 0.0
+    max_duty: 1.0
+    stall_torque: 4.6
+    supply_voltage: 12.8
+    viscous: 0.9
+    armature: 0.02
+    coulomb: 0.04
+    motor_friction: 0.12
+    load_friction: 0.12
+    stiction: 0.1
+    stribeck_speed: 0.05
+    zero_offset: 0.0
+    torque_noise: 0.05
+  joint2:
+    p_gain: 800.0
+    position_gain: 4.6
+    velocity_gain: 0.01
+    startup_duty: 0.0
+    max_duty: 1.0
+    stall_torque: 4.6
+    supply_voltage: 12.8
+    viscous: 0.9
+    armature: 0.02
+    coulomb: 0.04
+    motor_friction: 0.12
+    load_friction: 0.12
+    stiction: 0.1
+    stribeck_speed: 0.05
+    zero_offset: 0.0
+    torque_noise: 0.05
+  joint3:
+    p_gain: 800.0
+    position_gain: 4.6
+    velocity_gain: 0.01
+    startup_duty: 0.0
+    max_duty: 1.0
+    stall_torque: 4.6
+    supply_voltage: 12.8
+    viscous: 0.9
+    armature: 0.02
+    coulomb: 0.04
+    motor_friction: 0.12
+    load_friction: 0.12
+    stiction: 0.1
+    stribeck_speed: 0.05
+    zero_offset: 0.0
+    torque_noise: 0.05
+  joint4:
+    p_gain: 800.0
+    position_gain: 4.6
+    velocity_gain: 0.01
+    startup_duty: 0.0
+    max_duty: 1.0
+    stall_torque: 4.6
+    supply_voltage: 12.8
+    viscous: 0.9
+    armature: 0.02
+    coulomb: 0.04
+    motor_friction: 0.12
+    load_friction: 0.12
+    stiction: 0.1
+    stribeck_speed: 0.05
+    zero_offset: 0.0
+    torque_noise: 0.05
+  gripper_left_joint:
+    p_gain: 800.0
+    position_gain: 4.6
+    velocity_gain: 0.01
+    startup_duty: 0.0
+    max_duty: 1.0
+    stall_torque: 4.6
+    supply_voltage: 12.8
+    viscous: 0.9
+    armature: 0.02
+    coulomb: 0.04
+    motor_friction: 0.12
+    load_friction: 0.12
+    stiction: 0.1
+    stribeck_speed: 0.05
+    zero_offset: 0.0
+    torque_noise: 0.05

@@ -1,0 +1,113 @@
+format_version: 1
+robot: so101
+identified: false
+source: Starting values
+mass_scale: 1.0
+tool_mass: 0.0
+tool_center:
+- 0.0
+- 0.0
+- 0.0
+joints:
+  shoulder_pan:
+    p_gain: 16.0
+    position_gain: 2.63
+    velocity_gain: 0.025
+    startup_duty: 0.0103
+    max_duty: 1.0
+    stall_torque: 7.63
+    supply_voltage: 12.2
+    viscous: 0.868
+    armature: 0.023
+    coulomb: 0.165
+    motor_friction: 0.245
+    load_friction: 0.361
+    stiction: 0.11
+    stribeck_speed: 0.063
+    zero_offset: 0.0
+    torque_noise: 0.05
+  shoulder_lift:
+    p_gain: 16.0
+    position_gain: 2.63
+    velocity_gain: 0.025
+    startup_duty: 0.0103
+    max_duty: 1.0
+    stall_torque: 7.63
+    supply_voltage: 12.2
+    viscous: 0.868
+    armature: 0.023
+    coulomb: 0.165
+    motor_friction: 0.245
+    load_friction: 0.361
+    stiction: 0.11
+    stribeck_speed: 0.063
+    zero_offset: 0.0
+    torque_noise: 0.05
+  elbow_flex:
+    p_gain: 16.0
+    position_gain: 2.63
+    velocity_gain: 0.025
+    startup_duty: 0.0103
+    max_duty: 1.0
+    stall_torque: 7.63
+    supply_voltage: 12.2
+    viscous: 0.868
+    armature: 0.023
+    coulomb: 0.165
+    motor_friction: 0.245
+    load_friction: 0.361
+    stiction: 0.11
+    stribeck_speed: 0.063
+    zero_offset: 0.0
+    torque_noise: 0.05
+  wrist_flex:
+    p_gain: 16.0
+    position_gain: 2.63
+    velocity_gain: 0.025
+    startup_duty: 0.0103
+    max_duty: 1.0
+    stall_torque: 7.63
+    supply_voltage: 12.2
+    viscous: 0.868
+    armature: 0.023
+    coulomb: 0.165
+    motor_friction: 0.245
+    load_friction: 0.361
+    stiction: 0.11
+    stribeck_speed: 0.063
+    zero_offset: 0.0
+    torque_noise: 0.05
+  wrist_roll:
+    p_gain: 16.0
+    position_gain: 2.63
+    velocity_gain: 0.025
+    startup_duty: 0.0103
+    max_duty: 1.0
+    stall_torque: 7.63
+    supply_voltage: 12.2
+    viscous: 0.868
+    armature: 0.023
+    coulomb: 0.165
+    motor_friction: 0.245
+    load_friction: 0.361
+    stiction: 0.11
+    stribeck_speed: 0.063
+    zero_offset: 0.0
+    torque_noise: 0.05
+  gripper:
+    p_gain: 16.0
+    position_gain: 2.63
+    velocity_gain: 0.025
+    startup_duty: 0.0103
+    max_duty: 0.5
+    stall_torque: 7.63
+    supply_voltage: 12.2
+    viscous: 0.868
+    armature: 0.023
+    coulomb: 0.165
+    motor_friction: 0.245
+    load_friction: 0.361
+    stiction: 0.11
+    stribeck_speed: 0.063
+    zero_offset: 0.0
+    torque_noise: 0.05
