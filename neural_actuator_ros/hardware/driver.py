@@ -51,6 +51,7 @@ class Driver:
         self._report: ForceReport | None = None
         self._limp: list[str] = []
         self._torque = self._stopped = False
+        self._scripted = leader is None
         self._time = self._read_time = -math.inf
         self._refusal = (-math.inf, "")
         self._refusals = 0
@@ -93,6 +94,9 @@ class Driver:
         ramp = self._synchronise(reading.frame, elapsed)
         if not self._torque or len(self._limp) == len(self._guards):
             return reading
+        script = self.arm.script() if self._scripted else None
+        if script is not None and not self._stopped:
+            ramp.aim(script)
         # A late cycle must not make up for lost time in one step.
         dt = min(max(elapsed, 0.0), 2 / self.settings.rate)
         self.arm.write(ramp.step(dt, self._guarded_target(ramp, reading.frame, dt)))
@@ -106,6 +110,7 @@ class Driver:
         """Aim some or all joints at URDF positions [rad or m]. Return why not, or ""."""
         if source is Source.CONTROLLER and not self._gate.controlled:
             return "No controller is active. Activate one."  # Usual at start: not a diagnostic.
+        self._end_script()
         try:
             wanted = self._gate.admit(source, names, positions, time)
             ramp = self._movable_ramp()
@@ -120,6 +125,8 @@ class Driver:
     def set_controlled_joints(self, names: Iterable[str]) -> None:
         """Name the joints that active ros2_control controllers command; none when all are idle."""
         controlled = frozenset(names).intersection(self.arm.arm_type.joint_names)
+        if controlled:
+            self._end_script()
         if self._gate.controlled - controlled:
             self._hold()
         self._gate.controlled = controlled
@@ -267,6 +274,11 @@ class Driver:
         report = self._report
         fresh = report and abs(self._time - report.time) <= self.settings.estimate_timeout
         return report if fresh else None
+
+    def _end_script(self) -> None:
+        if self._scripted:
+            self._scripted = False
+            self._hold()
 
     def _hold(self) -> None:
         if self._ramp:

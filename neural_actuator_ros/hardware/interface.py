@@ -74,6 +74,10 @@ class Arm(ABC):
     def set_torque(self, enabled: bool) -> None:
         """Power the servos at the pose they are in, or let them go limp."""
 
+    def script(self) -> Array | None:
+        """Return goals [rad] for the driver to follow until somebody else commands the arm."""
+        return None
+
     def statuses(self) -> list[Status]:
         """Return what only this kind of arm knows: entries named "bus" or after a joint."""
         return []
