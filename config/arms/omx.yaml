@@ -18,3 +18,16 @@ joints:
     home: 0.2
     limits: [-1.3, 0.9]
     crank: {radius: 0.018587, rod: 0.027565, offset: 0.020306}
+nad:
+  columns:
+    - {each: pos, channel: position}
+    - {name: aperture, channel: position, unit: mm, scale: 0.001}
+    - {each: goal_pos, channel: goal}
+    - {name: goal_aperture, channel: goal, unit: mm, scale: 0.001}
+    - {each: current, channel: current, unit: mA, scale: 0.001}
+    - {each: vel, channel: velocity}
+    - {each: temp, channel: temperature}
+    - {each: pwm, channel: duty, unit: counts of 885 at full duty, scale: 0.0011299435028248588}
+    - {each: volts, channel: voltage}
+    - {axes: force, channel: force}
+    - {axes: force_gripper, default: 0}

@@ -14,3 +14,16 @@ joints:
   - {name: wrist_flex, id: 4, home: 0.8}
   - {name: wrist_roll, id: 5, home: 0.0}
   - {name: gripper, id: 6, home: 0.6}
+nad:
+  # The jaw's columns hold LeRobot's 0-100 opening times pi/180, and 100 is 1463 encoder steps.
+  gripper_angle: {scale: 1.28583984375, offset: -0.174533}
+  columns:
+    - {each: pos, channel: position}
+    - {each: goal_pos, channel: goal}
+    - {each: current, channel: current, unit: counts of 6.5 mA, scale: 0.0065}
+    - {each: vel, channel: velocity, unit: steps/s, scale: 0.0015339807878856412}
+    # The load register opposes the joint's direction.
+    - {each: load, channel: duty, unit: thousandths of full duty, scale: -0.001}
+    - {each: temp, channel: temperature}
+    - {each: volts, channel: voltage, unit: decivolts, scale: 0.1}
+    - {axes: force, channel: force}

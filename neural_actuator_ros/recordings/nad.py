@@ -1,0 +1,105 @@
+"""Reads and writes the Neural Actuation Dataset's files, as CSV or parquet."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from neural_actuator_ros.arm.arm_type import ArmType
+from neural_actuator_ros.arm.trajectory import Trajectory
+from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.outputs import atomic_output
+from neural_actuator_ros.recordings.csv_table import CsvTable
+from neural_actuator_ros.recordings.findings import Findings
+from neural_actuator_ros.recordings.nad_checks import FailedReads, check_units
+from neural_actuator_ros.recordings.nad_layout import TIMESTAMP, match_header, nad_columns
+from neural_actuator_ros.recordings.nad_units import decode, encode
+from neural_actuator_ros.recordings.screening import concatenate, screen
+from neural_actuator_ros.recordings.table import Places, Table
+
+_FEWEST_ROWS_TO_JUDGE = 100
+
+
+def read_nad(
+    path: str | Path, robot: str | Path | ArmType | None = None, *, labels: bool = True
+) -> Trajectory:
+    """Return every row of a NAD file. The arm type is recognised from the header if not given."""
+    return concatenate(iter_nad(Path(path), robot, labels=labels, every_row=True))
+
+
+def iter_nad(
+    path: Path, robot: str | Path | ArmType | None, *, labels: bool, every_row: bool
+) -> Iterator[Trajectory]:
+    """Yield a NAD file in chunks. `iter_recording` describes the arguments."""
+    findings = Findings(str(path))
+    table = _open_table(path, findings)
+    arm, places = match_header(table.header, robot, str(path))
+    if not labels:
+        forces = {column.name for column in nad_columns(arm) if column.channel == "force"}
+        places = {name: place for name, place in places.items() if name not in forces}
+    return screen(_decode_blocks(table, arm, places, findings), findings, every_row=every_row)
+
+
+def _open_table(path: Path, findings: Findings) -> Table:
+    try:
+        with path.open("rb") as stream:
+            is_parquet = stream.read(4) == b"PAR1"
+    except OSError as error:
+        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
+    if not is_parquet:
+        return CsvTable(path, findings)
+    from neural_actuator_ros.recordings.parquet_table import ParquetTable
+
+    findings.unit = "row"
+    return ParquetTable(path)
+
+
+def _decode_blocks(
+    table: Table, arm: ArmType, columns: dict[str, int], findings: Findings
+) -> Iterator[tuple[Places, Trajectory]]:
+    failed_reads = FailedReads(arm)
+    latest = -np.inf
+    for number, (places, raw) in enumerate(table.blocks(columns)):
+        channels = decode(arm, raw)
+        failed = failed_reads.blank(raw, channels)
+        findings.add_rows("rows with zeros from a failed read, taken as NaN", failed, places)
+        time = raw[TIMESTAMP]
+        # Where the timestamp is zero too, the row takes that of the row before.
+        reached = np.maximum(np.fmax.accumulate(time), latest)
+        time, latest = np.where(failed & (time == 0), reached, time), reached[-1]
+        if number == 0 or len(time) >= _FEWEST_ROWS_TO_JUDGE:
+            check_units(arm, raw, channels, findings.source)
+        yield places, Trajectory(arm, time, columns=raw, source=findings.source, **channels)  # type: ignore[arg-type]
+
+
+def write_nad(
+    trajectory: Trajectory | Iterable[Trajectory], path: str | Path, force: bool = False
+) -> None:
+    """Write a trajectory, or its chunks in turn, under NAD's header; as parquet by that suffix."""
+    import pyarrow
+
+    chunks = [trajectory] if isinstance(trajectory, Trajectory) else trajectory
+    with atomic_output(Path(path), force=force) as draft, ExitStack() as stack:
+        writer = None
+        for chunk in chunks:
+            table = pyarrow.table(encode(chunk))
+            writer = writer or _open_writer(draft, table.schema, stack)
+            writer.write_table(table)
+        if writer is None:
+            raise InputError(f"There are no frames to write to {path}. Check the input.")
+
+
+def _open_writer(path: Path, schema: Any, stack: ExitStack) -> Any:
+    stream = stack.enter_context(path.open("wb"))
+    if path.suffix.lower() == ".parquet":
+        from pyarrow import parquet
+
+        return stack.enter_context(parquet.ParquetWriter(stream, schema))
+    from pyarrow import csv
+
+    # Arrow would put the names in quotes.
+    stream.write(",".join(schema.names).encode() + b"\n")
+    options = csv.WriteOptions(include_header=False)
+    return stack.enter_context(csv.CSVWriter(stream, schema, write_options=options))

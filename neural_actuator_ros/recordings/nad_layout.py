@@ -1,0 +1,144 @@
+"""An arm's NAD columns, from the `nad` section of its YAML file, and matching a header to them."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from neural_actuator_ros.arm.arm_type import ArmType, load_arm_type, shipped_arm_names
+from neural_actuator_ros.errors import InputError
+
+TIMESTAMP = "timestamp"
+
+SI_UNITS = {
+    "position": "rad",
+    "goal": "rad",
+    "velocity": "rad/s",
+    "duty": "fractions of full duty",
+    "current": "A",
+    "voltage": "V",
+    "temperature": "°C",
+    "effort": "N·m",
+    "force": "N",
+}
+"""The channels that a NAD file can hold."""
+
+_SI_COLUMNS = (
+    {"each": "pos", "channel": "position"},
+    {"each": "goal_pos", "channel": "goal"},
+    {"each": "current", "channel": "current"},
+    {"each": "vel", "channel": "velocity"},
+    {"each": "duty", "channel": "duty"},
+    {"each": "temp", "channel": "temperature"},
+    {"each": "volts", "channel": "voltage"},
+    {"each": "tau", "channel": "effort"},
+    {"axes": "force", "channel": "force"},
+)
+_KEYS = {"each", "axes", "name", "channel", "unit", "scale", "default"}
+
+
+@dataclass(frozen=True)
+class Column:
+    """One column. Its channel's SI value is `raw * scale + offset`.
+
+    Attributes:
+        index: The joint, or the axis of a force.
+        derived: Whether it restates the gripper's shaft angle as a URDF position.
+        default: What is written where the column has no channel and was not read from a file.
+    """
+
+    name: str
+    channel: str | None = None
+    index: int = 0
+    unit: str = ""
+    scale: float = 1.0
+    offset: float = 0.0
+    derived: bool = False
+    default: float = math.nan
+
+
+def nad_columns(arm: ArmType) -> list[Column]:
+    """Return the columns that follow the timestamp, in NAD's order."""
+    try:
+        columns = [c for entry in arm.nad.get("columns", _SI_COLUMNS) for c in _expand(entry, arm)]
+        if not any(column.channel == "position" and not column.derived for column in columns):
+            raise ValueError("no `each` entry has the channel position")
+        if len({plain_name(column.name) for column in columns}) < len(columns):
+            raise ValueError("two columns share a name")
+    except (AttributeError, KeyError, TypeError, ValueError) as error:
+        raise InputError(
+            f"{arm.path} has a bad `nad` section ({error}). Compare it with so101.yaml."
+        ) from error
+    return columns
+
+
+def _expand(entry: Mapping[str, Any], arm: ArmType) -> Iterator[Column]:
+    channel = entry.get("channel")
+    if unknown := set(entry) - _KEYS:
+        raise ValueError(f"unknown key {unknown.pop()}")
+    if channel is not None and channel not in SI_UNITS:
+        raise ValueError(f"the channel {channel} is none of {', '.join(SI_UNITS)}")
+    scale, default = float(entry.get("scale", 1)), float(entry.get("default", math.nan))
+    if scale == 0 or not math.isfinite(scale):
+        raise ValueError(f"the scale {scale}")
+    unit = entry.get("unit", SI_UNITS.get(channel or "", ""))
+    column = Column("", channel, unit=unit, scale=scale, default=default)
+    is_angle = channel in ("position", "goal")
+    if "each" in entry and channel != "force":
+        for index in range(len(arm.joints)):
+            if is_angle and index == arm.gripper and (jaw := arm.nad.get("gripper_angle")):
+                column = replace(column, scale=float(jaw["scale"]), offset=float(jaw["offset"]))
+            yield replace(column, name=f"{entry['each']}{index + 1}", index=index)
+    elif "axes" in entry and channel in (None, "force"):
+        for index, axis in enumerate("xyz"):
+            yield replace(column, name=f"{entry['axes']}_{axis}", index=index)
+    elif "name" in entry and (channel is None or (is_angle and arm.gripper is not None)):
+        yield replace(column, name=entry["name"], index=arm.gripper or 0, derived=is_angle)
+    else:
+        raise ValueError(f"{dict(entry)} needs an `each`, `axes` or `name` that suits its channel")
+
+
+def plain_name(cell: str) -> str:
+    """Reduce a header cell to what identifies it: no case, spaces or unit in brackets."""
+    return re.sub(r"\(.*\)|\[.*\]|[^a-z0-9]", "", cell.lower())
+
+
+def match_header(
+    header: Sequence[str], robot: str | Path | ArmType | None, source: str
+) -> tuple[ArmType, dict[str, int]]:
+    """Return the arm type, and where in the header each of its columns stands."""
+    plain = [plain_name(cell) for cell in header]
+    arms = [load_arm_type(name) for name in ([robot] if robot else shipped_arm_names())]
+    arm = max(arms, key=lambda arm: (len(_places(arm, plain)), -len(arm.joints)))
+    places = _places(arm, plain)
+    if twice := [name for name, place in places.items() if plain.count(plain[place]) > 1]:
+        raise InputError(f"{source} has the column {twice[0]} twice. Remove one.")
+
+    columns = [column for column in nad_columns(arm) if column.channel and not column.derived]
+    needed = {column.channel for column in columns if column.name in places} - {"force"}
+    needed |= {"position"} if arm.servo.senses_torque else {"position", "goal"}
+    wanted = [TIMESTAMP, *(column.name for column in columns if column.channel in needed)]
+    remedy = "Mend the header, or name the right arm type with --robot."
+    if missing := [name for name in wanted if name not in places]:
+        raise InputError(
+            f"{source} has a wrong header for NAD's {arm.name} format: it lacks the columns "
+            f"{', '.join(missing)}. {remedy}"
+        )
+    if (surplus := f"pos{len(arm.joints) + 1}") in plain:
+        raise InputError(
+            f"{source} has the column {surplus}, but {arm.name} has {len(arm.joints)} joints. "
+            + remedy
+        )
+    return arm, places
+
+
+def _places(arm: ArmType, plain: list[str]) -> dict[str, int]:
+    spellings = [(TIMESTAMP, TIMESTAMP)]
+    for column in nad_columns(arm):
+        if column.channel == "goal" and not column.derived:
+            # Position logs call it this on every arm.
+            spellings.append((column.name, f"goalpos{column.index + 1}"))
+        spellings.append((column.name, plain_name(column.name)))
+    return {name: plain.index(spelling) for name, spelling in spellings if spelling in plain}
