@@ -4,7 +4,7 @@ identified: false
 source: Nominal values from the maker's torque limits; not fitted to a real arm
 mass_scale: 1.0
 tool_mass: 0.0
-tool_center:
+tool_moment:
 - 0.0
 - 0.0
 - 0.0

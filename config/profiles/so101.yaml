@@ -4,7 +4,7 @@ identified: false
 source: Starting values
 mass_scale: 1.0
 tool_mass: 0.0
-tool_center:
+tool_moment:
 - 0.0
 - 0.0
 - 0.0

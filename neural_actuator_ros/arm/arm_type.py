@@ -55,7 +55,7 @@ class ArmType:
     """What all arms of one kind share.
 
     Attributes:
-        joints: The servos from base to tip. A gripper comes last and closes towards its lower limit.
+        joints: The servos from base to tip. A gripper comes last, and closes downwards.
         gripper: Index of the gripper among the joints, if the arm has one with a servo.
         period: The usual time between frames [s].
         nad: The YAML file's description of the arm's NAD columns.

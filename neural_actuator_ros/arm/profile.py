@@ -26,8 +26,8 @@ class Profile:
     Attributes:
         robot: The arm type's name.
         mass_scale: Link masses relative to the URDF's.
-        tool_mass: A fixed addition to the hand, such as a camera [kg].
-        tool_center: Its centre of mass in the tool frame [m].
+        tool_mass: Added to the hand at the tool frame, such as a camera [kg]; may be negative.
+        tool_moment: That mass times its centre in the tool frame [kg·m].
         identified: False for an arm type's default, which was not fitted to the user's arm.
         source: What the profile was fitted on.
         baseline: Healthy readings of the condition monitor by name, one value a joint.
@@ -38,7 +38,7 @@ class Profile:
     servos: ServoParameters
     mass_scale: float = 1.0
     tool_mass: float = 0.0
-    tool_center: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    tool_moment: tuple[float, float, float] = (0.0, 0.0, 0.0)
     identified: bool = True
     source: str = ""
     baseline: Mapping[str, Array] = field(default_factory=dict)
@@ -68,7 +68,7 @@ def save_profile(profile: Profile, path: Path, *, force: bool = False) -> None:
         "source": profile.source,
         "mass_scale": _short(profile.mass_scale),
         "tool_mass": _short(profile.tool_mass),
-        "tool_center": [_short(value) for value in profile.tool_center],
+        "tool_moment": [_short(value) for value in profile.tool_moment],
         "joints": joints,
     }
     with atomic_output(path, force=force) as draft:
@@ -117,14 +117,14 @@ def _parse(document: dict[str, Any], arm: ArmType, path: Path) -> Profile:
         f.name: per_joint(f.name, bounds=f.metadata["bounds"]) for f in fields(ServoParameters)
     }
     baseline = document["joints"][arm.joint_names[0]].get("baseline")
-    x, y, z = (number(("tool_center", axis), -1.0, 1.0) for axis in range(3))
+    x, y, z = (number(("tool_moment", axis), -10.0, 10.0) for axis in range(3))
     return Profile(
         robot=arm.name,
         joint_names=arm.joint_names,
         servos=ServoParameters(**servos),
         mass_scale=number(("mass_scale",), 0.1, 10.0),
-        tool_mass=number(("tool_mass",), 0.0, 50.0),
-        tool_center=(x, y, z),
+        tool_mass=number(("tool_mass",), -1.0, 50.0),
+        tool_moment=(x, y, z),
         identified=document.get("identified") is True,
         source=str(document.get("source", "")),
         baseline={

@@ -48,15 +48,22 @@ def load_spec(arm: ArmType, profile: Profile | None = None) -> mujoco.MjSpec:
             body.fullinertia = body.fullinertia * profile.mass_scale
         for joint, offset in zip(spec.joints, profile.servos.zero_offset, strict=True):
             joint.ref = -offset
-        _add_point_mass(tool, "added_tool", profile.tool_mass, profile.tool_center)
-    _add_point_mass(tool, PAYLOAD_BODY, 0.0, (0.0, 0.0, 0.0))
+        _add_to_hand(tool, profile.tool_mass, np.array(profile.tool_moment))
+    tool.add_body(name=PAYLOAD_BODY, mass=0.0, ipos=[0.0, 0.0, 0.0], explicitinertial=True)
     return spec
 
 
-def _add_point_mass(
-    parent: mujoco.MjsBody, name: str, mass: float, center: tuple[float, float, float]
-) -> None:
-    parent.add_body(name=name, mass=mass, ipos=center, explicitinertial=True)
+def _add_to_hand(tool: mujoco.MjsBody, mass: float, moment_in_tool: Array) -> None:
+    """Add a mass [kg] and its first moment [kg·m] to the link that carries the tool frame."""
+    hand, moment = tool, moment_in_tool
+    while hand.mass == 0 and hand.name != "world":
+        turned = np.empty(3)
+        mujoco.mju_rotVecQuat(turned, moment, np.array(hand.quat))
+        hand, moment = hand.parent, turned + mass * hand.pos
+    if hand.mass + mass <= 0:
+        raise InputError(f"A `tool_mass` of {mass} kg leaves the hand no mass. Mend the profile.")
+    hand.ipos = (hand.mass * hand.ipos + moment) / (hand.mass + mass)
+    hand.mass += mass
 
 
 class RigidBody:
@@ -98,6 +105,17 @@ class RigidBody:
         mujoco.mj_comVel(self.model, self._data)
         mujoco.mj_rne(self.model, self._data, 1, torque)
         return torque
+
+    def along(self, position: Array, velocity: Array, acceleration: Array) -> tuple[Array, Array]:
+        """Return `inverse_dynamics` and the Jacobian for one state, or for rows of states."""
+        if position.ndim == 1:
+            self.move_to(position)
+            return self.inverse_dynamics(velocity, acceleration), self.jacobian
+        torques = np.empty_like(position)
+        jacobians = np.empty((len(position), *self.jacobian.shape))
+        for row, state in enumerate(zip(position, velocity, acceleration, strict=True)):
+            torques[row], jacobians[row] = self.along(*state)
+        return torques, jacobians
 
     def gravity_torque(self) -> Array:
         """Return the joint torques [N·m] that hold the links still."""

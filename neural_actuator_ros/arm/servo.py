@@ -18,10 +18,6 @@ _RATED_VOLTAGE = 12.0
 _MAX_LOAD_FRICTION = 0.9
 
 
-def _bounded(lower: float, upper: float) -> Any:
-    return field(metadata={"bounds": (lower, upper)})
-
-
 @dataclass(frozen=True, eq=False)
 class ServoParameters:
     """One value a joint for each parameter.
@@ -45,22 +41,22 @@ class ServoParameters:
         torque_noise: What these laws leave unexplained in a moving joint [N·m].
     """
 
-    p_gain: Array = _bounded(1e-3, 2e4)
-    position_gain: Array = _bounded(1e-3, 1e3)
-    velocity_gain: Array = _bounded(-1.0, 10.0)
-    startup_duty: Array = _bounded(0.0, 0.2)
-    max_duty: Array = _bounded(0.01, 1.0)
-    stall_torque: Array = _bounded(0.01, 1e3)
-    supply_voltage: Array = _bounded(3.0, 60.0)
-    viscous: Array = _bounded(0.0, 1e2)
-    armature: Array = _bounded(1e-4, 10.0)
-    coulomb: Array = _bounded(0.0, 1e2)
-    motor_friction: Array = _bounded(0.0, 0.8)
-    load_friction: Array = _bounded(0.0, 0.8)
-    stiction: Array = _bounded(0.0, 2.0)
-    stribeck_speed: Array = _bounded(1e-3, 10.0)
-    zero_offset: Array = _bounded(-np.pi, np.pi)
-    torque_noise: Array = _bounded(1e-4, 1e2)
+    p_gain: Array = field(metadata={"bounds": (1e-3, 2e4)})
+    position_gain: Array = field(metadata={"bounds": (1e-3, 1e3)})
+    velocity_gain: Array = field(metadata={"bounds": (-1.0, 10.0)})
+    startup_duty: Array = field(metadata={"bounds": (0.0, 0.2)})
+    max_duty: Array = field(metadata={"bounds": (0.01, 1.0)})
+    stall_torque: Array = field(metadata={"bounds": (0.01, 1e3)})
+    supply_voltage: Array = field(metadata={"bounds": (3.0, 60.0)})
+    viscous: Array = field(metadata={"bounds": (0.0, 1e2)})
+    armature: Array = field(metadata={"bounds": (1e-4, 10.0)})
+    coulomb: Array = field(metadata={"bounds": (0.0, 1e2)})
+    motor_friction: Array = field(metadata={"bounds": (0.0, 0.8)})
+    load_friction: Array = field(metadata={"bounds": (0.0, 0.8)})
+    stiction: Array = field(metadata={"bounds": (0.0, 2.0)})
+    stribeck_speed: Array = field(metadata={"bounds": (1e-3, 10.0)})
+    zero_offset: Array = field(metadata={"bounds": (-np.pi, np.pi)})
+    torque_noise: Array = field(metadata={"bounds": (1e-4, 1e2)})
 
     def __getitem__(self, joints: Any) -> "ServoParameters":
         return ServoParameters(**{f.name: getattr(self, f.name)[joints] for f in fields(self)})

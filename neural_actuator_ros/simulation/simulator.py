@@ -121,8 +121,9 @@ class Simulator:
                 stop = min(stop, self.data.qpos[jaw])
             self.model.jnt_range[jaw, 0] = max(stop, self.arm.joints[jaw].lower)
         limit = self.duty_limit * self.torque_enabled
-        for _ in range(steps):
-            self._step(duration / steps, limit)
+        self._duty = (
+            np.add.reduce([self._step(duration / steps, limit) for _ in range(steps)]) / steps
+        )
         self.time += duration
         self._warm_and_sag(duration)
         self._ticks.append((self.time, self._encoder()))
@@ -170,14 +171,15 @@ class Simulator:
         model.dof_damping[: self._joints] = self._servos.viscous
         return model
 
-    def _step(self, step: float, duty_limit: Array) -> None:
+    def _step(self, step: float, duty_limit: Array) -> Array:
+        """Take one step of `step` seconds and return its duty."""
         model, data, servos, faults = self.model, self.data, self._servos, self.faults
         joints = slice(self._joints)
         mujoco.mj_step1(model, data)
         velocity, bias = data.qvel[joints], data.qfrc_bias[joints]
         duty = loop_duty(servos, self.arm.servo, self.goal - self._encoder(), velocity)
-        self._duty = np.minimum(np.maximum(duty, -duty_limit), duty_limit)
-        motor = motor_torque(servos, self._duty, self._voltage) * (1 - faults.weakness)
+        duty = np.minimum(np.maximum(duty, -duty_limit), duty_limit)
+        motor = motor_torque(servos, duty, self._voltage) * (1 - faults.weakness)
         if self.arm.servo.senses_torque:
             motor += bias
         mujoco.mj_jacBody(model, data, self._jacobian, None, self._tool)
@@ -198,6 +200,7 @@ class Simulator:
             inertial = np.empty(model.nv)
             mujoco.mj_mulM(model, data, inertial, data.qacc)
             self._load = load - inertial[joints] + servos.armature * data.qacc[joints]
+        return duty
 
     def _solved_contact_torque(self) -> Array:
         is_contact = self.data.efc_type >= mujoco.mjtConstraint.mjCNSTR_CONTACT_FRICTIONLESS
