@@ -15,7 +15,7 @@ from neural_actuator_ros.arm.servo_family import ServoFamily
 
 _RATED_VOLTAGE = 12.0
 # At 1 the gears would lock under any load, and the motor could say nothing about it.
-_MAX_LOAD_FRICTION = 0.9
+_LOCKING = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +26,7 @@ class ServoParameters:
         p_gain: The P gain register at which `position_gain` holds.
         position_gain: Duty per radian of position error.
         velocity_gain: Duty taken off per rad/s.
-        startup_duty: Duty added as soon as there is any error.
+        startup_duty: Duty added as soon as the error leaves the dead zone.
         max_duty: Where the loop saturates.
         stall_torque: Motor torque at full duty and `supply_voltage`, before friction [N·m].
         supply_voltage: The supply assumed where telemetry has none [V].
@@ -69,10 +69,9 @@ class ServoParameters:
 
 def loop_duty(servo: ServoParameters, family: ServoFamily, error: Array, velocity: Array) -> Array:
     """Return the duty that the position loop sets for `error` = goal − position [rad]."""
-    started = np.minimum(np.maximum(error / family.position_step, -1.0), 1.0)
-    duty = (
-        servo.position_gain * error + servo.startup_duty * started - servo.velocity_gain * velocity
-    )
+    engaged = (np.abs(error) - family.dead_zone) / family.position_step
+    push = servo.position_gain * error + np.copysign(servo.startup_duty, error)
+    duty = push * np.minimum(np.maximum(engaged, 0.0), 1.0) - servo.velocity_gain * velocity
     return np.minimum(np.maximum(duty, -servo.max_duty), servo.max_duty)
 
 
@@ -95,26 +94,28 @@ def friction_budget(servo: ServoParameters, motor: Array, load: Array, velocity:
     return (servo.coulomb + geared) * _stribeck(servo, velocity)
 
 
-def load_bounds(
+def spare_torque(
     servo: ServoParameters, motor: Array, velocity: Array, acceleration: Array
-) -> tuple[Array, Array]:
-    """Invert `friction_budget`: return the least and the greatest load [N·m] that fit the motion.
+) -> Array:
+    """Return what the rotor leaves of the motor's torque for dry friction and the load [N·m]."""
+    return motor - servo.viscous * velocity - servo.armature * acceleration
 
-    A joint moving up its angle bears the greatest, one moving down the least, and a stuck one
-    anything between.
+
+def balancing_load(
+    servo: ServoParameters, motor: Array, spare: Array, velocity: Array, slip: Array
+) -> Array:
+    """Return the load [N·m] at which `spare` + load = `slip` · `friction_budget`.
+
+    `slip` is 1 in a joint that moves up its angle, -1 in one that moves down, and anywhere
+    between in a stuck one.
     """
-    scale = _stribeck(servo, velocity)
-    constant = scale * servo.coulomb
-    geared = scale * servo.motor_friction * motor
-    share = np.minimum(scale * servo.load_friction, _MAX_LOAD_FRICTION)
-    spare = motor - servo.viscous * velocity - servo.armature * acceleration
-    # The two sides of the budget's absolute value.
-    driving, driven = geared - spare, -geared - spare
-    more, less = 1 + share, 1 - share
-    return (
-        np.minimum((driving - constant) / more, (driven - constant) / less),
-        np.maximum((driving + constant) / more, (driven + constant) / less),
-    )
+    scale = slip * _stribeck(servo, velocity)
+    rest = scale * servo.coulomb - spare
+    geared = scale * (servo.motor_friction * motor)
+    share = np.minimum(np.maximum(scale * servo.load_friction, -_LOCKING), _LOCKING)
+    # One solution for each side of the budget's absolute value.
+    driving, driven = (rest + geared) / (1 + share), (rest - geared) / (1 - share)
+    return np.where((driving - driven) * slip > 0, driving, driven)
 
 
 def _stribeck(servo: ServoParameters, velocity: Array) -> Array:

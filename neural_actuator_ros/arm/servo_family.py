@@ -16,6 +16,7 @@ class ServoFamily:
         stall_current: Current at full duty and 12 V with the shaft held [A].
         free_speed: Speed at full duty and 12 V with no load [rad/s].
         temperature_limit: Where the servo shuts down as delivered [°C].
+        dead_zone: The position error that the loop ignores [rad].
         signed_current: Whether the reported current carries the torque's sign.
         senses_torque: Whether joints measure their torque and hold their own weight.
     """
@@ -28,6 +29,7 @@ class ServoFamily:
     stall_current: float
     free_speed: float
     temperature_limit: float
+    dead_zone: float = 0.0
     signed_current: bool = True
     senses_torque: bool = False
 
@@ -38,7 +40,7 @@ SERVO_FAMILIES = {
     family.name: family
     for family in (
         ServoFamily(
-            "sts3215", _TICK, 50 * _TICK, 1e-3, 0.0065, 2.7, 4.7, 70.0, signed_current=False
+            "sts3215", _TICK, 50 * _TICK, 1e-3, 0.0065, 2.7, 4.7, 70.0, _TICK, signed_current=False
         ),
         ServoFamily("xm430", _TICK, 0.229 * math.tau / 60, 1 / 885, 0.00269, 2.3, 4.8, 80.0),
         # The Panda reports neither duty, current nor temperature: those steps are nominal.
