@@ -1,14 +1,22 @@
 """One way in for every kind of recording."""
 
-import os
+import logging
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.recordings.bag_paths import (
+    METADATA,
+    is_bag_folder,
+    is_storage_file,
+    unfinished_bag,
+)
 from neural_actuator_ros.recordings.nad import iter_nad
 from neural_actuator_ros.recordings.screening import concatenate
+
+logger = logging.getLogger(__name__)
 
 _NAD_SUFFIXES = (".csv", ".tsv", ".parquet")
 
@@ -39,16 +47,18 @@ def iter_recording(
         every_row: Keep the rows that repeat a stamp or lack a reading. Otherwise time strictly
             increases, and NaN remains only in temperatures and in columns without any reading.
     """
-    path = _existing(path)
-    if path.is_dir():
-        raise InputError(f"{path} is a folder and no bag. Name one of the recordings in it.")
+    path = locate(path)
+    if path.is_dir() or is_storage_file(path) or path.suffix == ".bag":
+        from neural_actuator_ros.recordings.bag import iter_bag
+
+        return iter_bag(path, robot, labels=labels, every_row=every_row)
     return iter_nad(path, robot, labels=labels, every_row=every_row)
 
 
 def find_recordings(paths: Iterable[str | Path]) -> list[Path]:
     """Replace each folder by the NAD files and bags under it, in name order, each once."""
     found: dict[Path, Path] = {}
-    for path in map(_existing, paths):
+    for path in map(locate, paths):
         inside = list(_walk(path)) if path.is_dir() else [path]
         if not inside:
             raise InputError(f"{path} holds no CSV file, parquet file or bag. Check the path.")
@@ -57,16 +67,27 @@ def find_recordings(paths: Iterable[str | Path]) -> list[Path]:
     return list(found.values())
 
 
-def _walk(root: Path) -> Iterator[Path]:
-    for folder, folders, files in os.walk(root):
-        folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))
-        for name in sorted(files):
-            if name.lower().endswith(_NAD_SUFFIXES) and not name.startswith("."):
-                yield Path(folder, name)
-
-
-def _existing(path: str | Path) -> Path:
+def locate(path: str | Path) -> Path:
+    """Return where the recording that a user means by `path` is."""
     path = Path(path).expanduser()
-    if not path.exists():
-        raise InputError(f"{path} does not exist. Check the path.")
-    return path
+    if path.exists():
+        return path.parent if path.name == METADATA else path
+    if unfinished := unfinished_bag(path):
+        logger.warning("%s was never finished; reading what is saved in %s.", path, unfinished)
+        return unfinished
+    raise InputError(f"{path} does not exist. Check the path.")
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    paths = sorted(p for p in folder.iterdir() if not p.name.startswith((".", "__MACOSX")))
+    tables = [path for path in paths if path.suffix.lower() in _NAD_SUFFIXES]
+    # A CSV file inside a bag's folder is the bag once more; one beside a bare file need not be.
+    if is_bag_folder(folder) and (not tables or (folder / METADATA).exists()):
+        yield folder
+        return
+    for path in paths:
+        if not path.is_dir():
+            if path in tables or is_storage_file(path):
+                yield path
+        elif not folder.resolve().is_relative_to(path.resolve()):
+            yield from _walk(path)

@@ -53,6 +53,20 @@ def encode(trajectory: Trajectory) -> dict[str, Array]:
     return table
 
 
+def empty_columns(trajectory: Trajectory) -> list[str]:
+    """Return the NAD columns, labels aside, for which a trajectory has no value at all."""
+    empty = []
+    for column in nad_columns(trajectory.arm):
+        if column.channel is None:
+            values = trajectory.columns.get(column.name, column.default)
+        else:
+            channel = getattr(trajectory, column.channel)
+            values = np.nan if channel is None else channel[:, column.index]
+        if column.channel != "force" and np.isnan(values).all():
+            empty.append(column.name)
+    return empty
+
+
 def _to_si(column: Column, raw: Array) -> Array:
     absent = ~np.isfinite(raw)
     if column.channel in _WITH_SENTINEL:
