@@ -3,7 +3,7 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,6 +14,15 @@ def check_output(path: Path, *, force: bool = False) -> None:
     """Refuse an output that exists. Call it before long work, to fail early."""
     if os.path.lexists(path) and not force:
         raise InputError(f"{path} already exists. Choose another name, or pass --force.")
+
+
+def check_distinct(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """Refuse an output that would replace an input or another output, even with `--force`."""
+    taken = [path.resolve() for path in inputs]
+    for output in outputs:
+        if any(path.is_relative_to(output.resolve()) for path in taken):
+            raise InputError(f"{output} would replace a file that is in use. Choose another name.")
+        taken.append(output.resolve())
 
 
 @contextmanager

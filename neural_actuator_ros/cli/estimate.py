@@ -1,0 +1,42 @@
+"""`neural-actuator estimate`."""
+
+from pathlib import Path
+
+from tyro.conf import Positional
+
+
+def main(
+    file: Positional[Path],
+    out: Path,
+    model: str = "default",
+    profile: Path | None = None,
+    robot: str | None = None,
+    positions_only: bool = False,
+    plot: Path | None = None,
+    force: bool = False,
+) -> None:
+    """Estimate force, contact and motor condition for each row of a recording.
+
+    Args:
+        file: A NAD file or a bag. Its force labels are never read.
+        out: The CSV file to write.
+        model: default, physics, momentum-observer, neural-actuator, or a model folder.
+        profile: A profile from `identify`; otherwise the arm type's default.
+        robot: so101, omx, franka or a YAML file, if the recording does not show which.
+        positions_only: Use nothing but time, positions and goals.
+        plot: Also draw the estimate into this image.
+        force: Overwrite existing outputs.
+    """
+    from neural_actuator_ros.evaluation.estimate_file import write_estimates
+    from neural_actuator_ros.outputs import check_distinct, check_output
+    from neural_actuator_ros.recordings.load import iter_recording
+
+    outputs = [out, plot] if plot else [out]
+    check_distinct(outputs, inputs=[file])
+    for path in outputs:
+        check_output(path, force=force)
+    chunks = iter_recording(file, robot, labels=False, every_row=True)
+    if positions_only:
+        chunks = (chunk.positions_only() for chunk in chunks)
+    rows = write_estimates(chunks, out, profile=profile, model=model, plot=plot, force=force)
+    print(f"Wrote {rows} rows to {out}.")

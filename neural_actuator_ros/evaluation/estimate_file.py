@@ -1,0 +1,69 @@
+"""The CSV file of estimates for a recording, written a part at a time."""
+
+import logging
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+
+from neural_actuator_ros.arm.trajectory import Trajectory
+from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.evaluation.estimate_plot import EstimatePlot
+from neural_actuator_ros.outputs import atomic_output
+from neural_actuator_ros.sensing.estimator import Estimator
+from neural_actuator_ros.sensing.offline import Estimates, run_estimator
+
+logger = logging.getLogger(__name__)
+
+
+def write_estimates(
+    chunks: Iterable[Trajectory],
+    out: Path,
+    *,
+    profile: Path | None,
+    model: str,
+    plot: Path | None = None,
+    force: bool = False,
+) -> int:
+    """Write one row for each row of the recording, NaN where it is unusable. Return how many."""
+    estimator = None
+    drawing = EstimatePlot(plot) if plot else None
+    rows = unusable = 0
+    first_problem = ""
+    with ExitStack() as stack:
+        draft = stack.enter_context(atomic_output(out, force=force))
+        stream = stack.enter_context(draft.open("w", encoding="utf-8"))
+        for chunk in chunks:
+            if estimator is None:
+                estimator = Estimator(chunk.arm, profile, model, chunk.p_gain)
+                stream.write(_header(len(chunk.arm.joints)))
+            estimates = run_estimator(estimator, chunk)
+            stream.writelines(_lines(estimates))
+            bad = np.flatnonzero(estimates.problem != "")
+            if len(bad) and not first_problem:
+                first_problem = f"At {estimates.time[bad[0]]:.3f} s: {estimates.problem[bad[0]]}"
+            rows, unusable = rows + len(chunk), unusable + len(bad)
+            if drawing:
+                drawing.add(estimates)
+        if estimator is None or unusable == rows:
+            raise InputError(f"No row of the recording gives an estimate. {first_problem}")
+        stream.close()
+        if drawing:
+            drawing.save(estimator.joint_names, force=force)
+    if unusable:
+        logger.warning("%d of %d rows have no estimate (NaN). %s", unusable, rows, first_problem)
+    return rows
+
+
+def _header(joints: int) -> str:
+    names = ["timestamp", *(f"{kind}_{axis}" for kind in ("force", "sigma") for axis in "xyz")]
+    names.append("contact")
+    names += [f"{kind}{n + 1}" for kind in ("external_torque", "condition") for n in range(joints)]
+    return ",".join(names) + "\n"
+
+
+def _lines(e: Estimates) -> list[str]:
+    table = np.c_[e.time, e.force, e.sigma, e.contact_probability, e.external_torque, e.condition]
+    template = "%r" + ",%.6f" * (table.shape[1] - 1) + "\n"
+    return [template % tuple(row) for row in table.tolist()]

@@ -1,0 +1,1 @@
+"""Motor condition and early warnings."""
