@@ -1,96 +1,96 @@
 format_version: 1
 robot: omx
 identified: false
-source: Starting values
-mass_scale: 1.0
-tool_mass: 0.0
+source: 'Fitted on 46 s of 3 recording(s): 001.csv, 003.csv'
+mass_scale: 1.0131
+tool_mass: 0.0081878
 tool_moment:
-- 0.0
-- 0.0
-- 0.0
+- -0.0012863
+- 1.3052e-05
+- -0.00029463
 joints:
   joint1:
     p_gain: 800.0
-    position_gain: 4.6
-    velocity_gain: 0.01
+    position_gain: 4.4831
+    velocity_gain: 0.031078
     startup_duty: 0.0
     max_duty: 1.0
-    stall_torque: 4.6
-    supply_voltage: 12.8
-    viscous: 0.9
-    armature: 0.02
-    coulomb: 0.04
-    motor_friction: 0.12
-    load_friction: 0.12
-    stiction: 0.1
-    stribeck_speed: 0.05
-    zero_offset: 0.0
-    torque_noise: 0.05
+    stall_torque: 6.2943
+    supply_voltage: 12.9
+    viscous: 0.85975
+    armature: 0.023252
+    coulomb: 0.04458
+    motor_friction: 0.16053
+    load_friction: 0.26437
+    stiction: 0.16808
+    stribeck_speed: 0.053906
+    zero_offset: -0.010277
+    torque_noise: 0.060317
   joint2:
     p_gain: 800.0
-    position_gain: 4.6
-    velocity_gain: 0.01
+    position_gain: 4.6582
+    velocity_gain: 0.028367
     startup_duty: 0.0
     max_duty: 1.0
-    stall_torque: 4.6
-    supply_voltage: 12.8
-    viscous: 0.9
-    armature: 0.02
-    coulomb: 0.04
-    motor_friction: 0.12
-    load_friction: 0.12
-    stiction: 0.1
-    stribeck_speed: 0.05
-    zero_offset: 0.0
-    torque_noise: 0.05
+    stall_torque: 6.2541
+    supply_voltage: 12.9
+    viscous: 0.90766
+    armature: 0.023384
+    coulomb: 0.054522
+    motor_friction: 0.16082
+    load_friction: 0.25371
+    stiction: 0.17586
+    stribeck_speed: 0.053844
+    zero_offset: 0.020115
+    torque_noise: 0.04216
   joint3:
     p_gain: 800.0
-    position_gain: 4.6
-    velocity_gain: 0.01
-    startup_duty: 0.0
+    position_gain: 4.6168
+    velocity_gain: 0.030223
+    startup_duty: 0.00095124
     max_duty: 1.0
-    stall_torque: 4.6
+    stall_torque: 6.1083
     supply_voltage: 12.8
-    viscous: 0.9
-    armature: 0.02
-    coulomb: 0.04
-    motor_friction: 0.12
-    load_friction: 0.12
-    stiction: 0.1
-    stribeck_speed: 0.05
-    zero_offset: 0.0
-    torque_noise: 0.05
+    viscous: 0.92968
+    armature: 0.023474
+    coulomb: 0.055507
+    motor_friction: 0.16643
+    load_friction: 0.26476
+    stiction: 0.18117
+    stribeck_speed: 0.053911
+    zero_offset: 0.014673
+    torque_noise: 0.048487
   joint4:
     p_gain: 800.0
-    position_gain: 4.6
-    velocity_gain: 0.01
+    position_gain: 4.6627
+    velocity_gain: 0.026673
     startup_duty: 0.0
     max_duty: 1.0
-    stall_torque: 4.6
+    stall_torque: 6.2842
     supply_voltage: 12.8
-    viscous: 0.9
-    armature: 0.02
-    coulomb: 0.04
-    motor_friction: 0.12
-    load_friction: 0.12
-    stiction: 0.1
-    stribeck_speed: 0.05
-    zero_offset: 0.0
+    viscous: 0.91178
+    armature: 0.023377
+    coulomb: 0.053532
+    motor_friction: 0.16348
+    load_friction: 0.2738
+    stiction: 0.17949
+    stribeck_speed: 0.053924
+    zero_offset: 0.0056622
     torque_noise: 0.05
   gripper_left_joint:
     p_gain: 800.0
-    position_gain: 4.6
-    velocity_gain: 0.01
+    position_gain: 4.5042
+    velocity_gain: 0.044791
     startup_duty: 0.0
     max_duty: 1.0
-    stall_torque: 4.6
+    stall_torque: 6.101
     supply_voltage: 12.8
-    viscous: 0.9
-    armature: 0.02
-    coulomb: 0.04
-    motor_friction: 0.12
-    load_friction: 0.12
-    stiction: 0.1
-    stribeck_speed: 0.05
+    viscous: 0.92396
+    armature: 0.023252
+    coulomb: 0.073952
+    motor_friction: 0.16672
+    load_friction: 0.25709
+    stiction: 0.18581
+    stribeck_speed: 0.054056
     zero_offset: 0.0
     torque_noise: 0.05

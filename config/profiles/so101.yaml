@@ -1,113 +1,113 @@
 format_version: 1
 robot: so101
 identified: false
-source: Starting values
-mass_scale: 1.0
-tool_mass: 0.0
+source: 'Fitted on 68 s of 6 recording(s): 001.csv'
+mass_scale: 1.0069
+tool_mass: -0.011498
 tool_moment:
-- 0.0
-- 0.0
-- 0.0
+- -0.0010618
+- -0.001303
+- -0.0018472
 joints:
   shoulder_pan:
     p_gain: 16.0
-    position_gain: 2.63
-    velocity_gain: 0.025
-    startup_duty: 0.0103
+    position_gain: 2.6824
+    velocity_gain: 0.0015319
+    startup_duty: 0.011463
     max_duty: 1.0
-    stall_torque: 7.63
-    supply_voltage: 12.2
-    viscous: 0.868
-    armature: 0.023
-    coulomb: 0.165
-    motor_friction: 0.245
-    load_friction: 0.361
-    stiction: 0.11
-    stribeck_speed: 0.063
-    zero_offset: 0.0
+    stall_torque: 8.2849
+    supply_voltage: 12.4
+    viscous: 1.0867
+    armature: 0.017738
+    coulomb: 0.17512
+    motor_friction: 0.22721
+    load_friction: 0.30186
+    stiction: 0.2564
+    stribeck_speed: 0.0596
+    zero_offset: -7.8175e-12
     torque_noise: 0.05
   shoulder_lift:
     p_gain: 16.0
-    position_gain: 2.63
-    velocity_gain: 0.025
-    startup_duty: 0.0103
+    position_gain: 2.6069
+    velocity_gain: 0.000984
+    startup_duty: 0.011988
     max_duty: 1.0
-    stall_torque: 7.63
+    stall_torque: 7.9535
     supply_voltage: 12.2
-    viscous: 0.868
-    armature: 0.023
-    coulomb: 0.165
-    motor_friction: 0.245
-    load_friction: 0.361
-    stiction: 0.11
-    stribeck_speed: 0.063
-    zero_offset: 0.0
+    viscous: 1.1482
+    armature: 0.01785
+    coulomb: 0.15632
+    motor_friction: 0.25321
+    load_friction: 0.30688
+    stiction: 0.25321
+    stribeck_speed: 0.058999
+    zero_offset: -0.0051075
     torque_noise: 0.05
   elbow_flex:
     p_gain: 16.0
-    position_gain: 2.63
-    velocity_gain: 0.025
-    startup_duty: 0.0103
+    position_gain: 2.6065
+    velocity_gain: 0.00041926
+    startup_duty: 0.011957
     max_duty: 1.0
-    stall_torque: 7.63
+    stall_torque: 7.7802
     supply_voltage: 12.2
-    viscous: 0.868
-    armature: 0.023
-    coulomb: 0.165
-    motor_friction: 0.245
-    load_friction: 0.361
-    stiction: 0.11
-    stribeck_speed: 0.063
-    zero_offset: 0.0
+    viscous: 1.0906
+    armature: 0.017473
+    coulomb: 0.18964
+    motor_friction: 0.2472
+    load_friction: 0.3054
+    stiction: 0.23651
+    stribeck_speed: 0.06035
+    zero_offset: -0.014072
     torque_noise: 0.05
   wrist_flex:
     p_gain: 16.0
-    position_gain: 2.63
-    velocity_gain: 0.025
-    startup_duty: 0.0103
+    position_gain: 2.6062
+    velocity_gain: 0.0063904
+    startup_duty: 0.011995
     max_duty: 1.0
-    stall_torque: 7.63
+    stall_torque: 8.549
     supply_voltage: 12.2
-    viscous: 0.868
-    armature: 0.023
-    coulomb: 0.165
-    motor_friction: 0.245
-    load_friction: 0.361
-    stiction: 0.11
-    stribeck_speed: 0.063
-    zero_offset: 0.0
-    torque_noise: 0.05
+    viscous: 1.2744
+    armature: 0.017419
+    coulomb: 0.1864
+    motor_friction: 0.19191
+    load_friction: 0.28437
+    stiction: 0.25381
+    stribeck_speed: 0.059716
+    zero_offset: -0.0070312
+    torque_noise: 0.051055
   wrist_roll:
     p_gain: 16.0
-    position_gain: 2.63
-    velocity_gain: 0.025
-    startup_duty: 0.0103
+    position_gain: 2.6186
+    velocity_gain: 0.0029046
+    startup_duty: 0.011892
     max_duty: 1.0
-    stall_torque: 7.63
+    stall_torque: 8.1685
     supply_voltage: 12.2
-    viscous: 0.868
-    armature: 0.023
-    coulomb: 0.165
-    motor_friction: 0.245
-    load_friction: 0.361
-    stiction: 0.11
-    stribeck_speed: 0.063
-    zero_offset: 0.0
+    viscous: 1.0888
+    armature: 0.017737
+    coulomb: 0.20365
+    motor_friction: 0.22942
+    load_friction: 0.30244
+    stiction: 0.25767
+    stribeck_speed: 0.059706
+    zero_offset: -4.4205e-05
     torque_noise: 0.05
   gripper:
     p_gain: 16.0
-    position_gain: 2.63
-    velocity_gain: 0.025
-    startup_duty: 0.0103
+    position_gain: 2.6358
+    velocity_gain: 0.037925
+    startup_duty: 0.011874
     max_duty: 0.5
-    stall_torque: 7.63
+    stall_torque: 8.1024
     supply_voltage: 12.2
-    viscous: 0.868
-    armature: 0.023
-    coulomb: 0.165
-    motor_friction: 0.245
-    load_friction: 0.361
-    stiction: 0.11
-    stribeck_speed: 0.063
+    viscous: 1.16
+    armature: 0.017866
+    coulomb: 0.16734
+    motor_friction: 0.23205
+    load_friction: 0.30189
+    stiction: 0.24742
+    stribeck_speed: 0.059659
     zero_offset: 0.0
     torque_noise: 0.05

@@ -140,7 +140,10 @@ class ForceFilter:
         distance = (surprise[..., None, :] @ pull)[..., 0, 0]
         column = mean.swapaxes(-1, -2) + cross @ pull
         covariance -= cross @ precision @ cross.swapaxes(-1, -2)
-        self._moments = covariance + column * column.swapaxes(-1, -2)
+        moments = covariance + column * column.swapaxes(-1, -2)
+        # Rounding errors grow unless the matrix is kept symmetric, and its 1 exact.
+        self._moments = (moments + moments.swapaxes(-1, -2)) / 2
+        self._moments[..., -1, -1] = 1.0
 
         volume = np.linalg.det(precision * scatter[..., None])
         weights = (

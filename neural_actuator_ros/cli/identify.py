@@ -1,0 +1,76 @@
+"""`neural-actuator identify`."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from tyro.conf import Positional, arg
+
+if TYPE_CHECKING:
+    from neural_actuator_ros.learning.identification.identify import Identification
+
+_GOOD, _FAIR = 0.4, 0.8  # degrees of replay error
+
+
+def main(
+    files: Positional[list[Path]],
+    out: Path,
+    weight: Annotated[tuple[Path, float] | None, arg(metavar="FILE KG")] = None,
+    profile: Path | None = None,
+    robot: str | None = None,
+    force: bool = False,
+) -> None:
+    """Fit one arm's profile to its recordings.
+
+    Args:
+        files: NAD files, bags or folders of them. Rows without a force label count as free motion.
+        out: The profile to write.
+        weight: One more recording, in which the gripper held this many kilograms in the air
+            throughout. It fixes the force scale.
+        profile: The profile to start from; otherwise the arm type's default.
+        robot: so101, omx, franka or a YAML file, if the recordings do not show which.
+        force: Overwrite an existing output.
+    """
+    from neural_actuator_ros.arm.profile import load_profile, save_profile
+    from neural_actuator_ros.errors import InputError
+    from neural_actuator_ros.learning.identification.identify import holding, identify
+    from neural_actuator_ros.outputs import check_distinct, check_output
+    from neural_actuator_ros.recordings.load import find_recordings, load_recording, locate
+
+    weighed = [locate(weight[0])] if weight else []
+    paths = [p for p in find_recordings(files) if not any(p.samefile(w) for w in weighed)]
+    check_distinct([out], inputs=[*paths, *weighed])
+    check_output(out, force=force)
+    recordings = [load_recording(path, robot) for path in paths]
+    if weight:
+        recordings.append(holding(load_recording(weight[0], robot), weight[1]))
+    if not recordings:
+        raise InputError("No recording was given. Name a NAD file, a bag or a folder.")
+    result = identify(recordings, load_profile(recordings[0].arm, profile))
+    save_profile(result.profile, out, force=force)
+    _report(result, recordings[0].arm.arm_joints)
+    print(f"Wrote {out}. Use it with --profile, or profile:= at launch.")
+
+
+def _report(result: "Identification", joints: slice) -> None:
+    profile = result.profile
+    print(f"Fitted on {result.seconds:.0f} s. Errors are of replays of two seconds at a time.\n")
+    print(f"{'joint':<20}{'error before':>13}{'error':>8}{'torque noise':>15}{'zero':>8}")
+    for index, name in enumerate(profile.joint_names[joints]):
+        angles = (result.error_before, result.error, profile.servos.zero_offset)
+        before, after, zero = (math.degrees(values[index]) for values in angles)
+        noise = profile.servos.torque_noise[index]
+        print(f"{name:<20}{before:12.2f}°{after:7.2f}°{noise:11.3f} N·m{zero:7.1f}°")
+    print(f"\nLinks: {profile.mass_scale:.2f} times the URDF's mass", end=", ")
+    print(f"and {1000 * profile.tool_mass:+.0f} g at the hand.")
+    worst = math.degrees(result.error[joints].max())
+    if worst < _FAIR:
+        print(f"The fit is {'good' if worst < _GOOD else 'fair'}.")
+    else:
+        print(
+            "The fit is poor. Check the calibration, and that nothing touched the arm unlabelled."
+        )
+    if not result.scaled_by_labels:
+        print("The force scale rests on the links' weight. --weight fixes it with a known mass.")
+    if result.missing:
+        print("For a better fit, record `neural-actuator sweep`, or:", *result.missing, sep="\n  ")

@@ -1,0 +1,182 @@
+"""Fitting the servos' and links' parameters so that a replay follows the recordings."""
+
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from neural_actuator_ros.arm.arm_type import ArmType
+from neural_actuator_ros.arm.frame import Array
+from neural_actuator_ros.arm.profile import Profile
+from neural_actuator_ros.arm.rigid_body import RigidBody
+from neural_actuator_ros.arm.servo import ServoParameters
+from neural_actuator_ros.learning.identification.replay import SCORED_STRIDE, replay_error
+from neural_actuator_ros.learning.identification.windows import STEP, Windows, link_loads
+
+# How far each logarithm may stray from the starting profile: for all joints together, and for
+# one joint against the rest. The servos are alike, so a joint that barely moved follows the others.
+_SERVO_PRIORS = {
+    "stall_torque": (0.4, 0.05),
+    "viscous": (0.5, 0.15),
+    "armature": (0.4, 0.1),
+    "coulomb": (0.6, 0.25),
+    "motor_friction": (0.4, 0.15),
+    "load_friction": (0.4, 0.15),
+    "stiction": (0.7, 0.3),
+    "stribeck_speed": (0.5, 0.1),
+}
+_MASS_SCALE_PRIOR = 0.05
+_TOOL_MASS_PRIOR = 0.04  # kg
+_LEAST_TOOL_MASS = -0.04  # kg
+_TOOL_MOMENT_PRIOR = 0.003  # kg·m
+_ZERO_PRIOR = 0.03  # rad
+_TYPICAL_ERROR = 0.005  # rad; larger errors count less and less, as rough labels cause them
+_INDEPENDENT_TIME = 1.0  # s between errors that tell something new
+_NUDGE = 0.02  # finite difference, in logarithms; wide enough to span the encoder's steps
+_LINK_NUDGE = 0.2  # the same for the links, in their priors' units
+_ITERATIONS = 14
+_BOUNDS = {f.name: f.metadata["bounds"] for f in fields(ServoParameters)}
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A profile, with its mean replay error a joint [rad] and that of the starting profile."""
+
+    profile: Profile
+    error: Array
+    error_before: Array
+
+
+def fit_dynamics(arm: ArmType, start: Profile, windows: Windows) -> Fit:
+    """Return the most probable profile, by damped Gauss-Newton steps from `start`."""
+    problem = _Problem(arm, start, windows)
+    point = np.zeros(problem.size)
+    error = before = problem.errors([point])[:, 0]
+    cost = problem.cost(point, error)
+    for _ in range(_ITERATIONS):
+        hessian, gradient = problem.normal_equations(point, error)
+        scale = np.diag(np.diag(hessian))
+        newton = -np.linalg.solve(hessian, gradient)
+        # Reweighting makes steps too short and sticking makes them rough, so try several.
+        steps = [2 * newton, newton, newton / 3]
+        steps += [-np.linalg.solve(hessian + d * scale, gradient) for d in (0.02, 0.3)]
+        trials = [
+            problem.feasible(point + step / max(1.0, np.abs(step).max() / 3)) for step in steps
+        ]
+        errors = problem.errors(trials)
+        costs = [problem.cost(trial, errors[:, i]) for i, trial in enumerate(trials)]
+        best = int(np.nanargmin(costs))
+        gain = cost - costs[best]
+        if gain > 0:
+            point, error, cost = trials[best], errors[:, best], costs[best]
+        if gain < 3e-4 * cost:
+            break
+    return Fit(problem.profile(point), *(np.abs(e).mean(axis=(0, 1)) for e in (error, before)))
+
+
+class _Problem:
+    """The unknowns are in units of their priors: shared and per-joint logarithms, then links."""
+
+    def __init__(self, arm: ArmType, start: Profile, windows: Windows) -> None:
+        self._arm, self._start, self._windows = arm, start, windows
+        joints = len(arm.joints)
+        body = RigidBody(arm, start)
+        body.move_to(windows.position.mean(axis=(0, 1)))
+        self._inertia = np.diag(body.mass_matrix())
+        self._load = link_loads(windows, body, inertia=self._inertia)
+        self._load_slopes = self._link_slopes()
+        if arm.servo.senses_torque:
+            self._load -= link_loads(
+                replace(windows, acceleration=0 * windows.position),
+                body,
+                inertia=self._inertia,
+                labelled=False,
+            )
+        # Maps the servo unknowns to the logarithm of each (parameter, joint).
+        self._spread = np.zeros((len(_SERVO_PRIORS), joints, len(_SERVO_PRIORS), 1 + joints))
+        for index, (shared, own) in enumerate(_SERVO_PRIORS.values()):
+            self._spread[index, :, index] = np.c_[np.full(joints, shared), own * np.eye(joints)]
+        self._least_tool = (_LEAST_TOOL_MASS - start.tool_mass) / _TOOL_MASS_PRIOR
+        self._spread = self._spread.reshape(len(_SERVO_PRIORS), joints, -1)
+        self._split = self._spread.shape[-1]
+        self.size = self._split + len(self._load_slopes)
+        self._weight = np.full(joints, STEP * SCORED_STRIDE / _INDEPENDENT_TIME)
+        self._scored = np.ones_like(windows.position[SCORED_STRIDE::SCORED_STRIDE])
+        if arm.gripper is not None:
+            # What the jaw holds is unknown, so it counts only in windows where it keeps up.
+            lag = np.abs(windows.goal - windows.position)[..., arm.gripper]
+            self._scored[..., arm.gripper] = np.median(lag, axis=0) < 0.02
+
+    def profile(self, point: Array) -> Profile:
+        return self._with_links(
+            replace(self._start, servos=self._servos(self._logs(point))), point[self._split :]
+        )
+
+    def feasible(self, point: Array) -> Array:
+        point[self._split + 1] = max(point[self._split + 1], self._least_tool)
+        return point
+
+    def errors(self, points: list[Array]) -> Array:
+        links = np.array([point[self._split :] for point in points])
+        return self._replay(np.array([self._logs(point) for point in points]), links)
+
+    def cost(self, point: Array, error: Array) -> float:
+        misfit = 2 * np.log1p((error / _TYPICAL_ERROR) ** 2 / 3) * self._weight * self._scored
+        return float(misfit.sum() + point @ point / 2)
+
+    def normal_equations(self, point: Array, error: Array) -> tuple[Array, Array]:
+        """Joints are independent, so one replay nudges a parameter in all of them."""
+        count, link_count = len(_SERVO_PRIORS), len(self._load_slopes)
+        nudges = np.eye(count + link_count)
+        logs = self._logs(point) + _NUDGE * nudges[:, :count, None]
+        links = point[self._split :] + _LINK_NUDGE * nudges[:, count:]
+        slopes = self._replay(logs, links) - error[:, None]
+        slopes /= np.r_[[_NUDGE] * count, [_LINK_NUDGE] * link_count][:, None, None]
+        weight = 4 * self._weight * self._scored / (3 * _TYPICAL_ERROR**2 + error**2)
+        hessian, gradient = np.eye(self.size), point.copy()
+        for joint in range(error.shape[-1]):
+            chain = np.zeros((count + link_count, self.size))
+            chain[:count, : self._split] = self._spread[:, joint]
+            chain[count:, self._split :] = np.eye(link_count)
+            slope = np.moveaxis(slopes[..., joint], 1, 0).reshape(len(chain), -1)
+            weighted = slope * weight[..., joint].ravel()
+            hessian += chain.T @ (weighted @ slope.T) @ chain
+            gradient += chain.T @ (weighted @ error[..., joint].ravel())
+        return hessian, gradient
+
+    def _logs(self, point: Array) -> Array:
+        return self._spread @ point[: self._split]
+
+    def _servos(self, logs: Array) -> ServoParameters:
+        start = self._start.servos
+        scaled = {
+            name: np.clip(getattr(start, name) * np.exp(log), *_BOUNDS[name])
+            for name, log in zip(_SERVO_PRIORS, logs, strict=True)
+        }
+        return replace(start, **scaled)
+
+    def _replay(self, logs: Array, links: Array) -> Array:
+        servos = self._servos(np.moveaxis(logs, 0, 1)[:, :, None])
+        load = self._load[:, None] + np.moveaxis(np.tensordot(links, self._load_slopes, 1), 0, 1)
+        return replay_error(self._windows, self._arm.servo, servos, load, self._inertia)
+
+    def _with_links(self, profile: Profile, links: Array) -> Profile:
+        """The links' unknowns are mass scale, tool mass, tool moment and zero offsets."""
+        mass = profile.tool_mass + _TOOL_MASS_PRIOR * links[1]
+        moment = np.array(profile.tool_moment) + _TOOL_MOMENT_PRIOR * links[2:5]
+        zero = profile.servos.zero_offset.copy()
+        zero[self._arm.arm_joints] += _ZERO_PRIOR * links[5:]
+        return replace(
+            profile,
+            servos=replace(profile.servos, zero_offset=zero),
+            mass_scale=profile.mass_scale + _MASS_SCALE_PRIOR * links[0],
+            tool_mass=mass,
+            tool_moment=tuple(moment),
+        )
+
+    def _link_slopes(self) -> Array:
+        """The loads are linear in the masses, and nearly so in small zero offsets."""
+        slopes = []
+        for unit in np.eye(5 + self._arm.arm_joints.stop):
+            body = RigidBody(self._arm, self._with_links(self._start, unit))
+            slopes.append(link_loads(self._windows, body, inertia=self._inertia) - self._load)
+        return np.array(slopes)

@@ -1,0 +1,90 @@
+"""From recordings to a profile."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from neural_actuator_ros.arm.frame import Array
+from neural_actuator_ros.arm.profile import Profile, load_profile
+from neural_actuator_ros.arm.rigid_body import GRAVITY
+from neural_actuator_ros.arm.trajectory import Trajectory
+from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.learning.identification.fit import fit_dynamics
+from neural_actuator_ros.learning.identification.position_loop import fit_position_loop
+from neural_actuator_ros.learning.identification.quality import missing_motions, with_torque_noise
+from neural_actuator_ros.learning.identification.windows import cut_windows, usable_stretches
+
+_MIN_TRAVEL = 0.1  # rad
+
+
+@dataclass(frozen=True)
+class Identification:
+    """A profile, and how far to trust it.
+
+    Attributes:
+        seconds: How much of the recordings was fitted.
+        error: Each joint's mean error [rad] when two seconds at a time are replayed.
+        error_before: The same with the starting profile.
+        missing: Motions that would improve the fit, in sentences.
+        scaled_by_labels: Whether a known force fixed the scale; otherwise the links' weight did.
+    """
+
+    profile: Profile
+    seconds: float
+    error: Array
+    error_before: Array
+    missing: list[str]
+    scaled_by_labels: bool
+
+
+def identify(recordings: Sequence[Trajectory], start: Profile | None = None) -> Identification:
+    """Fit a profile, starting from the arm type's default. Unlabelled rows count as free motion."""
+    arm = recordings[0].arm
+    for recording in recordings:
+        if recording.arm.name != arm.name:
+            raise InputError(
+                f"{recording.source} is of the {recording.arm.name} and {recordings[0].source} of "
+                f"the {arm.name}. Give recordings of one arm."
+            )
+    stretches = [stretch for recording in recordings for stretch in usable_stretches(recording)]
+    travel = [np.ptp(stretch.position[:, arm.arm_joints], axis=0).max() for stretch in stretches]
+    if max(travel, default=0.0) < _MIN_TRAVEL:
+        raise InputError(
+            "The recordings hold no two unbroken seconds in which the arm moves under power. "
+            "Record `neural-actuator sweep`, and give that."
+        )
+    start = _at_recorded_settings(load_profile(arm, start), stretches)
+    start = replace(start, servos=fit_position_loop(stretches, start.servos), baseline={})
+    windows = cut_windows(stretches, start)
+    fit = fit_dynamics(arm, start, windows)
+    names = ", ".join(dict.fromkeys(Path(recording.source).name for recording in recordings))
+    source = f"Fitted on {windows.seconds:.0f} s of {len(recordings)} recording(s): {names}"
+    profile = replace(with_torque_noise(arm, fit.profile, windows), identified=True, source=source)
+    missing = missing_motions(arm, profile, windows)
+    labelled = bool(windows.force.any())
+    return Identification(profile, windows.seconds, fit.error, fit.error_before, missing, labelled)
+
+
+def holding(recording: Trajectory, mass: float) -> Trajectory:
+    """Label a recording in which the gripper held `mass` [kg] in the air throughout."""
+    if not 0 < mass <= 5:
+        raise InputError(f"A weight of {mass} is not between 0 and 5. Give it in kilograms.")
+    return replace(recording, force=np.tile([0.0, 0.0, -GRAVITY * mass], (len(recording), 1)))
+
+
+def _at_recorded_settings(start: Profile, stretches: Sequence[Trajectory]) -> Profile:
+    """Restate the profile for the recorded gains and supply, which frames may later lack."""
+    servos = start.servos
+    gains = [stretch.p_gain for stretch in stretches if stretch.p_gain is not None]
+    if any(not np.array_equal(gain, gains[0], equal_nan=True) for gain in gains):
+        raise InputError("The recordings have different P gains. Give those of one setting.")
+    if gains:
+        servos = servos.at_p_gain(gains[0])
+    voltages = [stretch.voltage for stretch in stretches if stretch.voltage is not None]
+    if voltages:
+        supply = np.median(np.vstack(voltages), axis=0)
+        torque = servos.stall_torque * supply / servos.supply_voltage
+        servos = replace(servos, supply_voltage=supply, stall_torque=torque)
+    return replace(start, servos=servos)
