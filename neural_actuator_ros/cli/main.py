@@ -11,9 +11,13 @@ from neural_actuator_ros.errors import InputError
 
 COMMANDS = {
     "up": "run the nodes, with a live terminal view",
+    "record": "record labelled takes of a running arm into a NAD tree",
+    "sweep": "move a running arm through the motion that identify needs",
     "estimate": "estimate force, contact and motor condition for a recording",
     "identify": "fit an arm's profile to recordings",
     "simulate": "predict a recording from its first pose, goals and force labels",
+    "doctor": "check an arm's bus and servos, without writing to them",
+    "emulate": "put a simulated arm behind a serial device",
     "bag-to-csv": "convert a bag to a NAD file",
 }
 """Each is the function `main` of the module with its name; its signature gives the flags."""
