@@ -65,10 +65,9 @@ endif
 	@touch $@
 
 demo: setup
-	$(BIN)/neural-actuator up --scenario demo --record out/demo/bag --force
+	$(BIN)/neural-actuator up --scenario demo --duration 40 --record out/demo/bag --force
 	$(BIN)/neural-actuator bag-to-csv out/demo/bag --out out/demo/demo.csv --force
-	$(BIN)/neural-actuator estimate out/demo/demo.csv --out out/demo/estimate.csv \
-		--plot out/demo/demo.png --force
+	$(BIN)/python -m neural_actuator_ros.evaluation.demo_plot out/demo/demo.csv out/demo/demo.png
 
 test: setup .venv/installed-dev
 	$(BIN)/ruff check .

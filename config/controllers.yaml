@@ -1,0 +1,24 @@
+# For ros2_control:=true. The launch file adds the arm type's joints and the gripper controller's
+# type, which differs between distributions.
+/**/controller_manager:
+  ros__parameters:
+    update_rate: 100
+    joint_state_broadcaster:
+      type: joint_state_broadcaster/JointStateBroadcaster
+    arm_controller:
+      type: joint_trajectory_controller/JointTrajectoryController
+
+/**/arm_controller:
+  ros__parameters:
+    command_interfaces: [position]
+    state_interfaces: [position, velocity]
+    allow_partial_joints_goal: true
+    constraints:
+      # These servos report speed in steps of 0.077 rad/s.
+      stopped_velocity_tolerance: 0.1
+      goal_time: 1.0
+
+/**/gripper_controller:
+  ros__parameters:
+    # A jaw that stops on an object has done its job.
+    allow_stalling: true

@@ -1,0 +1,89 @@
+"""`neural-actuator record`: guided takes, laid out as a NAD tree."""
+
+import math
+import re
+from functools import partial
+from pathlib import Path
+
+from neural_actuator_ros.cli.ros_environment import prepare_ros
+from neural_actuator_ros.errors import InputError
+
+_MAX_PAYLOAD = 10.0  # kg; anything above was meant as grams
+
+
+def main(
+    out: Path,
+    task: str,
+    payload: float = 0.0,
+    wrench: str = "",
+    train: int = 8,
+    validation: int = 1,
+    test: int = 1,
+    duration: float | None = None,
+    robot: str = "",
+    namespace: str = "",
+    network: bool = False,
+    force: bool = False,
+) -> None:
+    """Record takes of a running arm to OUT/TASK/PAYLOAD/{train,validation,test}/001.csv and on.
+
+    Args:
+        out: The root of the tree. Takes that are already there are kept and skipped.
+        task: A name for the motion, such as pick_and_place.
+        payload: The mass that is lifted, in kilograms. Mark it as held with the space bar.
+        wrench: A real force sensor's WrenchStamped topic, to take the labels from instead.
+        train: How many takes to record for training.
+        validation: How many for validation.
+        test: How many for testing.
+        duration: End each take by itself after this time [s].
+        robot: The arm type's YAML file, if it is not a shipped one.
+        namespace: The arm's ROS namespace.
+        network: Look for the arm on other machines too.
+        force: Record the takes that are already there again.
+    """
+    counts = {"train": train, "validation": validation, "test": test}
+    if not re.fullmatch(r"\w[\w.-]*", task):
+        raise InputError(f"--task is '{task}'. Name it in letters, digits, _ and -.")
+    if not 0 <= payload <= _MAX_PAYLOAD:
+        raise InputError(f"--payload is {payload:g}. Give it in kilograms, such as 0.3.")
+    if min(counts.values()) < 0 or not 0 < sum(counts.values()) < 1000:
+        raise InputError("Ask for 1 to 999 takes in all, with --train, --validation and --test.")
+    if duration is not None and not duration > 0:
+        raise InputError(f"--duration is {duration}. Give a time above 0 s.")
+    if wrench and not re.fullmatch(r"/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", wrench, re.ASCII):
+        raise InputError(f"--wrench is '{wrench}', which is no topic name. See `ros2 topic list`.")
+    folder = out / task / (f"{payload * 1000:g}g" if payload else "sensor" if wrench else "empty")
+    paths = [folder / split / f"{n + 1:03}.csv" for split in counts for n in range(counts[split])]
+    missing = [path for path in paths if force or not path.exists()]
+    if not missing:
+        raise InputError(f"{folder} has all these takes. Ask for more, or pass --force.")
+    prepare_ros(network=network)
+    out.mkdir(parents=True, exist_ok=True)  # Fail now, not after the first take.
+
+    from neural_actuator_ros.arm.rigid_body import GRAVITY
+    from neural_actuator_ros.nodes import topics
+    from neural_actuator_ros.nodes.client import open_client
+    from neural_actuator_ros.nodes.keyboard import single_keys
+    from neural_actuator_ros.nodes.takes import BadTake, Takes, sensor_topic
+
+    say = partial(print, flush=True)
+    sensor = sensor_topic(wrench) if wrench else None
+    listen = [topics.ARM_INFO, topics.TELEMETRY, *([sensor] if sensor else [])]
+    with open_client("record", namespace, listen) as client, single_keys():
+        arm, info = client.find_arm(robot)
+        weight = 0.0 if sensor else payload * GRAVITY
+        takes = Takes(client, arm, weight, sensor, say)
+        takes.check_sensor(info)
+        marking = " Space marks the weight as held or down." if weight else ""
+        say(f"Enter starts and ends a take.{marking} d discards a take, q quits.")
+        while missing:
+            say(f"Take {paths.index(missing[0]) + 1} of {len(paths)}: press Enter to start.")
+            if not takes.wait_for_start():
+                break
+            say("  Recording.")
+            try:
+                summary = takes.record(missing[0], duration or math.inf, force=force)
+                say(f"  Saved {missing.pop(0)}: {summary}.")
+            except BadTake as error:
+                say(f"  Not saved. {error}")
+    say(f"Run this again for the {len(missing)} left." if missing else f"{folder} is complete.")

@@ -1,0 +1,137 @@
+"""A command's own node: it listens to a running arm, and records what it hears."""
+
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from rclpy.exceptions import InvalidNamespaceException
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.parameter import Parameter
+from rclpy.serialization import deserialize_message
+
+from neural_actuator_ros.arm.arm_type import ArmType, load_arm_type
+from neural_actuator_ros.arm.status import Status
+from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.msg import ArmInfo
+from neural_actuator_ros.nodes import topics
+from neural_actuator_ros.nodes.diagnostics import read_status, status_prefix
+from neural_actuator_ros.nodes.messages import check_arm_info
+from neural_actuator_ros.nodes.process import Interruption, catch_up, ros_context
+from neural_actuator_ros.nodes.topics import Topic
+
+Sink = Callable[[Topic, bytes], None]
+
+
+class Client:
+    """Keeps each topic's newest message as it came, and decodes it only when asked."""
+
+    def __init__(self, node: Node, interruption: Interruption, listen: Sequence[Topic]) -> None:
+        self.node, self._interruption = node, interruption
+        self.sink: Sink | None = None
+        """Gets every message, still serialised."""
+        self.counts = dict.fromkeys(listen, 0)
+        self._newest: dict[Topic, tuple[float, bytes]] = {}
+        self._statuses: dict[str, tuple[float, Status]] = {}
+        self._executor = SingleThreadedExecutor()
+        self._executor.add_node(node)
+        for topic in listen:
+            topic.subscribe(node, partial(self._on_message, topic), raw=True)
+
+    @property
+    def interrupted(self) -> bool:
+        return self._interruption.requested
+
+    def spin(self, timeout: float = 0.05) -> None:
+        """Handle one message or request, waiting for it at most `timeout` [s]."""
+        self._executor.spin_once(timeout_sec=timeout)
+
+    def wait(self, condition: Callable[[], Any], timeout: float) -> bool:
+        """Spin until `condition` holds, and return whether it did before a signal or `timeout`."""
+        deadline = time.monotonic() + timeout
+        while not (condition() or self.interrupted) and time.monotonic() < deadline:
+            self.spin()
+        return bool(condition())
+
+    def catch_up(self, topic: Topic) -> None:
+        """Handle what is queued on a topic, so that its newest message is of the present."""
+        catch_up(self._executor, lambda: self.counts[topic])
+
+    def drain(self) -> None:
+        """Take what has arrived from nodes that have ended."""
+        deadline, before = time.monotonic() + 10.0, -1
+        while (total := sum(self.counts.values())) != before and time.monotonic() < deadline:
+            before = total
+            for _ in range(5):
+                self.spin(0.02)
+
+    def find_arm(self, robot: str, timeout: float = 15.0) -> tuple[ArmType, ArmInfo]:
+        """Wait for the running arm, and return its type (`robot`, if given) and description."""
+        if not self.wait(
+            lambda: self.counts[topics.ARM_INFO] and self.counts[topics.TELEMETRY], timeout
+        ):
+            raise InputError(
+                f"No arm is running in the namespace {self.node.get_namespace()}. Start one with "
+                "`neural-actuator up` or the launch file, with the same ROS_DOMAIN_ID; for one on "
+                "another machine, pass --network."
+            )
+        info = self.latest(topics.ARM_INFO)
+        arm = load_arm_type(robot or info.arm_type)
+        check_arm_info(arm, info)
+        return arm, info
+
+    def raw(self, topic: Topic) -> bytes:
+        return self._newest[topic][1]
+
+    def latest(self, topic: Topic, max_age: float = float("inf")) -> Any:
+        """Return the topic's newest message, or `None` without one as recent as `max_age` [s]."""
+        if topic not in self._newest or self.age(topic) > max_age:
+            return None
+        return deserialize_message(self.raw(topic), topic.type)
+
+    def age(self, topic: Topic) -> float:
+        return time.monotonic() - self._newest.get(topic, (-float("inf"),))[0]
+
+    def statuses(self, node: str, max_age: float = 3.0) -> dict[str, Status]:
+        """Return the recent diagnostics of a node in this namespace, by component."""
+        prefix, now = status_prefix(self.node, node), time.monotonic()
+        return {
+            name.removeprefix(prefix): status
+            for name, (heard, status) in self._statuses.items()
+            if name.startswith(prefix) and now - heard <= max_age
+        }
+
+    def _on_message(self, topic: Topic, data: bytes) -> None:
+        now = time.monotonic()
+        self._newest[topic] = (now, data)
+        self.counts[topic] += 1
+        if topic is topics.DIAGNOSTICS:
+            for status in self.latest(topic).status:
+                self._statuses[status.name] = (now, read_status(status))
+        if self.sink:
+            self.sink(topic, data)
+
+
+@contextmanager
+def open_client(
+    name: str, namespace: str, listen: Sequence[Topic], *, use_sim_time: bool = False
+) -> Iterator[Client]:
+    with ros_context(["--ros-args", "--disable-external-lib-logs"]) as interruption:
+        simulated = Parameter("use_sim_time", value=use_sim_time)
+        try:
+            node = Node(
+                name,
+                namespace=namespace,
+                parameter_overrides=[simulated],
+                start_parameter_services=False,
+            )
+        except InvalidNamespaceException as error:
+            raise InputError(
+                f"'{namespace}' is no ROS namespace. Use letters, digits, _ and /."
+            ) from error
+        try:
+            yield Client(node, interruption, listen)
+        finally:
+            node.destroy_node()

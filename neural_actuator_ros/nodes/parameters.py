@@ -1,0 +1,53 @@
+"""Declares ROS parameters from the fields of a settings class."""
+
+from dataclasses import fields
+from typing import Any, TypeVar
+
+from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor
+from rclpy.exceptions import InvalidParameterValueException
+from rclpy.node import Node
+
+from neural_actuator_ros.errors import InputError
+
+Settings = TypeVar("Settings")
+
+_KINDS = {bool: "true or false", float: "a number", str: "text", tuple: "a list of names"}
+
+
+def declare_settings(node: Node, kind: type[Settings]) -> Settings:
+    """Declare one parameter for each field, and return the values."""
+    values = {
+        setting.name: declare(
+            node,
+            setting.name,
+            setting.default,
+            setting.metadata["description"],
+            setting.metadata.get("bounds"),
+        )
+        for setting in fields(kind)  # type: ignore[arg-type]
+    }
+    return kind(**values)
+
+
+def declare(
+    node: Node, name: str, default: Any, description: str, bounds: tuple[float, float] | None
+) -> Any:
+    """Declare a parameter that is fixed at start, so that nobody lifts a limit on a moving arm."""
+    # Dynamic typing admits `rate:=100`, which ROS would refuse for not being `100.0`.
+    descriptor = ParameterDescriptor(description=description, read_only=True, dynamic_typing=True)
+    if bounds:
+        low, high = map(float, bounds)
+        descriptor.floating_point_range = [FloatingPointRange(from_value=low, to_value=high)]
+    expected = type(default)
+    wanted = f"a number from {low:g} to {high:g}" if bounds else _KINDS[expected]
+    try:
+        value = node.declare_parameter(name, [""] if default == () else default, descriptor).value
+    except InvalidParameterValueException as error:
+        raise InputError(f"The parameter {name} is out of range. Give {wanted}.") from error
+    if expected is tuple and isinstance(value, list):
+        value = tuple(str(item) for item in value if item)
+    elif expected in (float, str) and type(value) is int:
+        value = expected(value)
+    if type(value) is not expected or (bounds and not low <= value <= high):
+        raise InputError(f"The parameter {name} is {value!r}. Give {wanted}.")
+    return value

@@ -1,0 +1,105 @@
+"""The life of a process that runs one node: start, signals, errors and exit status."""
+
+import logging
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import rclpy
+from rclpy.executors import Executor, SingleThreadedExecutor
+from rclpy.impl.implementation_singleton import rclpy_implementation
+from rclpy.signals import SignalHandlerOptions
+
+from neural_actuator_ros.errors import InputError
+
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+@dataclass
+class Interruption:
+    """Whether a signal has asked the process to end."""
+
+    requested: bool = False
+
+
+@contextmanager
+def ros_context(arguments: Sequence[str]) -> Iterator[Interruption]:
+    """Start ROS. A signal only sets a flag, so that none can cut short a write to the arm."""
+    interruption = Interruption()
+
+    def request(*_: object) -> None:
+        interruption.requested = True
+
+    previous = {number: signal.signal(number, request) for number in _SIGNALS}
+    try:
+        try:
+            rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
+        except RuntimeError as error:
+            raise InputError(f"ROS cannot start: {error}") from error
+        yield interruption
+    finally:
+        rclpy.try_shutdown()
+        for number, handler in previous.items():
+            signal.signal(number, handler)
+
+
+def run_node(create: Callable[[], Any]) -> int:
+    """Spin a node until it is `finished` or a signal comes, `close` it, and return the status."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        with ros_context(sys.argv) as interruption:
+            node = create()
+            _forward_logging(node.get_logger())
+            executor = SingleThreadedExecutor()
+            executor.add_node(node)
+            try:
+                if not interruption.requested:
+                    node.start()
+                while not (interruption.requested or node.finished):
+                    _spin_once(executor, node)
+            finally:
+                node.close(executor)
+                node.destroy_node()
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        return 1
+    return 0
+
+
+def catch_up(executor: Executor, count: Callable[[], int]) -> None:
+    """Spin without waiting until `count` stops growing, which a queue that is empty makes it do."""
+    idle, deadline = 0, time.monotonic() + 10.0
+    # Other callbacks take their turns between two messages of one topic.
+    while idle < 4 and time.monotonic() < deadline:
+        before = count()
+        executor.spin_once(timeout_sec=0)
+        idle = idle + 1 if count() == before else 0
+
+
+def _spin_once(executor: SingleThreadedExecutor, node: Any) -> None:
+    try:
+        executor.spin_once()  # The diagnostics timer bounds the wait.
+    except rclpy_implementation.RCLError as error:
+        # rclpy raises this when anyone asks for a lifecycle transition that does not apply.
+        if "ransition" not in str(error):
+            raise
+        node.get_logger().warning("Ignored a lifecycle transition that this state does not have.")
+
+
+def _forward_logging(logger: Any) -> None:
+    class Forwarder(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            # Two calls, because rclpy ties a severity to each call site.
+            if record.levelno >= logging.WARNING:
+                logger.warning(record.getMessage())
+            else:
+                logger.info(record.getMessage())
+
+    package = logging.getLogger("neural_actuator_ros")
+    package.setLevel(logging.INFO)
+    package.addHandler(Forwarder())

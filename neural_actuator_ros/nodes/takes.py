@@ -1,0 +1,157 @@
+"""Records labelled takes from a running arm, steered by keys or services."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from time import monotonic
+
+import numpy as np
+from geometry_msgs.msg import WrenchStamped
+from rclpy.serialization import serialize_message
+from std_srvs.srv import SetBool
+
+from neural_actuator_ros.arm.arm_type import ArmType
+from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.msg import ArmInfo
+from neural_actuator_ros.nodes import topics
+from neural_actuator_ros.nodes.client import Client, Sink
+from neural_actuator_ros.nodes.keyboard import read_key
+from neural_actuator_ros.nodes.messages import wrench_message
+from neural_actuator_ros.nodes.recorder import nad_recording
+from neural_actuator_ros.nodes.topics import Topic
+
+_SILENCE = 2.0  # s
+_MIN_FRAMES = 10
+
+
+class BadTake(Exception):
+    """The take is not saved, and is to be made again. The message says why."""
+
+
+def sensor_topic(name: str) -> Topic:
+    return Topic(name, WrenchStamped, best_effort=True)
+
+
+class Takes:
+    """Labels frames with a sensor's force, or else with `weight` [N] while it is marked as held."""
+
+    def __init__(
+        self,
+        client: Client,
+        arm: ArmType,
+        weight: float,
+        sensor: Topic | None,
+        say: Callable[[str], None],
+    ) -> None:
+        self._client, self._arm, self._say = client, arm, say
+        self._weight, self._sensor = weight, sensor
+        self._recording = self._held = self._discard = self._quit = False
+        self._frames = self._labelled = 0
+        client.node.create_service(
+            SetBool, "~/set_recording", partial(self._serve, self._set_recording)
+        )
+        client.node.create_service(SetBool, "~/set_held", partial(self._serve, self._set_held))
+
+    def check_sensor(self, info: ArmInfo) -> None:
+        """Refuse a sensor that is silent or in a frame that cannot become labels."""
+        client, sensor, arm = self._client, self._sensor, self._arm
+        if sensor is None:
+            return
+        if not client.wait(lambda: client.counts[sensor], 15.0):
+            raise InputError(f"No WrenchStamped comes on {sensor.name}. Start the sensor's driver.")
+        frame = client.latest(sensor).header.frame_id
+        if frame.lstrip("/") not in (
+            info.base_frame,
+            info.tool_frame,
+            arm.base_frame,
+            arm.tool_frame,
+        ):
+            raise InputError(
+                f"{sensor.name} is in the frame '{frame}'. "
+                f"Publish it in {info.base_frame} or {info.tool_frame}."
+            )
+
+    def wait_for_start(self) -> bool:
+        """Return whether to record, as opposed to quit."""
+        while not self._recording and self._go_on():
+            pass
+        return self._recording and self._go_on()
+
+    def record(self, path: Path, duration: float, *, force: bool) -> str:
+        """Record until told to stop, and describe the saved take; or raise `BadTake`."""
+        client = self._client
+        self._frames = self._labelled = 0
+        self._discard = False
+        client.catch_up(topics.TELEMETRY)
+        end = monotonic() + duration
+        try:
+            with nad_recording(client, self._arm, path, force=force) as write:
+                client.sink = partial(self._label, write)
+                while self._recording and monotonic() < end:
+                    if not self._go_on() or self._discard:
+                        raise BadTake("Discarded.")
+                    if client.age(topics.TELEMETRY) > _SILENCE:
+                        client.catch_up(topics.TELEMETRY)
+                    if client.age(topics.TELEMETRY) > _SILENCE:
+                        raise BadTake("The arm's telemetry stopped. See the bus diagnostics.")
+                self._recording = False
+                self._check_take()
+        except BadTake:
+            self._recording = False
+            raise
+        labelled = f", with the weight held in {self._labelled}" if self._weight else ""
+        return f"{self._frames} frames{labelled}"
+
+    def _check_take(self) -> None:
+        if self._frames < _MIN_FRAMES:
+            raise BadTake("That was too short to keep.")
+        if self._sensor and not self._labelled:
+            raise BadTake(f"Nothing came on {self._sensor.name}. Check the sensor.")
+        if self._weight and not self._labelled:
+            raise BadTake("The weight was never marked as held, so the labels would be wrong.")
+
+    def _label(self, write: Sink, topic: Topic, data: bytes) -> None:
+        if topic is self._sensor:
+            self._labelled += 1
+            write(topics.FORCE_LABEL, data)
+            return
+        if topic is topics.TELEMETRY:
+            self._frames += 1
+            if self._weight:
+                self._labelled += self._held
+                # As in NAD: the weight along z while it is held, and nothing else.
+                force = np.array([math.nan, math.nan, -self._weight if self._held else math.nan])
+                label = wrench_message(force, self._client.latest(topic).header)
+                write(topics.FORCE_LABEL, serialize_message(label))
+        write(topic, data)
+
+    def _go_on(self) -> bool:
+        self._client.spin()
+        key = read_key()
+        if key == "\n":
+            self._set_recording(not self._recording)
+        elif key == " " and self._weight:
+            self._set_held(not self._held)
+        self._discard |= key == "d"
+        self._quit |= key == "q"
+        return not (self._quit or self._client.interrupted)
+
+    def _set_recording(self, recording: bool) -> None:
+        self._recording = recording
+
+    def _set_held(self, held: bool) -> None:
+        if not self._weight:
+            raise InputError("There is no weight to mark. Start `record` with --payload.")
+        self._held = held
+        self._say("  The weight is held." if held else "  The weight is down.")
+
+    @staticmethod
+    def _serve(
+        action: Callable[[bool], None], request: SetBool.Request, response: SetBool.Response
+    ) -> SetBool.Response:
+        try:
+            action(request.data)
+        except InputError as error:
+            return SetBool.Response(success=False, message=str(error))
+        return SetBool.Response(success=True)

@@ -1,0 +1,77 @@
+"""Each topic's name, type and quality of service, stated once for both of its ends."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray
+from geometry_msgs.msg import WrenchStamped
+from rclpy.duration import Duration
+from rclpy.node import Node
+from rclpy.publisher import Publisher
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.subscription import Subscription
+from sensor_msgs.msg import JointState
+
+from neural_actuator_ros.msg import ArmInfo, ForceEstimate, ServoTelemetry
+
+# Six seconds at the usual rate: a busy machine delays a stream, but loses none of it.
+_STREAM_DEPTH = 400
+
+FLUSH_TIME = Duration(seconds=3)
+"""How long a publisher that is about to end waits for its subscribers."""
+
+
+@dataclass(frozen=True)
+class Topic:
+    """Our own topics are reliable, as RViz needs; `best_effort` hears any other publisher."""
+
+    name: str
+    type: Any
+    depth: int = _STREAM_DEPTH
+    latched: bool = False
+    best_effort: bool = False
+
+    @property
+    def type_name(self) -> str:
+        return f"{self.type.__module__.partition('.')[0]}/msg/{self.type.__name__}"
+
+    def publisher(self, node: Node) -> Publisher:
+        return node.create_publisher(self.type, self.name, self._qos())
+
+    def subscribe(
+        self, node: Node, callback: Callable[[Any], None], *, raw: bool = False
+    ) -> Subscription:
+        return node.create_subscription(self.type, self.name, callback, self._qos(), raw=raw)
+
+    def _qos(self) -> QoSProfile:
+        qos = QoSProfile(depth=self.depth)
+        if self.best_effort:
+            qos.reliability = ReliabilityPolicy.BEST_EFFORT
+        if self.latched:
+            qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
+        return qos
+
+
+ARM_INFO = Topic("arm_info", ArmInfo, depth=1, latched=True)
+TELEMETRY = Topic("servo_telemetry", ServoTelemetry)
+JOINT_STATES = Topic("joint_states", JointState)
+FORCE_LABEL = Topic("force_label", WrenchStamped)
+FORCE_ESTIMATE = Topic("force_estimate", ForceEstimate)
+WRENCH = Topic("wrench", WrenchStamped)
+DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray, depth=20)
+# Short queues: an old command is worse than none.
+JOINT_COMMANDS = Topic("joint_commands", JointState, depth=5)
+SWEEP_COMMANDS = Topic("sweep_commands", JointState, depth=1)
+CONTROLLER_COMMANDS = Topic("controller_commands", JointState, depth=1)
+
+RECORDED = (
+    ARM_INFO,
+    TELEMETRY,
+    JOINT_STATES,
+    JOINT_COMMANDS,
+    FORCE_LABEL,
+    FORCE_ESTIMATE,
+    WRENCH,
+    DIAGNOSTICS,
+)
