@@ -3,8 +3,9 @@
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib import import_module
+from types import ModuleType
 
 from neural_actuator_ros import __version__
 from neural_actuator_ros.errors import InputError
@@ -16,6 +17,7 @@ COMMANDS = {
     "estimate": "estimate force, contact and motor condition for a recording",
     "identify": "fit an arm's profile to recordings",
     "simulate": "predict a recording from its first pose, goals and force labels",
+    "train": "train a model",
     "doctor": "check an arm's bus and servos, without writing to them",
     "emulate": "put a simulated arm behind a serial device",
     "bag-to-csv": "convert a bag to a NAD file",
@@ -27,6 +29,19 @@ def _usage() -> str:
     lines = [f"  {name:<19}{summary}" for name, summary in COMMANDS.items()]
     footer = "\nRun `neural-actuator COMMAND --help` for a command's options."
     return "\n".join(["usage: neural-actuator COMMAND [OPTIONS]\n", *lines, footer])
+
+
+def _import_command(name: str) -> ModuleType:
+    return import_module(f"neural_actuator_ros.cli.{name.replace('-', '_').replace(' ', '_')}")
+
+
+def _offer(command: str, choices: Mapping[str, str], given: str) -> int:
+    lines = "\n".join(f"  {name:<19}{summary}" for name, summary in choices.items())
+    usage = f"usage: neural-actuator {command} METHOD [OPTIONS]\n\n{lines}"
+    if given not in ("-h", "--help"):
+        raise InputError(f"unknown method '{given}'.\n\n{usage}")
+    print(usage)
+    return 0
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -46,7 +61,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     import tyro
 
     try:
-        module = import_module(f"neural_actuator_ros.cli.{name.replace('-', '_')}")
+        module = _import_command(name)
+        if choices := getattr(module, "SUBCOMMANDS", None):
+            choice, *arguments = arguments or ["--help"]
+            if choice not in choices:
+                return _offer(name, choices, choice)
+            module = _import_command(name := f"{name} {choice}")
         status = tyro.cli(
             module.main,
             prog=f"neural-actuator {name}",
