@@ -55,8 +55,10 @@ def unfinished_bag(path: Path) -> Path | None:
 
 def _listed_files(bag: Path) -> list[str]:
     try:
-        document = yaml.load((bag / METADATA).read_bytes(), Loader=yaml.BaseLoader)
+        document = yaml.load(
+            (bag / METADATA).read_bytes(), Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+        )
         paths = document["rosbag2_bagfile_information"]["relative_file_paths"]
         return [Path(path).name for path in paths]
-    except (OSError, KeyError, TypeError, yaml.YAMLError):
+    except (OSError, KeyError, TypeError, ValueError, yaml.YAMLError):
         return []

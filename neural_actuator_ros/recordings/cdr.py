@@ -11,13 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 from rosbags.interfaces import Nodetype
 
-from neural_actuator_ros.recordings.message_types import typestore
+from neural_actuator_ros.recordings.message_types import CONTROLLER_STATE, typestore
 
 Fields: TypeAlias = dict[str, Any]
 """By dotted name: a string or a list of strings that all the messages share, or an array of
 numbers with one row a message."""
 
 _HEADER = 4
+_PADDING = 7
 _ONE_BYTE = {"bool": "uint8", "byte": "uint8", "char": "uint8", "octet": "uint8"}
 
 
@@ -27,7 +28,7 @@ def decode(
     """Yield the indices and fields of each group with one layout. Corrupt messages are left out.
 
     Args:
-        last_field: Where to stop, for a type of which only the start is known.
+        last_field: Where to stop, if only the start of each message is wanted.
     """
     sizes = np.fromiter(map(len, messages), np.intp, len(messages))
     for size in np.unique(sizes):
@@ -69,7 +70,9 @@ class _Layout:
         for name, description in typestore().fielddefs[type_name][1]:
             self._walk(name, description)
             if name == last_field:
-                break
+                return
+        if len(message) - self._offset > _PADDING and type_name != CONTROLLER_STATE:
+            raise ValueError("the message is longer than its type")
 
     def read(self, matrix: NDArray[np.uint8]) -> Fields:
         fields = dict(self._strings)

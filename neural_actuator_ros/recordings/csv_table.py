@@ -3,9 +3,7 @@
 It uses NumPy and not pyarrow, so that a node can replay a file.
 """
 
-import codecs
 import csv
-import math
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -14,32 +12,19 @@ import numpy as np
 
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.recordings.csv_dialect import MAX_LINE, CsvDialect, split_line
 from neural_actuator_ros.recordings.findings import Findings
-from neural_actuator_ros.recordings.nad_layout import TIMESTAMP, plain_name
+from neural_actuator_ros.recordings.nad_layout import plain_name
 from neural_actuator_ros.recordings.table import Block, Places
 
-MAX_LINE = 65536
-"""The longest line, and the most that may stand above the header, in characters."""
-
 _BLOCK = 1 << 20
-_EMPTY = {"", "-", "na", "n/a", "#n/a", "<na>", "null", "none"}
-_TRUTH = {"true": 1.0, "false": 0.0}
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?|[-+]?(nan|inf|infinity)")
-_GROUPED = {
-    decimal: re.compile(rf"[-+]?[1-9]\d{{0,2}}([{group}' \xa0\u202f]\d{{3}})+([{decimal}]\d*)?")
-    for decimal, group in (".,", ",.")
-}
 
 
 class CsvTable:
     def __init__(self, path: Path, findings: Findings) -> None:
         self._path, self._findings = path, findings
-        with path.open("rb") as stream:
-            start = stream.read(4 * MAX_LINE)
-        self._encoding = _encoding(start)
-        lines = re.split(r"\r\n|\r|\n", start.decode(self._encoding, "replace")[: 2 * MAX_LINE])
-        self._header_line, self._delimiter, self.header = self._find_header(lines)
-        self._decimal = self._find_decimal_mark(lines[self._header_line :][:50])
+        self._dialect = CsvDialect(path)
+        self.header = self._dialect.header
 
     def blocks(self, columns: Mapping[str, int]) -> Iterator[Block]:
         for first, lines in self._line_blocks():
@@ -51,44 +36,11 @@ class CsvTable:
             if len(places):
                 yield places, dict(zip(columns, np.ascontiguousarray(values.T), strict=True))
 
-    def _find_header(self, lines: list[str]) -> tuple[int, str, list[str]]:
-        for number, line in enumerate(lines[:100], 1):
-            for delimiter in ",;\t| ":
-                cells = _cells(line.lstrip("# ")[:MAX_LINE].replace("\0", ""), delimiter)
-                names = {plain_name(cell) for cell in cells}
-                if len(names) > 2 and (
-                    "pos1" in names or (TIMESTAMP in names and delimiter != " ")
-                ):
-                    return number, delimiter, cells
-        first = next((line.strip() for line in lines if line.strip()), "")
-        if not first:
-            raise InputError(f"{self._path} is empty. Check that the recording was saved.")
-        if not first[:80].replace("\t", "").isprintable() or "\ufffd" in first[:8]:
-            raise InputError(
-                f"{self._path} is not a text file. Unpack it if it is an archive, or save it as "
-                "CSV if it is a workbook."
-            )
-        raise InputError(
-            f"{self._path} has no NAD header: it starts with {first[:60]!r}. Give it a line of "
-            "column names: timestamp, pos1, pos2 and so on."
-        )
-
-    def _find_decimal_mark(self, lines: list[str]) -> str:
-        """Go by the cells whose mark cannot be a thousands separator, such as 0,015."""
-        cells = [c.strip() for line in lines for c in _cells(line[:MAX_LINE], self._delimiter)]
-        clear = [
-            cell
-            for cell in cells
-            if re.fullmatch(r"[-+−]?\d*[.,]\d+", cell)
-            and not re.fullmatch(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}", cell)
-        ]
-        return "," if 2 * sum("," in cell for cell in clear) > len(clear) else "."
-
     def _line_blocks(self) -> Iterator[tuple[int, list[str]]]:
-        with self._path.open(encoding=self._encoding, errors="replace") as stream:
-            for _ in range(self._header_line):
+        with self._path.open(encoding=self._dialect.encoding, errors="replace") as stream:
+            for _ in range(self._dialect.header_line):
                 stream.readline()
-            first, previous = self._header_line + 1, ""
+            first, previous = self._dialect.header_line + 1, ""
             while text := stream.read(_BLOCK) + stream.readline(MAX_LINE):
                 # A power cut leaves NUL bytes at the end, and old Windows programs a Ctrl-Z.
                 *lines, last = text.replace("\0", "").rstrip("\x1a").split("\n")
@@ -110,7 +62,10 @@ class CsvTable:
 
     def _is_cut_off(self, last: str, previous: str) -> bool:
         """Judge a last line that has no line break by the one before it."""
-        cells, before = _cells(last, self._delimiter), _cells(previous, self._delimiter)
+        cells, before = (
+            split_line(last, self._dialect.delimiter),
+            split_line(previous, self._dialect.delimiter),
+        )
         if not before or len(cells) != len(before):
             return len(cells) < (len(before) or len(self.header)) and not last.startswith("#")
         end = cells[-1].strip()
@@ -119,18 +74,18 @@ class CsvTable:
 
     def _parse_regular(self, lines: list[str], places: list[int]) -> Array | None:
         """Parse quickly if every line is a full row of plain numbers."""
-        delimiters = {line.count(self._delimiter) for line in lines}
-        if delimiters != {len(self.header) - 1} or self._delimiter == " ":
+        delimiters = {line.count(self._dialect.delimiter) for line in lines}
+        if delimiters != {len(self.header) - 1} or self._dialect.delimiter == " ":
             return None
-        if self._decimal == ",":
-            if self._delimiter == "," or any("." in line for line in lines):
+        if self._dialect.decimal == ",":
+            if self._dialect.delimiter == "," or any("." in line for line in lines):
                 return None
             lines = [line.replace(",", ".") for line in lines]
         if any(line.startswith("#") for line in lines):
             return None
         try:
             return np.loadtxt(
-                lines, delimiter=self._delimiter, usecols=places, comments=None, ndmin=2
+                lines, delimiter=self._dialect.delimiter, usecols=places, comments=None, ndmin=2
             )
         except ValueError:
             return None
@@ -155,60 +110,34 @@ class CsvTable:
                 )
             cells += [""] * (width - len(cells))
             places.append(number)
-            rows.append([self._number(cells[i], number, name) for name, i in columns.items()])
+            rows.append(
+                [self._dialect.number(cells[i], number, name) for name, i in columns.items()]
+            )
         return np.array(places, dtype=np.int64), np.array(rows)
 
     def _ends(self, number: int) -> bool:
-        with self._path.open(encoding=self._encoding, errors="replace") as stream:
+        with self._path.open(encoding=self._dialect.encoding, errors="replace") as stream:
             return sum(1 for _ in stream) == number
 
     def _records(self, first: int, lines: list[str]) -> Iterator[tuple[int, list[str]]]:
         """Yield the rows that hold data: no blanks, comments, units or repeated headers."""
-        if self._delimiter == " ":
+        if self._dialect.delimiter == " ":
             lines = [line.strip() for line in lines]
         reader = csv.reader(
-            (line + "\n" for line in lines), delimiter=self._delimiter, skipinitialspace=True
+            (line + "\n" for line in lines),
+            delimiter=self._dialect.delimiter,
+            skipinitialspace=True,
         )
         try:
             for cells in reader:
                 number, text = first + reader.line_num - 1, "".join(cells).strip()
-                units = number == self._header_line + 1 and not re.search(r"\d", text)
-                if text and not (units or cells == self.header or re.match(r"#(?!N/A)", text)):
+                units = number == self._dialect.header_line + 1 and not re.search(r"\d", text)
+                # A spreadsheet's errors, such as #REF!, are no comments.
+                comment = text.startswith("#") and not re.match(r"#(N/A|[A-Z/0]+[!?])", text)
+                if text and not (units or comment or cells == self.header):
                     yield number, cells
         except csv.Error as error:
             raise InputError(
                 f"{self._path} has an unclosed quote before line {first + reader.line_num}. "
                 "Remove it."
             ) from error
-
-    def _number(self, cell: str, line: int, column: str) -> float:
-        text = cell.strip().lower().replace("−", "-")
-        if text in _EMPTY or text in _TRUTH:
-            return _TRUTH.get(text, math.nan)
-        if _GROUPED[self._decimal].fullmatch(text):
-            text = re.sub(rf"[^-\d{self._decimal}]", "", text)
-        if _NUMBER.fullmatch(text := text.replace(self._decimal, ".")):
-            return float(text)
-        raise InputError(
-            f"{self._path}, line {line}, column {column}: {cell.strip()[:40]!r} is not a number "
-            f"with '{self._decimal}' as its decimal mark. Mend that cell, or leave it empty."
-        )
-
-
-def _cells(line: str, delimiter: str) -> list[str]:
-    line = line.strip() if delimiter == " " else line.replace("\0", "")
-    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-
-
-def _encoding(start: bytes) -> str:
-    if start.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return "utf-32"
-    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return "utf-16"
-    if not any(start[1:16:2]) or not any(start[0:16:2]):
-        return "utf-16-le" if start[:1] != b"\0" else "utf-16-be"
-    try:
-        codecs.getincrementaldecoder("utf-8")().decode(start)
-    except UnicodeDecodeError:
-        return "cp1252"
-    return "utf-8-sig"

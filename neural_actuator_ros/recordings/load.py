@@ -4,6 +4,8 @@ import logging
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import numpy as np
+
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
@@ -29,7 +31,15 @@ def load_recording(
     every_row: bool = False,
 ) -> Trajectory:
     """Return a whole recording. `iter_recording` describes the arguments."""
-    return concatenate(iter_recording(path, robot, labels=labels, every_row=every_row))
+    whole = concatenate(iter_recording(path, robot, labels=labels, every_row=every_row))
+    if every_row or whole.goal is None:
+        return whole
+    # Chunks from before the first command have no goal channel, and so pass the screening.
+    commanded = np.isfinite(whole.goal[:, whole.arm.arm_joints]).all(axis=1)
+    if commanded.all():
+        return whole
+    logger.warning("%s: rows before the first goal, left out: %d.", path, (~commanded).sum())
+    return whole[commanded]
 
 
 def iter_recording(

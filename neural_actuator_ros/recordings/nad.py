@@ -36,9 +36,12 @@ def iter_nad(
     findings = Findings(str(path))
     table = _open_table(path, findings)
     arm, places = match_header(table.header, robot, str(path))
+    forces = {column.name for column in nad_columns(arm) if column.channel == "force"}
     if not labels:
-        forces = {column.name for column in nad_columns(arm) if column.channel == "force"}
         places = {name: place for name, place in places.items() if name not in forces}
+    elif (absent := forces - set(places)) != forces:
+        what = f"force columns missing and so unlabelled ({', '.join(sorted(absent))})"
+        findings.add(what, len(absent))
     return screen(_decode_blocks(table, arm, places, findings), findings, every_row=every_row)
 
 

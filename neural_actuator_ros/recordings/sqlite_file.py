@@ -19,24 +19,28 @@ class SqliteFile:
         # Only the first mode sees a write-ahead log; only the second needs no lock or rollback.
         for self._mode in ("mode=ro", "immutable=1"):
             self.damage.clear()
-            self.topics = dict(self._rows("SELECT name, type FROM topics"))
+            rows = self._rows("SELECT name, type FROM topics")
+            self.topics = {str(name): str(kind) for name, kind in rows}
             if not self.damage:
                 break
 
     def messages(self, topic: str) -> Iterator[tuple[int, bytes]]:
-        return self._rows(
-            "SELECT timestamp, data FROM messages NOT INDEXED "
-            "WHERE topic_id IN (SELECT id FROM topics WHERE name = ?) "
-            "AND typeof(data) = 'blob' AND typeof(timestamp) = 'integer' ORDER BY id",
+        # SQLite fills a torn page with zeros, which shows as rows without a topic.
+        for time, data in self._rows(
+            "SELECT timestamp, data FROM messages NOT INDEXED WHERE coalesce(topic_id, -1) IN "
+            "(SELECT id FROM topics WHERE name = ? UNION SELECT -1) ORDER BY id",
             topic,
-        )
+        ):
+            if not isinstance(time, int) or not isinstance(data, bytes):
+                self.damage.add("is cut off or corrupt")
+                return
+            yield time, data
 
     def _rows(self, query: str, *arguments: str) -> Iterator[Any]:
         try:
             with closing(sqlite3.connect(f"{self._uri}?{self._mode}", uri=True)) as database:
                 # This lets SQLite read a file that is shorter than its header says.
                 database.execute("PRAGMA writable_schema = ON")
-                for row in database.execute(query, arguments):  # noqa: UP028
-                    yield row
-        except (sqlite3.Error, UnicodeError) as error:
-            self.damage.add(f"is cut off or corrupt ({error})")
+                yield from database.execute(query, arguments)
+        except (sqlite3.Error, UnicodeError, MemoryError):
+            self.damage.add("is cut off or corrupt")

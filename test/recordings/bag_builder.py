@@ -96,6 +96,13 @@ def serialize(item, little_endian=True):
     return bytes(typestore().serialize_cdr(item, item.__msgtype__, little_endian=little_endian))
 
 
+def record(writer, entries):
+    for topic, type_name in {(topic, item.__msgtype__) for topic, _, item in entries}:
+        writer.add_topic(topic, type_name, latched=topic == "/arm_info")
+    for topic, received, item in entries:
+        writer.write(topic, received, serialize(item))
+
+
 def write_bag(path, entries, storage="MCAP", compression="NONE", version=9):
     writer = Writer(path, version=version, storage_plugin=StoragePlugin[storage])
     writer.set_compression(CompressionMode[compression], CompressionFormat.ZSTD)

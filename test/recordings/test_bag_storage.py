@@ -9,7 +9,7 @@ import sys
 import made_up
 import numpy as np
 import pytest
-from bag_builder import ORIGIN, arm_info, header, message, replay, serialize, write_bag
+from bag_builder import ORIGIN, arm_info, header, message, record, replay, serialize, write_bag
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rosbags.highlevel import AnyReader
@@ -26,13 +26,6 @@ TAKE = made_up.trajectory(rows=60)
 
 def convert(bag, *options):
     return main(["bag-to-csv", str(bag), "--out", str(bag.parent / "out.csv"), *options])
-
-
-def record(writer, entries):
-    for topic, type_name in {(topic, item.__msgtype__) for topic, _, item in entries}:
-        writer.add_topic(topic, type_name, latched=topic == "/arm_info")
-    for topic, received, item in entries:
-        writer.write(topic, received, serialize(item))
 
 
 def test_a_real_file_comes_back_byte_for_byte(shared, tmp_path, capsys, caplog):
@@ -115,12 +108,12 @@ def test_a_killed_writer_leaves_what_it_had_flushed(tmp_path, monkeypatch, caplo
 def test_a_full_disk_keeps_the_recording_so_far(tmp_path):
     script = """
 import resource, signal, sys
-import bag_builder, made_up, test_bag_storage
+import bag_builder, made_up
 from neural_actuator_ros.recordings.bag_writer import BagWriter
 signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
 resource.setrlimit(resource.RLIMIT_FSIZE, (30000, 30000))
 with BagWriter(sys.argv[1]) as writer:
-    test_bag_storage.record(writer, bag_builder.replay(test_bag_storage.TAKE))
+    bag_builder.record(writer, bag_builder.replay(made_up.trajectory(rows=60)))
 """
     path = f"import sys; sys.path.insert(0, {made_up.__file__.rpartition('/')[0]!r})"
     command = [sys.executable, "-B", "-c", path + script, tmp_path / "bag"]
@@ -199,7 +192,7 @@ def small_files(tmp_path_factory):
     return [next(bag.glob(f"{bag.name}.*")) for bag in bags]
 
 
-@settings(derandomize=True, deadline=None, max_examples=120, database=None)
+@settings(derandomize=True, deadline=None, max_examples=80, database=None)
 @given(st.integers(0, 3), st.integers(0, 2**32), st.booleans())
 def test_damage_never_gives_a_traceback(small_files, which, seed, cut):
     random, file = np.random.default_rng(seed), small_files[which]

@@ -156,6 +156,14 @@ def test_joint_state_commands_hold_each_joint(tmp_path, capsys):
     assert len(direct := load_recording(bag)) == 8 and direct.effort is None
 
 
+def test_a_long_wait_for_the_first_command_is_left_out(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(BagStorage.batches, "__defaults__", (3,))
+    command = ("/joint_commands", at(7), joint_state(at(7), NAMES, ARM.home))
+    found = load_recording(write_bag(tmp_path / "bag", [*states(), command]))
+    assert len(found) == 3 and (found.goal == ARM.home).all()
+    assert "before the first goal, left out: 6" in caplog.text
+
+
 def test_a_trajectory_controller_and_a_gripper_controller(tmp_path):
     topic = "/arm_controller/controller_state"
     commands = [(topic, at(k) + 5000, controller_state(at(k), [k / 10] * 5)) for k in range(10)]

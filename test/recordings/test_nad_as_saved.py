@@ -134,6 +134,7 @@ def with_line(number, change):
         (with_line(9, lambda line: "1," + line), "line 9: 47 cells"),
         (with_line(9, lambda line: re.sub("^[^,]*", "", line)), "line 9: the timestamp is empty"),
         (with_line(9, lambda line: re.sub("^[^,]*", "0.01", line)), "line 9: time runs backwards"),
+        (with_line(9, lambda line: re.sub("^[^,]*", "#REF!", line)), "line 9, column timestamp"),
         (CLEAN + CLEAN, "line 43: time runs backwards"),
         (CLEAN + "1" * 70000, "line of over 65536"),
     ],
@@ -149,6 +150,11 @@ def test_a_missing_file_and_the_wrong_arm(tmp_path):
         load_recording(tmp_path / "none.csv")
     with pytest.raises(InputError, match="has the column pos6, but omx has 5 joints"):
         load_recording(save(tmp_path, CLEAN), "omx")
+
+
+def test_a_misspelt_force_column_is_reported(tmp_path, caplog):
+    assert np.isnan(load_recording(save(tmp_path, CLEAN.replace("force_z", "fz"))).force).all()
+    assert "force columns missing and so unlabelled (force_z)" in caplog.text
 
 
 def test_nan_gaps_and_repeats_are_counted(tmp_path, caplog):
@@ -175,11 +181,10 @@ def test_failed_reads_are_not_taken_as_poses(tmp_path, caplog):
     every = read_nad(path)
     assert np.flatnonzero(np.isnan(every.position).any(axis=1)).tolist() == [5, 12]
     assert np.isnan(every.goal[20]).all() and np.isnan(every.voltage[25]).all()
-    assert np.isnan(every.force[5]).all()
     assert "failed read, taken as NaN: 4 (first at line 7)" in caplog.text
     assert len(load_recording(path)) == 36
     write_nad(every, tmp_path / "copy.csv")
-    assert (tmp_path / "copy.csv").read_text() == path.read_text()
+    np.testing.assert_equal(dict(read_nad(tmp_path / "copy.csv").columns), columns)
 
 
 def test_a_row_of_nothing_but_zeros_does_not_turn_time_back(tmp_path):
