@@ -1,0 +1,78 @@
+"""The state of an unfinished training, in one safetensors file beside its output."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+from torch import Tensor, nn
+
+from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.outputs import atomic_output
+
+FORMAT_VERSION = 1
+
+
+class Checkpoint:
+    """Belongs to one output and one `fingerprint` of everything that decides the result."""
+
+    def __init__(self, out: Path, fingerprint: str) -> None:
+        out = out.resolve()
+        self.path = out.with_name(f"{out.name}.checkpoint")
+        self._metadata = {"format_version": str(FORMAT_VERSION), "fingerprint": fingerprint}
+
+    def load(self, *, force: bool = False) -> dict[str, Tensor] | None:
+        """Return the saved tensors, if any. `force` passes over those of another training."""
+        if not self.path.exists():
+            return None
+        try:
+            with safe_open(self.path, "pt") as file:
+                metadata, names = file.metadata() or {}, file.keys()
+                if metadata == self._metadata:
+                    return {name: file.get_tensor(name).clone() for name in names}
+            problem = "is of a training with other data or settings"
+            if (version := metadata.get("format_version")) != str(FORMAT_VERSION):
+                problem = f"has checkpoint format version {version}, not {FORMAT_VERSION}"
+        except (OSError, SafetensorError) as error:
+            problem = f"cannot be read ({error})"
+        if force:
+            return None
+        raise InputError(
+            f"{self.path} {problem}. Repeat the earlier command to resume it, or pass --force to "
+            "start again."
+        )
+
+    def save(self, tensors: Mapping[str, Tensor]) -> None:
+        with atomic_output(self.path, force=True) as draft:
+            draft.write_bytes(save(dict(tensors), self._metadata))
+
+    def remove(self) -> None:
+        self.path.unlink(missing_ok=True)
+
+
+def pack(modules: Mapping[str, nn.Module], optimizer: torch.optim.Optimizer) -> dict[str, Tensor]:
+    """Return copies on the CPU of the modules' and the optimizer's state."""
+    states = {name: module.state_dict() for name, module in modules.items()}
+    states.update({f"optimizer/{i}": state for i, state in optimizer.state_dict()["state"].items()})
+    return {
+        f"{owner}/{name}": tensor.to("cpu", copy=True).contiguous()
+        for owner, state in states.items()
+        for name, tensor in state.items()
+    }
+
+
+def unpack(
+    tensors: Mapping[str, Tensor],
+    modules: Mapping[str, nn.Module],
+    optimizer: torch.optim.Optimizer,
+) -> None:
+    """Undo `pack`. Tensors under other names are left to the caller."""
+    states: dict[str, dict[str, Tensor]] = {}
+    for key, tensor in tensors.items():
+        owner, _, name = key.rpartition("/")
+        states.setdefault(owner, {})[name] = tensor
+    for name, module in modules.items():
+        module.load_state_dict(states[name])
+    moments = {int(k.split("/")[1]): v for k, v in states.items() if k.startswith("optimizer/")}
+    optimizer.load_state_dict({**optimizer.state_dict(), "state": moments})

@@ -1,0 +1,1 @@
+"""The NeuralActuator network in PyTorch, and its training."""

@@ -1,0 +1,101 @@
+"""The loss: a rollout through the differentiable simulator, against recorded poses and labels."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from neural_actuator_ros.learning.neural_actuator.episodes import PAST, Stretches
+from neural_actuator_ros.learning.neural_actuator.network import Heads, NeuralActuator
+from neural_actuator_ros.learning.neural_actuator.recipe import Stage
+from neural_actuator_ros.learning.simulator.differentiable import DifferentiableSimulator
+from neural_actuator_ros.sensing.neural_actuator.layout import Layout
+from neural_actuator_ros.sensing.neural_actuator.trained import Encoder
+
+CONDITION_JOINT = 2
+"""NAD's degraded recordings restrict the third joint, so only its condition can be learned."""
+_CONTACT = 0.01  # N
+
+
+class Objective:
+    """Each loss has one value a stretch and frame. The inputs of a row meet the next's targets."""
+
+    def __init__(
+        self, layout: Layout, encoder: Encoder, device: str, *, residual: bool, coupled: bool
+    ) -> None:
+        def tensor(values: object) -> Tensor:
+            return torch.tensor(values, dtype=torch.float32, device=device)
+
+        self._simulator = DifferentiableSimulator(layout, device)
+        self._residual, self._coupled = residual, coupled
+        self._period, self._clip = layout.period, encoder.normalization.clip
+        self._joints = len(layout.arm.joints)
+        self._from_state = tensor(encoder.from_state)
+        self._pose_scale = tensor(layout.joints.position_scale)
+        self._joint_weight = tensor(layout.joints.loss_weight)
+
+    def recorded_start(self, batch: Stretches) -> Tensor:
+        """Return the first pose with its forward-difference velocity, as (batch, 2, joints)."""
+        first, second = batch.state[:, PAST : PAST + 2, : self._joints].unbind(1)
+        return torch.stack([first, (second - first) / self._period], 1)
+
+    def observe(self, network: NeuralActuator, batch: Stretches, rows: list[int] | None) -> Heads:
+        """Answer from telemetry alone, as the live estimator does."""
+        window = self._features(batch, rows or slice(PAST + 1))
+        return Heads(*(head[:, None] for head in network(window, rows)))
+
+    def unroll(
+        self, network: NeuralActuator, batch: Stretches, state: Tensor, rows: list[int] | None
+    ) -> tuple[Tensor, Heads]:
+        """Return the state after each frame, and the heads in it."""
+        features = list(self._features(batch, slice(PAST)).unbind(1))
+        states, answers = [], []
+        for row in range(PAST, batch.rest.shape[1] - 1):
+            current = torch.addmm(batch.rest[:, row], state.flatten(1), self._from_state)
+            features.append(current.clamp(-self._clip, self._clip))
+            window = [features[row - PAST + index] for index in rows or range(PAST + 1)]
+            answers.append(heads := network(torch.stack(window, 1), rows))
+            command = heads.torque + batch.residual[:, row] if self._residual else heads.torque
+            state = self._simulator.advance(state, command, heads.force if self._coupled else None)
+            states.append(state)
+        stacked = (torch.stack(head, 1) for head in zip(*answers, strict=True))
+        return torch.stack(states, 1), Heads(*stacked)
+
+    def pose_error(self, batch: Stretches, states: Tensor) -> Tensor:
+        """In NAD's units: radians, or a finger's millimetres."""
+        return (states[:, :, 0] - batch.state[:, PAST + 1 :, : self._joints]) * self._pose_scale
+
+    def motion_loss(self, batch: Stretches, states: Tensor, stage: Stage) -> Tensor:
+        speed = batch.state[:, PAST:, : self._joints].diff(dim=1) / self._period
+        pose = _smooth_l1(self.pose_error(batch, states), stage.pose_beta)
+        velocity = _smooth_l1(states[:, :, 1] - speed, 1.0)
+        loss = stage.pose_weight * pose + stage.velocity_weight * velocity
+        return (loss * self._joint_weight).mean(-1)
+
+    def label_loss(self, batch: Stretches, heads: Heads, stage: Stage) -> Tensor:
+        label = batch.force[:, PAST + 1 :]
+        target = label.nan_to_num()
+        contact = (target.norm(dim=-1) > _CONTACT).float()
+        force = _smooth_l1(heads.force - target, stage.force_beta)
+        if stage.masked:
+            force = force * label.isfinite()
+        force = force[..., 2] / 3 if stage.vertical_only else force.mean(-1)
+        loss = stage.force_weight * (1 + (stage.contact_weight - 1) * contact) * force
+        loss = loss + stage.gate_weight * _cross_entropy(heads.gate_logit, contact)
+        if stage.condition_weight:
+            health = batch.condition[:, PAST + 1 :]
+            logit = heads.condition_logit[..., CONDITION_JOINT]
+            condition = _cross_entropy(logit, health.nan_to_num()) * health.isfinite()
+            loss = loss + stage.condition_weight * condition
+        return loss
+
+    def _features(self, batch: Stretches, rows: list[int] | slice) -> Tensor:
+        features = batch.rest[:, rows] + batch.state[:, rows] @ self._from_state
+        return features.clamp(-self._clip, self._clip) * batch.exists[:, rows, None]
+
+
+def _smooth_l1(error: Tensor, beta: float) -> Tensor:
+    return functional.smooth_l1_loss(error, torch.zeros_like(error), reduction="none", beta=beta)
+
+
+def _cross_entropy(logit: Tensor, target: Tensor) -> Tensor:
+    return functional.binary_cross_entropy_with_logits(logit, target, reduction="none")

@@ -1,0 +1,1 @@
+"""Batched rigid-body simulation with gradients."""

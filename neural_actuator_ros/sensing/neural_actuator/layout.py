@@ -1,0 +1,145 @@
+"""Which NAD columns the network reads, and the simulator that it drives. The data is in YAML."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from neural_actuator_ros.arm.arm_type import ArmType
+from neural_actuator_ros.arm.documents import read_document
+from neural_actuator_ros.arm.frame import Array
+from neural_actuator_ros.resources import resource
+
+FORMAT_VERSION = 1
+WINDOW = 9
+"""Frames that the network sees: eight past ones, oldest first, then the current one."""
+
+
+@dataclass(frozen=True, eq=False)
+class SimulatedJoints:
+    """The simulator's joints, one value each, in SI units.
+
+    Attributes:
+        position_scale: Column units per unit of the joint's coordinate; likewise `velocity_scale`.
+        output_limit: Bound on the motor's torque.
+        lower: The coordinate is clamped to `lower` and `upper` after each frame.
+        servo_stiffness: Where it is not 0, the network's output is the goal of a position servo.
+        loss_weight: The joint's share in the pose loss.
+    """
+
+    position_scale: Array
+    velocity_scale: Array
+    damping: Array
+    armature: Array
+    friction_loss: Array
+    output_limit: Array
+    lower: Array
+    upper: Array
+    servo_stiffness: Array
+    servo_damping: Array
+    loss_weight: Array
+
+    @cached_property
+    def command_gain(self) -> Array:
+        """Torque per unit of the network's output."""
+        return np.where(self.servo_stiffness > 0, self.servo_stiffness, 1.0)
+
+
+_JOINT_DEFAULTS = {
+    "position_scale": 1.0,
+    "velocity_scale": 1.0,
+    "friction_loss": 0.0,
+    "lower": -np.inf,
+    "upper": np.inf,
+    "servo_stiffness": 0.0,
+    "servo_damping": 0.0,
+    "loss_weight": 1.0,
+}
+
+
+class Layout:
+    """The network's features as linear maps of a table whose columns are `columns`.
+
+    Attributes:
+        document: The YAML file's content, which a model folder stores.
+        names: One for each feature.
+        to_features: Of shape (columns, features).
+        to_residual: Gives the torque that a residual network adds to, of shape (columns, joints).
+        position_columns: Indices of the columns that hold the simulated joints' positions.
+        period: Time between frames [s], which the simulator covers in `substeps` steps.
+    """
+
+    def __init__(self, arm: ArmType, document: Mapping[str, Any] | None = None) -> None:
+        if document is None:
+            path = resource("config", "networks", f"{arm.servo.name}.yaml")
+            document = read_document(path, "network layout", FORMAT_VERSION)
+        self.arm, self.document = arm, document
+        self.period, self.substeps = float(document["period"]), int(document["substeps"])
+        self.speed_limit = float(document["speed_limit"])
+        self._read_features(document["features"])
+        self._read_joints(document["joints"])
+        efforts = self.indices(document["residual"]["columns"])
+        self.to_residual = np.zeros((len(self.columns), len(arm.joints)))
+        self.to_residual[efforts, range(len(efforts))] = document["residual"]["gain"]
+
+    def indices(self, columns: str) -> list[int]:
+        """Return where a column, or a range such as `pos1..N`, stands in the table."""
+        return [self.columns.index(name) for name in self._expand(columns)]
+
+    def split_features(self) -> tuple[Array, Array]:
+        """Return the maps from the table, and from simulated (position, velocity), to features.
+
+        In a rollout the features are the sum of the two.
+        """
+        recorded = self.to_features.copy()
+        recorded[self._state_columns] = 0.0
+        return recorded, self._state_scale[:, None] * self.to_features[self._state_columns]
+
+    def state(self, table: Array) -> Array:
+        """Return the recorded positions and velocities side by side, in the simulator's units."""
+        return table[..., self._state_columns] / self._state_scale
+
+    def pose(self, table: Array) -> Array:
+        """Return the simulator's coordinates for the rows of a table."""
+        return table[..., self.position_columns] / self.joints.position_scale
+
+    def _read_features(self, groups: list[Mapping[str, Any]]) -> None:
+        features, floors = [], []
+        for group in groups:
+            sides = [self._expand(group[side]) for side in ("columns", "minus") if side in group]
+            features += list(zip(*sides, strict=True))
+            floors += [group.get("std_floor", 1.0)] * len(sides[0])
+        self.names = tuple("-".join(terms) for terms in features)
+        self.columns = tuple(dict.fromkeys(name for terms in features for name in terms))
+        self.std_floor = np.array(floors, dtype=np.float64)
+        self.to_features = np.zeros((len(self.columns), len(features)))
+        for index, terms in enumerate(features):
+            for name, sign in zip(terms, (1.0, -1.0), strict=False):
+                self.to_features[self.columns.index(name), index] += sign
+
+    def _read_joints(self, groups: list[Mapping[str, Any]]) -> None:
+        self.position_columns = [i for group in groups for i in self.indices(group["position"])]
+        self.velocity_columns = [i for group in groups for i in self.indices(group["velocity"])]
+
+        def values(name: str) -> Array:
+            parts = [
+                np.broadcast_to(
+                    {**_JOINT_DEFAULTS, **group}[name], len(self._expand(group["position"]))
+                )
+                for group in groups
+            ]
+            return np.concatenate(parts, dtype=np.float64)
+
+        self.joints = SimulatedJoints(*(values(field.name) for field in fields(SimulatedJoints)))
+        self._state_columns = self.position_columns + self.velocity_columns
+        self._state_scale = np.concatenate([self.joints.position_scale, self.joints.velocity_scale])
+
+    def _expand(self, columns: str) -> list[str]:
+        match = re.fullmatch(r"(\w+)([1NA])\.\.([NA])", columns)
+        if match is None:
+            return [columns]
+        bounds = {"1": 1, "N": len(self.arm.joints), "A": self.arm.arm_joints.stop}
+        return [f"{match[1]}{number}" for number in range(bounds[match[2]], bounds[match[3]] + 1)]

@@ -1,0 +1,92 @@
+import numpy as np
+import pytest
+
+torch = pytest.importorskip("torch")
+
+from neural_actuator_ros.arm.arm_type import load_arm_type  # noqa: E402
+from neural_actuator_ros.learning.simulator.differentiable import DifferentiableSimulator  # noqa: E402
+from neural_actuator_ros.sensing.neural_actuator.layout import Layout  # noqa: E402
+from neural_actuator_ros.simulation.torque_driven_arm import TorqueDrivenArm  # noqa: E402
+
+ARMS = ["so101", "omx", "franka"]
+
+
+def inputs(layout, frames):
+    """Three arms: one fast, one whose motors saturate, and one slow enough for joints to stick."""
+    random = np.random.default_rng(1)
+    joints = layout.joints
+    size = len(joints.damping)
+    vigour = np.array([1.0, 12.0, 0.03])[:, None]
+    position = layout.arm.home + random.uniform(-0.5, 0.5, (3, size))
+    position = np.where(np.isfinite(joints.upper), 0.004, position)
+    velocity = random.normal(size=(3, size)) * np.array([1.0, 0.3, 0.01])[:, None]
+    velocity[:, np.isfinite(joints.upper)] *= 0.01
+    command = 0.5 * vigour * random.normal(size=(frames, 3, size))
+    command = np.where(joints.servo_stiffness > 0, position + 0.02 * command, command)
+    force = random.normal(size=(frames, 3, 3)) * np.minimum(vigour, 3.0)
+    return [torch.tensor(part) for part in (np.stack([position, velocity], 1), command, force)]
+
+
+def roll(simulator, state, commands, forces):
+    states = []
+    for command, force in zip(commands, forces, strict=True):
+        states.append(state := simulator.advance(state, command, force))
+    return torch.stack(states)
+
+
+@pytest.mark.parametrize("compiled", [True, False])
+@pytest.mark.parametrize("robot", ARMS)
+def test_states_agree_with_mujoco(robot, compiled):
+    layout = Layout(load_arm_type(robot))
+    state, commands, forces = inputs(layout, 64 if compiled else 12)
+    simulator = DifferentiableSimulator(layout, dtype=torch.float64, compiled=compiled)
+    states = roll(simulator, state, commands, forces).numpy()
+    for index in range(3):
+        arm = TorqueDrivenArm(layout)
+        arm.position[:], arm.velocity[:] = state[index].numpy()
+        for frame in range(len(commands)):
+            arm.advance(commands[frame, index].numpy(), forces[frame, index].numpy())
+            np.testing.assert_allclose(
+                states[frame, index], [arm.position, arm.velocity], atol=1e-7
+            )
+    assert np.ptp(states[:, :, 0], axis=0).max() > 0.01
+
+
+@pytest.mark.parametrize("robot", ARMS)
+def test_gradients_agree_with_finite_differences_and_between_paths(robot):
+    layout = Layout(load_arm_type(robot))
+    parts = [part.requires_grad_() for part in inputs(layout, 4)]
+    fast = DifferentiableSimulator(layout, dtype=torch.float64)
+    assert torch.autograd.gradcheck(
+        lambda *x: roll(fast, *x)[-1], parts, eps=1e-6, atol=1e-6, rtol=1e-5
+    )
+
+    plain = DifferentiableSimulator(layout, dtype=torch.float64, compiled=False)
+    first, second = (
+        torch.autograd.grad(roll(simulator, *parts).sin().sum(), parts)
+        for simulator in (fast, plain)
+    )
+    for one, other in zip(first, second, strict=True):
+        assert one.abs().max() > 1e-3
+        torch.testing.assert_close(one, other, atol=1e-7, rtol=1e-7)
+
+
+def test_gradient_reaches_the_start_of_a_long_rollout():
+    layout = Layout(load_arm_type("so101"))
+    state, commands, forces = inputs(layout, 128)
+    simulator = DifferentiableSimulator(layout, dtype=torch.float64)
+    nudge = torch.zeros((), dtype=torch.float64, requires_grad=True)
+
+    def end(amount):
+        return roll(simulator, state + amount, commands, forces)[-1, :, 0].sum()
+
+    (slope,) = torch.autograd.grad(end(nudge), nudge)
+    assert slope.item() == pytest.approx((end(1e-7) - end(-1e-7)).item() / 2e-7, rel=1e-4)
+
+
+def test_plain_path_keeps_every_tensor_on_its_device():
+    # Mixing `meta` tensors with the CPU's fails as mixing a GPU's would.
+    simulator = DifferentiableSimulator(Layout(load_arm_type("so101")), "meta")
+    command = torch.zeros(2, 6, device="meta", requires_grad=True)
+    simulator.advance(torch.zeros(2, 2, 6, device="meta"), command).sum().backward()
+    assert command.grad.device.type == "meta"
