@@ -4,6 +4,7 @@ import copy
 import logging
 import math
 import time as clock
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
@@ -11,20 +12,22 @@ import numpy as np
 
 from neural_actuator_ros.arm.frame import Array, Fault, Frame
 from neural_actuator_ros.arm.status import Finding, Level, Status
+from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.hardware.commands import CommandGate, Refused, Source
-from neural_actuator_ros.hardware.force_limit import ForceLimit, ForceReport
+from neural_actuator_ros.hardware.force_limit import ForceReport
 from neural_actuator_ros.hardware.goal_ramp import GoalRamp
 from neural_actuator_ros.hardware.interface import Arm, ArmDescription, Reading, ServoInfo
+from neural_actuator_ros.hardware.protection import Protection
 from neural_actuator_ros.hardware.servo_watch import ServoWatch
 from neural_actuator_ros.hardware.settings import DriverSettings
-from neural_actuator_ros.hardware.stall_guard import StallGuard
 from neural_actuator_ros.hardware.teleoperation import Leader
 
 _log = logging.getLogger(__name__)
 
 _OUTAGE = 0.25  # s without telemetry after which the last command no longer counts
 _REFUSAL_MEMORY = 5.0  # s
-_EXIT_TIME = 2.0  # s that backing off may take at exit
+_SLOW_SHARE = 0.8
+_EXIT_TIME = 3.0  # s that backing off may take at exit
 
 
 class Driver:
@@ -35,26 +38,24 @@ class Driver:
     ) -> None:
         self.arm = arm
         self.settings = settings = settings or DriverSettings()
-        self._leader = Leader(leader) if leader else None
+        self._leader = Leader(leader, settings.force_feedback) if leader else None
         arm_type = arm.arm_type
         self._gate = CommandGate(arm_type, settings.max_jump)
-        self._force_limit = ForceLimit(settings.force_limit, arm_type.arm_joints)
-        self._guards = [
-            StallGuard(1.2 * settings.grip_duty, settings.grip_duty, is_gripper=True)
-            if index == arm_type.gripper
-            else StallGuard(settings.stall_duty, 0.6 * settings.stall_duty, is_gripper=False)
-            for index in range(len(arm_type.joints))
-        ]
+        self._protection = Protection(arm_type, settings)
+        self._guards = self._protection.guards
         self._watches: list[ServoWatch] = []
         self._limits = (arm_type.lower, arm_type.upper)
         self._ramp: GoalRamp | None = None
         self._report: ForceReport | None = None
+        self._position = arm_type.home
         self._limp: list[str] = []
         self._torque = self._stopped = False
         self._scripted = leader is None
         self._time = self._read_time = -math.inf
         self._refusal = (-math.inf, "")
         self._refusals = 0
+        self._read_times: deque[float] = deque(maxlen=round(2 * settings.rate))
+        self._is_serial = False
 
     def connect(self) -> ArmDescription:
         """Open the arm and the leader without moving them, or raise `InputError`."""
@@ -75,7 +76,11 @@ class Driver:
         if self.settings.release_on_exit:
             _log.warning("release_on_exit is set: the arm will fall when the driver stops.")
         if self.settings.torque_on_start:
-            self.set_torque(True)
+            try:
+                self.set_torque(True)
+            except InputError as error:
+                _log.error("%s", error)  # The telemetry is still worth having.
+        self._is_serial = description.hardware == "serial"
         return description
 
     def cycle(self, time: float) -> Reading | None:
@@ -87,6 +92,7 @@ class Driver:
         if reading is None:
             return None
         elapsed, self._read_time = time - self._read_time, time
+        self._read_times.append(time)
         for watch in self._watches:
             watch.update(reading.frame)
         if not self.arm.takes_goals or not np.isfinite(reading.frame.position).all():
@@ -99,7 +105,9 @@ class Driver:
             ramp.aim(script)
         # A late cycle must not make up for lost time in one step.
         dt = min(max(elapsed, 0.0), 2 / self.settings.rate)
-        self.arm.write(ramp.step(dt, self._guarded_target(ramp, reading.frame, dt)))
+        hot = [watch.hot for watch in self._watches]
+        target = self._protection.target(ramp, reading.frame, self._fresh_report(), hot, dt)
+        self.arm.write(ramp.step(dt, target))
         frame = copy.copy(reading.frame)
         frame.__dict__["goal"] = ramp.goal.copy()
         return replace(reading, frame=frame)
@@ -153,6 +161,9 @@ class Driver:
         """Leave the arm holding, with stalls backed off, or limp if so set. Then close it."""
         try:
             self.set_stopped(True)
+            if self._leader:
+                self._leader.arm.close()
+                self._leader = None
             if self.settings.release_on_exit:
                 self.set_torque(False)
                 return
@@ -166,8 +177,6 @@ class Driver:
                 self.cycle(self._time + period)
         finally:
             self.arm.close()
-            if self._leader:
-                self._leader.arm.close()
 
     def statuses(self, time: float) -> list[Status]:
         """Return the diagnostics: "bus", "commands", one for each joint, and any "leader"."""
@@ -180,14 +189,23 @@ class Driver:
                 values |= status.values
             return Status.of(name, findings + [(Level.STALE, "No telemetry.")] * stale, values)
 
-        statuses = [merged("bus", [], {}), self._command_status(time)]
+        statuses = [merged("bus", *self._pace()), self._command_status(time)]
         joints = zip(self.arm.arm_type.joint_names, self._watches, self._guards, strict=False)
         for name, watch, guard in joints:
             statuses.append(merged(name, watch.findings() + guard.findings(), watch.values()))
         return statuses + ([self._leader.status(time)] if self._leader else [])
 
+    def _pace(self) -> tuple[list[Finding], dict[str, str]]:
+        times, wanted = self._read_times, self.settings.rate
+        if len(times) < 2 or times[-1] <= times[0]:
+            return [], {}
+        rate = (len(times) - 1) / (times[-1] - times[0])
+        slow = self._is_serial and len(times) == times.maxlen and rate < _SLOW_SHARE * wanted
+        text = f"Only {rate:.0f} of {wanted:g} Hz. Run `neural-actuator doctor`, or lower the rate."
+        return [(Level.WARN, text)] * slow, {"rate [Hz]": f"{rate:.1f}"}
+
     def _command_status(self, time: float) -> Status:
-        findings = self._force_limit.findings()
+        findings = self._protection.force_limit.findings()
         if self._stopped:
             findings.append((Level.WARN, "Stopped. Clear the stop to move again."))
         if self.arm.takes_goals and not self._torque:
@@ -212,6 +230,7 @@ class Driver:
             held = np.where(frame.torque_enabled, held, frame.position)
             self._limp = [arm_type.joint_names[i] for i in np.flatnonzero(~frame.torque_enabled)]
         restarted = frame.faults is not None and (frame.faults & Fault.RESET.value).any()
+        self._position = frame.position
         if self._ramp is None or elapsed > _OUTAGE or restarted or self._arm_is_limp():
             self._ramp = GoalRamp(held, *self._limits, self.settings)
             for guard in self._guards:
@@ -222,33 +241,17 @@ class Driver:
             self._ramp.goal = np.where(differs, held, self._ramp.goal)
         return self._ramp
 
-    def _guarded_target(self, ramp: GoalRamp, frame: Frame, dt: float) -> Array:
-        target = ramp.target.copy()
-        limited = self._force_limit.limit(self._fresh_report(), ramp.goal, target)
-        if limited is not None:
-            ramp.caught_up &= limited == target
-            target = limited.copy()
-        if self.settings.stall_protection and frame.duty is not None:
-            states = np.array([frame.position, frame.duty, ramp.goal, target]).T.tolist()
-            for index, (guard, state) in enumerate(zip(self._guards, states, strict=True)):
-                position, duty, goal, wanted = state
-                was_stalled, hot = guard.stalled, self._watches[index].hot
-                target[index] = guard.limit(dt, position, duty, goal, wanted, hot)
-                if guard.stalled:
-                    ramp.caught_up[index] = True  # Backing off must not dawdle.
-                elif was_stalled and (wanted - goal) * (goal - position) > 0:
-                    ramp.caught_up[index] = False  # A freed joint must not leap.
-        return target
-
     def _follow(self, leader: Leader, time: float) -> None:
         targets = leader.read(time)
+        report = self._fresh_report()
         try:
             if targets is not None:
                 self._aim(self._movable_ramp(), Source.LEADER, targets, time)
             elif leader.lost(time) and self._gate.owner(time) is Source.LEADER:
                 self._hold()
         except Refused:
-            pass  # The "commands" status already says what holds the arm.
+            report = None  # The "commands" status already says what holds the arm.
+        leader.give_feedback(report, self._position, 1 / self.settings.rate)
 
     def _aim(self, ramp: GoalRamp, source: Source, wanted: Array, time: float) -> None:
         if self._gate.claim(source, time):

@@ -35,21 +35,21 @@ class ForceLimit:
         self._exceeded = False
         self._stale = False
 
-    def limit(self, report: ForceReport | None, goal: Array, target: Array) -> Array | None:
-        """Return the target to follow instead, or `None` if `target` is fine."""
+    def limit(self, report: ForceReport | None, goal: Array, target: Array) -> Array:
+        """Return the target that may be followed from `goal`. A `report` of `None` is stale."""
         if not self._limit:
-            return None
+            return target
         self._stale = report is None
         if report is None:
             return goal
         threshold = self._limit * (_RELEASE_SHARE if self._exceeded else 1.0)
         self._exceeded = bool(np.linalg.norm(report.force) > threshold)
         if not self._exceeded:
-            return None
+            return target
         # Joint by joint, because joints move at equal speeds and not along the line to the target.
         resisted = np.zeros(len(goal), dtype=bool)
         resisted[self._arm] = ((target - goal) * report.external_torque)[self._arm] < 0
-        return np.where(resisted, goal, target) if resisted.any() else None
+        return np.where(resisted, goal, target)
 
     def findings(self) -> list[Finding]:
         if self._stale:

@@ -74,6 +74,9 @@ class Arm(ABC):
     def set_torque(self, enabled: bool) -> None:
         """Power the servos at the pose they are in, or let them go limp."""
 
+    def push(self, duty: Array) -> None:  # noqa: B027 (only a leader with motors can)
+        """As a leader, press against the hand with these duties. Zero leaves a joint limp."""
+
     def script(self) -> Array | None:
         """Return goals [rad] for the driver to follow until somebody else commands the arm."""
         return None

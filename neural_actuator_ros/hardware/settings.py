@@ -36,6 +36,11 @@ class DriverSettings:
     force_limit: float = _setting(
         0.0, "Estimated force at which motion into an obstacle stops [N]; 0 is off.", (0.0, 200.0)
     )
+    force_feedback: float = _setting(
+        0.0,
+        "Share of the follower's contact and grip that the leader resists with; 0 is off.",
+        (0.0, 1.0),
+    )
     estimate_timeout: float = _setting(
         0.25, "Age at which a force estimate is stale [s].", (0.02, 5.0)
     )

@@ -11,8 +11,9 @@ STALL_TIME = 1.0
 _STILL = 0.02  # rad; a joint that stays within this has not moved
 _MIN_ERROR = 0.005  # rad
 _NEW_INTENT = 0.1  # rad further into the stall that earn another try
-_EASING_TIME = 0.25  # s
-_MIN_EASING_SPEED = 0.03  # rad/s; unwinds an integrating servo, whose error is tiny
+_EASING_TIME, _GRIP_EASING_TIME = 0.5, 0.25  # s
+_PROBING_SPEED = 0.08  # rad/s; also unwinds an integrating servo, whose error is tiny
+_YIELD, _RELIEF = 0.006, 0.025  # rad, and the share of its duty that a springy obstacle frees in it
 _HOT_SHARE = 0.6  # of the usual duties
 
 
@@ -22,6 +23,8 @@ class _Stall:
     position: float
     target: float
     goal: float
+    yielded_to: float
+    yielding_duty: float = math.inf
     easing: bool = True
     carries_load: bool = False
 
@@ -30,7 +33,7 @@ class StallGuard:
     """Watches one joint. Angles are in radians.
 
     The goal is eased towards the joint until the duty is one that the motor can keep up. An arm
-    joint that yields meanwhile is holding a weight, not pressing on something, so its goal stays.
+    joint that yields meanwhile and strains no less for it is holding a weight, so its goal stays.
     """
 
     def __init__(self, stall_duty: float, holding_duty: float, is_gripper: bool) -> None:
@@ -69,12 +72,16 @@ class StallGuard:
         if retreats or advance > _STILL or (insists and not hot and not self._is_gripper):
             self.reset()
             return target
-        stall.carries_load |= advance < -_STILL and not self._is_gripper
+        if not self._is_gripper and stall.direction * (stall.yielded_to - position) > _YIELD:
+            stall.carries_load |= abs(duty) > (1 - _RELIEF) * stall.yielding_duty
+            stall.yielded_to, stall.yielding_duty = position, abs(duty)
         lead = stall.direction * (goal - position)
         strains = stall.direction * duty > share * self._holding_duty
         stall.easing = strains and not stall.carries_load and lead > -_STILL
         if stall.easing:
-            speed = max(lead / _EASING_TIME, _MIN_EASING_SPEED)
+            speed = lead / (_GRIP_EASING_TIME if self._is_gripper else _EASING_TIME)
+            if speed < _PROBING_SPEED or math.isfinite(stall.yielding_duty):
+                speed = _PROBING_SPEED
             stall.goal = goal - stall.direction * speed * dt
         return stall.goal
 
@@ -86,7 +93,8 @@ class StallGuard:
         else:
             self._strained_for += dt
             if self._strained_for >= self.patience:
-                self._stall = _Stall(math.copysign(1.0, goal - position), position, target, goal)
+                direction = math.copysign(1.0, goal - position)
+                self._stall = _Stall(direction, position, target, goal, yielded_to=position)
 
     def findings(self) -> list[Finding]:
         if self._stall is None:

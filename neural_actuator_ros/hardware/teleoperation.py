@@ -6,6 +6,8 @@ import numpy as np
 
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.status import Finding, Level, Status
+from neural_actuator_ros.hardware.force_feedback import ForceFeedback
+from neural_actuator_ros.hardware.force_limit import ForceReport
 from neural_actuator_ros.hardware.interface import Arm, ArmDescription
 
 _TIMEOUT = 0.25  # s
@@ -14,8 +16,12 @@ _TIMEOUT = 0.25  # s
 class Leader:
     """Reads the leader and says where the follower should be."""
 
-    def __init__(self, arm: Arm) -> None:
+    def __init__(self, arm: Arm, force_feedback: float = 0.0) -> None:
         self.arm = arm
+        self._feedback = ForceFeedback(arm.arm_type, force_feedback) if force_feedback else None
+        self._targets = arm.arm_type.home
+        self._missed = False
+        self._lost = True
         self._angles: Array | None = None
         self._heard = -math.inf
         self._gripper_map = (1.0, 0.0)
@@ -38,17 +44,27 @@ class Leader:
     def read(self, time: float) -> Array | None:
         """Return the follower's targets [rad], or `None` without a fresh reading."""
         reading = self.arm.read(time)
+        self._missed, self._lost = True, self.lost(time)
         if reading is None or not np.isfinite(reading.frame.position).all():
             return None
         angles = reading.frame.position
-        if self._angles is not None and not self.lost(time):
+        if self._angles is not None and not self._lost:
             # Past the encoder's seam the angle jumps by a turn, which the follower must not make.
             angles = angles - math.tau * np.round((angles - self._angles) / math.tau)
         self._angles, self._heard = angles, time
         targets = angles.copy()
         if (gripper := self.arm.arm_type.gripper) is not None:
             targets[gripper] = self._gripper_map[0] * angles[gripper] + self._gripper_map[1]
+        self._targets, self._missed, self._lost = targets, False, False
         return targets
+
+    def give_feedback(self, report: ForceReport | None, follower: Array, dt: float) -> None:
+        """Press against the hand; or go limp, without a `report` of the follower's force."""
+        if self._feedback is None:
+            return
+        report = None if self._lost else report
+        if report is None or not self._missed:
+            self.arm.push(self._feedback.duty(report, self._targets - follower, dt))
 
     def status(self, time: float) -> Status:
         findings: list[Finding] = [

@@ -1,0 +1,189 @@
+"""Which ticks are which URDF angle: from the servos' registers, checked against LeRobot's file."""
+
+import contextlib
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from neural_actuator_ros.arm.arm_type import ArmType
+from neural_actuator_ros.arm.status import Finding, Level
+from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.hardware.calibration_files import (
+    CalibrationFile,
+    LegacyJoint,
+    StoredRange,
+    locate,
+    read_calibration_file,
+    usual_files,
+)
+from neural_actuator_ros.hardware.registers import (
+    REVERSED,
+    STS3215,
+    TICKS_PER_TURN,
+    servo_model,
+)
+
+TICK = math.tau / TICKS_PER_TURN
+_MIDDLE, _LAST = TICKS_PER_TURN // 2, TICKS_PER_TURN - 1
+_SEAM_MARGIN = 40  # ticks; a servo that overshoots the encoder's seam goes the long way round
+_COMPARED = ("homing_offset", "min_position", "max_position")
+
+Settings = Mapping[str, int]
+"""One servo's registers by name."""
+
+
+@dataclass(frozen=True)
+class JointScale:
+    """angle = direction · (ticks − zero) · 2π/4096, for ticks from `low` to `high`."""
+
+    zero: float
+    direction: int = 1
+    low: int = 0
+    high: int = _LAST
+
+    def angle(self, ticks: float) -> float:
+        return self.direction * (ticks - self.zero) * TICK
+
+    def limits(self) -> tuple[float, float]:
+        """Return the least and the greatest angle [rad] that a goal may have."""
+        ends = max(self.low, _SEAM_MARGIN), min(self.high, _LAST - _SEAM_MARGIN)
+        lower, upper = sorted(self.angle(ticks) for ticks in ends)
+        return lower, upper
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """One scale a joint, where they came from, and what is doubtful about them by joint name."""
+
+    scales: Sequence[JointScale]
+    source: str
+    findings: Mapping[str, list[Finding]] = field(default_factory=dict)
+
+
+def calibrate(
+    arm: ArmType,
+    servos: Sequence[Settings],
+    calibration: str = "",
+    offsets: Mapping[str, float] | None = None,
+    leader: bool = False,
+) -> Calibration:
+    """Return the calibration of servos with these registers.
+
+    `calibration` is a LeRobot file or ID; without one, a file that fits the servos is looked for.
+    `offsets` [rad] are added to the joints' angles.
+    """
+    offsets = offsets or {}
+    for name, offset in offsets.items():
+        if name not in arm.joint_names or not abs(offset) <= math.pi:
+            raise InputError(
+                f"Cannot offset '{name}' by {offset}. Give at most π radians "
+                f"for any of {', '.join(arm.joint_names)}."
+            )
+    if servo_model(arm) is STS3215:
+        found = _feetech(arm, servos, _choose_file(arm, servos, calibration, leader))
+    elif calibration:
+        raise InputError(
+            f"The {arm.name} takes no calibration file: its servos store their own zero. "
+            "Leave the file out, and correct a joint with its offset."
+        )
+    else:
+        scales = [_dynamixel(servo, index == arm.gripper) for index, servo in enumerate(servos)]
+        found = Calibration(scales, "the servos' registers")
+    shifted = [
+        replace(scale, zero=scale.zero - scale.direction * offsets.get(name, 0.0) / TICK)
+        for name, scale in zip(arm.joint_names, found.scales, strict=True)
+    ]
+    return replace(found, scales=shifted, source=f"{found.source}, for {arm.urdf.name}")
+
+
+def file_scale(arm: ArmType, index: int, entry: StoredRange | LegacyJoint) -> JointScale:
+    """Return a Feetech joint's scale. Its angle rises with the ticks, whatever a file flips."""
+    closed = arm.joints[index].lower / TICK  # A jaw is anchored at its closed end.
+    if isinstance(entry, LegacyJoint):
+        if entry.open is None:
+            return JointScale(entry.zero)
+        direction = 1 if entry.open > entry.zero else -1
+        low, high = sorted((entry.zero, entry.open))
+        return JointScale(entry.zero - direction * closed, direction, low, high)
+    low, high = entry.min_position, entry.max_position
+    if index != arm.gripper:
+        return JointScale((low + high) / 2, 1, low, high)
+    if (low, high) == (0, _LAST):
+        return JointScale(_MIDDLE - closed)
+    if entry.reversed:
+        return JointScale(high + closed, -1, low, high)
+    return JointScale(low - closed, 1, low, high)
+
+
+def _dynamixel(servo: Settings, is_gripper: bool) -> JointScale:
+    # The gripper's crank opens as the ticks rise only when its drive is reversed.
+    direction = 1 if bool(servo["drive_mode"] & REVERSED) == is_gripper else -1
+    return JointScale(_MIDDLE, direction, servo["min_position"], servo["max_position"])
+
+
+def _stored(servo: Settings) -> StoredRange:
+    low, high = servo["min_position"], servo["max_position"]
+    return StoredRange(servo["homing_offset"], *((low, high) if low < high else (0, _LAST)))
+
+
+def _has_range(servo: Settings) -> bool:
+    stored = _stored(servo)
+    return (stored.min_position, stored.max_position) != (0, _LAST)
+
+
+def _differences(entry: StoredRange | LegacyJoint, servo: Settings, ranged: bool) -> list[str]:
+    if isinstance(entry, LegacyJoint):
+        return ["the servos have been calibrated anew since this legacy file"] * ranged
+    return [
+        f"{key} is {getattr(entry, key)} in the file and {servo[key]} in the servo"
+        for key in _COMPARED
+        if getattr(entry, key) != servo[key]
+    ]
+
+
+def _choose_file(
+    arm: ArmType, servos: Sequence[Settings], calibration: str, leader: bool
+) -> CalibrationFile | None:
+    if calibration:
+        return read_calibration_file(locate(calibration, leader), arm)
+    ranged = any(map(_has_range, servos))
+    best, most = None, len(servos) // 2
+    for path in usual_files(leader):
+        with contextlib.suppress(InputError):  # Another arm's broken file is not this arm's fault.
+            file = read_calibration_file(path, arm)
+            pairs = zip(file.joints.values(), servos, strict=True)
+            fitting = sum(not _differences(entry, servo, ranged) for entry, servo in pairs)
+            if fitting > most:
+                best, most = file, fitting
+    return best
+
+
+def _feetech(arm: ArmType, servos: Sequence[Settings], file: CalibrationFile | None) -> Calibration:
+    ranged = any(map(_has_range, servos))
+    scales, findings, used = [], {}, False
+    for index, (name, servo) in enumerate(zip(arm.joint_names, servos, strict=True)):
+        stored = _stored(servo)
+        entry = file.joints[name] if file else None
+        # A file's ticks mean something only under the homing offset that it was made with.
+        if isinstance(entry, StoredRange):
+            applies = entry.homing_offset == stored.homing_offset
+        else:
+            applies = entry is not None and not ranged
+        used |= applies
+        scale = file_scale(arm, index, entry if entry and applies else stored)
+        low, high = max(scale.low, stored.min_position), min(scale.high, stored.max_position)
+        scales.append(replace(scale, low=low, high=high))
+        if file and entry and (differences := _differences(entry, servo, ranged)):
+            text = (
+                f"Calibration mismatch with {file.path.name}: {'; '.join(differences)}. "
+                f"Using the {'file' if applies else 'servo'}'s values. "
+                "Check that file and port belong to this arm, or run `lerobot-calibrate`."
+            )
+            findings[name] = [(Level.WARN, text)]
+        elif not applies and not ranged:
+            text = "Not calibrated, so its angle may not match the URDF. Run `lerobot-calibrate`."
+            findings[name] = [(Level.WARN, text)]
+    if file and used:
+        source = f"{file.path} (LeRobot's {'legacy' if file.legacy else 'current'} format)"
+        return Calibration(scales, source, findings)
+    return Calibration(scales, "the servos' stored limits", findings)

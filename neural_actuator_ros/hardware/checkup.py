@@ -1,0 +1,137 @@
+"""A read-only examination of whatever is on a serial port."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+
+from neural_actuator_ros.arm.arm_type import ArmType
+from neural_actuator_ros.arm.status import Finding, Level, Status
+from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.hardware.bus import BAUD_RATE, TIMEOUT, Bus, BusError, PortLost
+from neural_actuator_ros.hardware.calibration import Calibration, JointScale, calibrate
+from neural_actuator_ros.hardware.link import wrong_model
+from neural_actuator_ros.hardware.ports import latency_findings, latency_timer
+from neural_actuator_ros.hardware.registers import servo_model
+from neural_actuator_ros.hardware.servo_chain import ServoChain, read_settings
+from neural_actuator_ros.hardware.servo_watch import ServoWatch
+from neural_actuator_ros.hardware.units import Units, servo_info
+
+_READS = 100
+_FACTORY_BAUD_RATE = 57_600  # a Dynamixel's
+_SLOW_RETURN = 25  # counts of 2 µs
+
+
+@dataclass(frozen=True)
+class Checkup:
+    """The arm type that answered, its bus, and one status a joint."""
+
+    arm: ArmType
+    bus: Status
+    joints: list[Status]
+
+
+def examine(
+    port: str, candidates: Sequence[ArmType], calibration: str = "", timeout: float = TIMEOUT
+) -> Checkup:
+    """Examine the first of these arm types that answers, or raise `InputError`."""
+    try:
+        for arm in candidates:
+            with closing(Bus(port, servo_model(arm), timeout)) as bus:
+                answers = {j.name: read_settings(bus, j.servo_id) for j in arm.joints}
+                servos = {name: servo for name, servo in answers.items() if servo}
+                if servos:
+                    return _examine(port, arm, bus, servos, calibration)
+        strangers = [text for arm in candidates for text in _strangers(port, arm, timeout)]
+    except PortLost as error:
+        raise InputError(f"{port} went away. Check the USB cable and try again.") from error
+    found = f"Found {'; '.join(strangers)}. Set their IDs, and 1 Mbaud, with the maker's tool."
+    unpowered = "Check the power supply, the cable to the first servo and the board's jumpers."
+    names = " or ".join(arm.name for arm in candidates)
+    raise InputError(
+        f"No servo of an {names} answers on {port}. {found if strangers else unpowered}"
+    )
+
+
+def _strangers(port: str, arm: ArmType, timeout: float) -> list[str]:
+    found = []
+    for baud_rate in (BAUD_RATE, _FACTORY_BAUD_RATE):
+        with closing(Bus(port, servo_model(arm), timeout, baud_rate)) as bus, suppress(BusError):
+            found += [f"ID {i} (model {m}) at {baud_rate} baud" for i, m in bus.scan().items()]
+    return found
+
+
+def _examine(
+    port: str, arm: ArmType, bus: Bus, servos: dict[str, dict[str, int]], choice: str
+) -> Checkup:
+    settings, model = list(servos.values()), bus.model
+    complete = len(servos) == len(arm.joints)
+    if complete:
+        present, calibration = arm, calibrate(arm, settings, choice)
+    else:
+        present = replace(
+            arm, joints=tuple(j for j in arm.joints if j.name in servos), gripper=None
+        )
+        calibration = Calibration([JointScale(0.0)] * len(servos), "not checked")
+    chain, units = ServoChain(present, bus, settings), Units(present, calibration)
+    infos = [servo_info(model, *pair) for pair in zip(settings, calibration.scales, strict=True)]
+    watches = [ServoWatch(index, info, arm.servo) for index, info in enumerate(infos)]
+
+    bad: Counter[int | None] = Counter()
+    start = time.monotonic()
+    for _ in range(_READS):
+        try:
+            frame = units.frame(time.monotonic(), chain.sample(time.monotonic()))
+        except PortLost:
+            raise
+        except BusError as error:
+            bad[error.servo_id] += 1
+            time.sleep(0.005)
+            continue
+        for watch in watches:
+            watch.update(frame)
+    rate = (_READS - bad.total()) / (time.monotonic() - start)
+
+    joints = []
+    for joint in arm.joints:
+        if joint.name not in servos:
+            text = "No answer. Check its cable and its ID."
+            joints.append(Status(joint.name, Level.ERROR, text, {"id": str(joint.servo_id)}))
+            continue
+        index, servo = present.joint_names.index(joint.name), servos[joint.name]
+        findings = watches[index].findings() + calibration.findings.get(joint.name, [])
+        findings += chain.findings(index, servo["position"])
+        if problem := wrong_model(model, servo["model"]):
+            findings.append((Level.ERROR, problem))
+        if count := bad[joint.servo_id]:
+            findings.append((Level.WARN, f"{count} bad replies in {_READS}. Check its cables."))
+        values = {"id": str(joint.servo_id), **watches[index].values()}
+        values["P/I/D"] = "/".join(str(servo[f"{term}_gain"]) for term in "pid")
+        values["torque"] = "on" if servo["torque"] else "off"
+        joints.append(Status.of(joint.name, findings, values))
+
+    findings = latency_findings(port) + _bus_findings(arm, settings, rate)
+    if len(versions := sorted({info.firmware for info in infos})) > 1:
+        text = f"Firmware versions are mixed ({', '.join(versions)}). Update all to the newest."
+        findings.append((Level.WARN, text))
+    timer = latency_timer(port)
+    values = {
+        "calibration": calibration.source,
+        "rate achieved": f"{rate:.0f} Hz",
+        "USB latency timer": "none on this adapter" if timer is None else f"{timer} ms",
+    }
+    return Checkup(arm, Status.of("bus", findings, values), joints)
+
+
+def _bus_findings(arm: ArmType, settings: list[dict[str, int]], rate: float) -> list[Finding]:
+    findings = []
+    if rate < 1 / arm.period:
+        text = (
+            f"The bus is too slow for {1 / arm.period:g} Hz. Try another USB port, or a lower rate."
+        )
+        findings.append((Level.WARN, text))
+    if (delay := max(servo["return_delay"] for servo in settings)) > _SLOW_RETURN:
+        text = f"Servos wait {2 * delay} µs before each reply. Set their return delay to 0."
+        findings.append((Level.WARN, text))
+    return findings

@@ -1,0 +1,46 @@
+"""What stands between a target and a servo: the force limit and each joint's stall guard."""
+
+import numpy as np
+
+from neural_actuator_ros.arm.arm_type import ArmType
+from neural_actuator_ros.arm.frame import Array, Frame
+from neural_actuator_ros.hardware.force_limit import ForceLimit, ForceReport
+from neural_actuator_ros.hardware.goal_ramp import GoalRamp
+from neural_actuator_ros.hardware.settings import DriverSettings
+from neural_actuator_ros.hardware.stall_guard import StallGuard
+
+_HOLDING_SHARE = 0.6  # of stall_duty
+
+
+class Protection:
+    """The guards of one arm."""
+
+    def __init__(self, arm: ArmType, settings: DriverSettings) -> None:
+        self._guards_stalls = settings.stall_protection
+        self.force_limit = ForceLimit(settings.force_limit, arm.arm_joints)
+        stall, grip = settings.stall_duty, settings.grip_duty
+        self.guards = [
+            StallGuard(grip, grip, is_gripper=True)
+            if index == arm.gripper
+            else StallGuard(stall, _HOLDING_SHARE * stall, is_gripper=False)
+            for index in range(len(arm.joints))
+        ]
+
+    def target(
+        self, ramp: GoalRamp, frame: Frame, report: ForceReport | None, hot: list[bool], dt: float
+    ) -> Array:
+        """Return what the ramp may follow now. A joint that was held back restarts gently."""
+        target = self.force_limit.limit(report, ramp.goal, ramp.target).copy()
+        ramp.caught_up &= target == ramp.target
+        if not self._guards_stalls or frame.duty is None:
+            return target
+        states = np.array([frame.position, frame.duty, ramp.goal, target]).T.tolist()
+        for index, guard in enumerate(self.guards):
+            position, duty, goal, wanted = states[index]
+            was_stalled = guard.stalled
+            target[index] = guard.limit(dt, position, duty, goal, wanted, hot[index])
+            if guard.stalled:
+                ramp.caught_up[index] = True  # Backing off must not dawdle.
+            elif was_stalled and (wanted - goal) * (goal - position) > 0:
+                ramp.caught_up[index] = False
+        return target
