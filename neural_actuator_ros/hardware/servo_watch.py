@@ -10,7 +10,7 @@ from neural_actuator_ros.arm.status import Finding, Level
 from neural_actuator_ros.hardware.interface import ServoInfo
 
 _WARM_MARGIN, _HOT_MARGIN = 20.0, 10.0  # °C under the servo's limit
-_SAG_SHARE = 0.85
+_SAG_SHARE = 0.8  # healthy arms dip to 0.85 of their supply under load
 _MEMORY = 10.0  # s for which a brief event stays in the diagnostics
 _LOW_VOLTAGE_SERVO = 9.0  # V; a stored maximum below this marks the 7.4 V variant
 
@@ -34,7 +34,7 @@ class ServoWatch:
         known = math.isfinite(info.temperature_limit)
         self._limit = info.temperature_limit if known else family.temperature_limit
         # Feetech servos now and then report one temperature that is tens of degrees off.
-        self._temperatures: deque[float] = deque(maxlen=5)
+        self._temperatures: deque[float] = deque(maxlen=9)
         self._voltages: deque[float] = deque(maxlen=3)
         self._temperature = self._voltage = self._usual_voltage = self._sag = math.nan
         self._faults = 0
@@ -47,21 +47,30 @@ class ServoWatch:
         return overheated or self._temperature >= self._limit - _HOT_MARGIN
 
     def update(self, frame: Frame) -> None:
-        self._time = frame.time
-        self._faults = 0 if frame.faults is None else int(frame.faults[self._index])
-        if self._faults & Fault.RESET.value:
-            self._reset_time = frame.time
+        """Filter this servo's readings in a frame, and record them."""
+        temperature = voltage = math.nan
         if frame.temperature is not None:
             self._temperatures.append(frame.temperature.item(self._index))
             if len(self._temperatures) >= 3:
-                self._temperature = statistics.median_low(self._temperatures)
+                temperature = statistics.median_low(self._temperatures)
         if frame.voltage is not None:
             self._voltages.append(frame.voltage.item(self._index))
-            self._voltage = statistics.median_low(self._voltages)
-            if not self._voltage <= self._usual_voltage:
-                self._usual_voltage = self._voltage
-            if self._voltage < _SAG_SHARE * self._usual_voltage:
-                self._sag, self._sag_time = self._voltage, frame.time
+            voltage = statistics.median_low(self._voltages)
+        faults = 0 if frame.faults is None else int(frame.faults[self._index])
+        self.record(frame.time, faults, temperature, voltage)
+
+    def record(self, time: float, faults: int, temperature: float, voltage: float) -> None:
+        """Take readings that are free of glitches [°C and V]; NaN is no reading."""
+        if time < self._time:
+            self._sag_time = self._reset_time = -math.inf
+        self._time, self._faults = time, faults
+        self._temperature, self._voltage = temperature, voltage
+        if faults & Fault.RESET.value:
+            self._reset_time = time
+        if math.isnan(self._usual_voltage) or voltage > self._usual_voltage:
+            self._usual_voltage = voltage
+        if voltage < _SAG_SHARE * self._usual_voltage:
+            self._sag, self._sag_time = voltage, time
 
     def values(self) -> dict[str, str]:
         info = self._info
