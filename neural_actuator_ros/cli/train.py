@@ -2,5 +2,6 @@
 
 SUBCOMMANDS = {
     "neural-actuator": "the NeuralActuator network, through differentiable simulation",
+    "next": "NEXT: joint torques and contact, from contact-free motion alone",
 }
 """Each is the function `main` of the module `train_<its name>`."""

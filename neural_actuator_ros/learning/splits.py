@@ -9,6 +9,8 @@ from neural_actuator_ros.recordings.load import find_recordings
 
 _log = logging.getLogger(__name__)
 
+_LISTED = 20
+
 
 def split_recordings(
     data: Sequence[Path], validation: Sequence[Path] = ()
@@ -29,6 +31,13 @@ def split_recordings(
             "Add some that are not in a `validation` or `test` folder."
         )
     return training, [path for path in held.values() if _folder(path) != "test"]
+
+
+def listed(paths: Sequence[Path]) -> str:
+    """Name recordings for a model card, in Markdown."""
+    names = [f"`{Path(*path.parts[-4:])}`" for path in paths[:_LISTED]]
+    more = f" and {len(paths) - _LISTED} more" if len(paths) > _LISTED else ""
+    return ", ".join(names) + more or "none"
 
 
 def _folder(path: Path) -> str:

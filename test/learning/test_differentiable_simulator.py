@@ -1,12 +1,11 @@
 import numpy as np
 import pytest
+import torch
 
-torch = pytest.importorskip("torch")
-
-from neural_actuator_ros.arm.arm_type import load_arm_type  # noqa: E402
-from neural_actuator_ros.learning.simulator.differentiable import DifferentiableSimulator  # noqa: E402
-from neural_actuator_ros.sensing.neural_actuator.layout import Layout  # noqa: E402
-from neural_actuator_ros.simulation.torque_driven_arm import TorqueDrivenArm  # noqa: E402
+from neural_actuator_ros.arm.arm_type import load_arm_type
+from neural_actuator_ros.learning.simulator.differentiable import DifferentiableSimulator
+from neural_actuator_ros.sensing.neural_actuator.layout import Layout
+from neural_actuator_ros.simulation.torque_driven_arm import TorqueDrivenArm
 
 ARMS = ["so101", "omx", "franka"]
 

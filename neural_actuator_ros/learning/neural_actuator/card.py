@@ -10,8 +10,7 @@ from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.learning.neural_actuator.job import Job
 from neural_actuator_ros.learning.neural_actuator.recipe import Recipe
 from neural_actuator_ros.learning.neural_actuator.trainer import Trainer
-
-_LISTED = 20
+from neural_actuator_ros.learning.splits import listed
 
 _CARD = """\
 # NeuralActuator network for the {robot}
@@ -56,8 +55,8 @@ def model_card(
     return _CARD.format(
         robot=profile.robot,
         parameters=sum(weights.numel() for weights in trainer.best.parameters()),
-        training=_listed(training),
-        validation=_listed(validation),
+        training=listed(training),
+        validation=listed(validation),
         simulated=f"randomised around a profile ({profile.source})" if simulates else "none",
         kept=trainer.best_update,
         updates=recipe.updates,
@@ -65,12 +64,6 @@ def model_card(
         version=__version__,
         command=_command(job),
     )
-
-
-def _listed(paths: Sequence[Path]) -> str:
-    names = [f"`{Path(*path.parts[-4:])}`" for path in paths[:_LISTED]]
-    more = f" and {len(paths) - _LISTED} more" if len(paths) > _LISTED else ""
-    return ", ".join(names) + more or "none"
 
 
 def _command(job: Job) -> str:

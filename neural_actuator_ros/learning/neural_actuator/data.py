@@ -12,6 +12,7 @@ from neural_actuator_ros.learning.neural_actuator.episodes import Episode
 from neural_actuator_ros.learning.neural_actuator.recipe import Recipe
 from neural_actuator_ros.learning.simulator.fleet import play
 from neural_actuator_ros.learning.simulator.scripts import random_script, varied_script
+from neural_actuator_ros.recordings.fingerprint import fingerprint
 from neural_actuator_ros.recordings.load import load_recording
 from neural_actuator_ros.sensing.neural_actuator.layout import WINDOW, Layout
 from neural_actuator_ros.sensing.neural_actuator.rate import at_network_rate
@@ -23,11 +24,15 @@ _FLEET = 256  # arms at a time, which bounds the memory
 
 def read_files(
     paths: Sequence[Path], layout: Layout, profile: Profile
-) -> tuple[list[Trajectory], list[Episode]]:
-    """Return the files' unbroken, powered stretches. `degrade` in a path marks a stiff joint 3."""
-    reader, stretches, episodes = TableReader(layout), [], []
+) -> tuple[list[Trajectory], list[Episode], list[str]]:
+    """Return the files' unbroken, powered stretches, the same as episodes, and their fingerprints.
+
+    `degrade` in a path marks a restricted third joint.
+    """
+    reader, stretches, episodes, prints = TableReader(layout), [], [], []
     for path in paths:
         recording = load_recording(path, layout.arm)
+        prints.append(fingerprint(recording))
         recording = recording[published_rows(layout, len(recording))]
         if recording.torque_enabled is not None:
             recording = recording[recording.torque_enabled.all(axis=1)]
@@ -39,7 +44,7 @@ def read_files(
             stretches.append(stretch := at_network_rate(recording[rows], layout))
             healthy = "degrade" not in str(path).lower()
             episodes.append(_episode(stretch, reader, profile, float(healthy)))
-    return stretches, episodes
+    return stretches, episodes, prints
 
 
 def simulate_episodes(

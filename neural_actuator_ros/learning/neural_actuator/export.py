@@ -36,9 +36,14 @@ def save_model(
     residual: bool = False,
     coupled: bool = False,
     condition_joints: Sequence[int] = (),
+    senses_force: bool = True,
+    trained_on: Sequence[str] | None = None,
     force: bool = False,
 ) -> None:
-    """Write a model folder. `NetworkSettings` describes the options."""
+    """Write a model folder. `NetworkSettings` describes the options.
+
+    `trained_on` holds the fingerprints of the recordings that the network saw, if they are known.
+    """
     network = copy.deepcopy(network).cpu().eval()
     example = {"window": torch.zeros(1, WINDOW, len(layout.names))}
     write_model_folder(
@@ -50,7 +55,9 @@ def save_model(
             "residual": residual,
             "coupled": coupled,
             "condition_joints": list(condition_joints),
+            "senses_force": senses_force,
             "clip": float(normalization.clip),
+            "trained_on": None if trained_on is None else list(trained_on),
             "layout": dict(layout.document),
         },
         normalization={"mean": normalization.mean, "std": normalization.std},

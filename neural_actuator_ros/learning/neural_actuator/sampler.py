@@ -63,8 +63,9 @@ class Sampler:
         arm, joints = self._layout.arm, start.shape[-1]
         noise = random.normal(0.0, stage.noise, (stage.rollouts, joints))
         if stage.drift:
-            # Mostly small, as in a good rollout. A finger's millimetre counts as a degree.
-            noise *= random.random((stage.rollouts, 1)) ** 2
+            # Mostly tiny, so that a joint whose place telemetry hides, such as a blocked jaw,
+            # learns to stay put. A finger's millimetre counts as a degree.
+            noise *= random.random(noise.shape) ** 4
             noise *= np.where(self._layout.joints.position_scale == 1, 1.0, np.degrees(1e-3))
         else:
             noise[:, arm.arm_joints.stop :] = 0.0

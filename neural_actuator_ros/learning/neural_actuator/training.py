@@ -3,7 +3,6 @@
 import hashlib
 import logging
 from dataclasses import replace
-from pathlib import Path
 
 import torch
 
@@ -11,6 +10,7 @@ from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import load_profile
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.learning.checkpoint import Checkpoint
+from neural_actuator_ros.learning.model_writer import check_model_output
 from neural_actuator_ros.learning.neural_actuator.card import model_card
 from neural_actuator_ros.learning.neural_actuator.data import read_files, simulate_episodes
 from neural_actuator_ros.learning.neural_actuator.episodes import Episodes, measure_normalization
@@ -23,9 +23,8 @@ from neural_actuator_ros.learning.neural_actuator.sampler import Sampler
 from neural_actuator_ros.learning.neural_actuator.trainer import Trainer
 from neural_actuator_ros.learning.processes import Processes, join_processes
 from neural_actuator_ros.learning.splits import split_recordings
-from neural_actuator_ros.outputs import check_output
 from neural_actuator_ros.recordings.load import iter_recording
-from neural_actuator_ros.sensing.model_folder import SETTINGS, read_model_folder
+from neural_actuator_ros.sensing.model_folder import read_model_folder
 from neural_actuator_ros.sensing.neural_actuator.layout import Layout
 from neural_actuator_ros.sensing.neural_actuator.trained import Encoder, NetworkSettings
 
@@ -38,7 +37,7 @@ def train(job: Job) -> None:
         if processes.rank:
             logging.getLogger("neural_actuator_ros").setLevel(logging.ERROR)
         else:
-            _check_out(job.out, job.force)
+            check_model_output(job.out, job.force)
         _train(job, processes)
 
 
@@ -51,10 +50,10 @@ def _train(job: Job, processes: Processes) -> None:
     arm = load_arm_type(job.robot) if job.robot else next(iter_recording(files[0])).arm
     profile = load_profile(arm, job.profile)
     torch.manual_seed(job.seed)
-    start = None
+    start, seen = None, []
     if job.init:
         folder = read_model_folder(job.init, arm)
-        start = NetworkSettings(folder, arm)
+        start, seen = NetworkSettings(folder, arm), folder.settings.get("trained_on")
         network = load_network(folder, layout := start.layout)
         job = job.continuing(
             start.residual, start.coupled, network.size == SIZES.get(job.size or "")
@@ -63,8 +62,8 @@ def _train(job: Job, processes: Processes) -> None:
         layout = Layout(arm)
         network = NeuralActuator(len(layout.names), len(arm.joints), SIZES[job.size or "small"])
 
-    recordings, recorded = read_files(files, layout, profile)
-    _, held_out = read_files(validation_files, layout, profile)
+    recordings, recorded, prints = read_files(files, layout, profile)
+    _, held_out, held_prints = read_files(validation_files, layout, profile)
     has_condition = {episode.condition for episode in recorded} == {0.0, 1.0}
     recipe = _fit_recipe(job, processes, has_condition)
     digest = hashlib.sha256(repr((recipe, job.seed, job.residual, job.coupled, profile)).encode())
@@ -110,18 +109,12 @@ def _train(job: Job, processes: Processes) -> None:
         residual=job.residual,
         coupled=job.coupled,
         condition_joints=[CONDITION_JOINT] * learned_condition,
+        trained_on=None if seen is None else sorted({*seen, *prints, *held_prints}),
+        senses_force=any(stage.force_weight for stage in recipe.stages),
         force=job.force,
     )
     checkpoint.remove()
     _log.info("Wrote %s, with the weights of update %d.", job.out, trainer.best_update)
-
-
-def _check_out(out: Path, force: bool) -> None:
-    check_output(out, force=force)
-    if out.exists() and not (
-        out.is_dir() and ((out / SETTINGS).exists() or not any(out.iterdir()))
-    ):
-        raise InputError(f"{out} is no model folder, so it will not be replaced. Choose another.")
 
 
 def _fit_recipe(job: Job, processes: Processes, has_condition: bool) -> Recipe:
@@ -133,8 +126,11 @@ def _fit_recipe(job: Job, processes: Processes, has_condition: bool) -> Recipe:
         stages = [stage for stage in recipe.stages if not (job.init and stage.pretrains)]
     if not stages:
         raise InputError(f"The recipe {job.recipe} has no stage for this data. Add recordings.")
+    senses_force = any(stage.force_weight for stage in stages)
+    if job.coupled and not senses_force:
+        raise InputError(f"The recipe {job.recipe} learns no force. Leave out --coupled.")
     if not has_condition:
-        if not any(stage.force_weight or stage.gate_weight for stage in stages):
+        if not senses_force and any(stage.condition_weight for stage in stages):
             raise InputError(
                 f"The recipe {job.recipe} learns the motors' condition. Give healthy recordings "
                 "and ones with `degrade` in their path."

@@ -7,6 +7,7 @@ import numpy as np
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array, Frame
 from neural_actuator_ros.arm.trajectory import Trajectory
+from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.sensing.force_model import ForceModel, ForceReading
 from neural_actuator_ros.sensing.mechanics import Mechanics
 from neural_actuator_ros.sensing.model_folder import ModelFolder
@@ -25,6 +26,11 @@ class NeuralActuatorModel(ForceModel):
 
     def __init__(self, folder: ModelFolder, arm: ArmType) -> None:
         self._arm, self._network = arm, TrainedNetwork(folder, arm)
+        if not self._network.senses_force:
+            raise InputError(
+                f"{folder.path} was trained for motor condition alone, so it gives no force. "
+                "Train it with the default recipe, which learns both."
+            )
         self._reader = TableReader(self._network.layout)
         self.reset()
 

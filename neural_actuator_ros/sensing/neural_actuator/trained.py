@@ -77,6 +77,7 @@ class NetworkSettings:
         residual: Whether the torque head adds to a multiple of the measured effort.
         coupled: Whether the predicted force acts on the simulator.
         condition_joints: Indices of the joints whose condition the network learned.
+        senses_force: False if the force and the gate were left untrained. They are then NaN.
     """
 
     def __init__(self, folder: ModelFolder, arm: ArmType) -> None:
@@ -92,6 +93,7 @@ class NetworkSettings:
             self.encoder = Encoder(self.layout, Normalization(mean, std, float(settings["clip"])))
             self.residual, self.coupled = bool(settings["residual"]), bool(settings["coupled"])
             self.condition_joints = tuple(int(joint) for joint in settings["condition_joints"])
+            self.senses_force = bool(settings.get("senses_force", True))
         except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
             raise folder.damaged(SETTINGS, repr(error)) from error
 
@@ -111,4 +113,6 @@ class TrainedNetwork(NetworkSettings):
     def __call__(self, window: Array) -> Outputs:
         answers = self._session.run(Outputs._fields, {"window": window[None].astype(np.float32)})
         torque, force, gate, condition = (answer[0].astype(np.float64) for answer in answers)
+        if not self.senses_force:
+            force, gate = force * np.nan, gate * np.nan
         return Outputs(torque, force, gate, condition + self._blank)
