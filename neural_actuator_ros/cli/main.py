@@ -18,9 +18,12 @@ COMMANDS = {
     "identify": "fit an arm's profile to recordings",
     "simulate": "predict a recording from its first pose, goals and force labels",
     "train": "train a model",
+    "evaluate": "score models and baselines on recordings held out",
     "doctor": "check an arm's bus and servos, without writing to them",
     "emulate": "put a simulated arm behind a serial device",
     "bag-to-csv": "convert a bag to a NAD file",
+    "download": "fetch the Neural Actuation Dataset",
+    "import-checkpoint": "turn the NeuralActuator authors' weights into a model folder",
 }
 """Each is the function `main` of the module with its name; its signature gives the flags."""
 

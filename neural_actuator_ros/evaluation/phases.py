@@ -27,12 +27,16 @@ def free_frames(recording: Trajectory) -> Mask:
     return ~maximum_filter1d(labelled, _frames(recording, _LABEL_SLACK))
 
 
+def weight_frames(recording: Trajectory) -> Mask:
+    """Select the frames whose label points straight down, as a payload's does."""
+    label = recording.force_or_zero()
+    return (label[:, 2] < -_NO_FORCE) & ~label[:, :2].any(axis=1)
+
+
 def airborne_frames(recording: Trajectory) -> Mask:
     """Select the frames in which a labelled weight is 2 cm above where it was taken and left."""
-    label = recording.force_or_zero()
-    weight = (label[:, 2] < -_NO_FORCE) & ~label[:, :2].any(axis=1)
     airborne = np.zeros(len(recording), dtype=bool)
-    edges = np.flatnonzero(np.diff(weight, prepend=False, append=False))
+    edges = np.flatnonzero(np.diff(weight_frames(recording), prepend=False, append=False))
     height = tool_height(recording) if len(edges) else np.empty(0)
     for start, stop in edges.reshape(-1, 2):
         first, last = height[start], height[stop - 1]

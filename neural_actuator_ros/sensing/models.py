@@ -16,6 +16,7 @@ BUILT_IN = ("default", "physics", "momentum-observer")
 # The module and class that run each kind of model folder, given the folder and the arm type.
 _RUNNERS = {
     "neural-actuator": ("neural_actuator.runner", "NeuralActuatorModel"),
+    "next": ("next.runner", "NextModel"),
 }
 
 

@@ -1,0 +1,95 @@
+"""Simple force estimators that any method should beat."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from neural_actuator_ros.arm.frame import Array, Mask
+from neural_actuator_ros.arm.profile import load_profile
+from neural_actuator_ros.arm.rigid_body import GRAVITY
+from neural_actuator_ros.arm.trajectory import Trajectory
+from neural_actuator_ros.sensing.trace import trace_mechanics
+
+_DAMPINGS = (0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2)  # m
+_SLIP_SPEED = 0.02  # rad/s over which the sign of the speed is smoothed
+
+
+@dataclass(frozen=True, eq=False)
+class Signals:
+    """What the baselines read, one row a frame.
+
+    Attributes:
+        effort: Proportional to the signed current, or to the duty where there is none.
+        links: Inverse dynamics of the URDF's links [N·m].
+        label: Only fitting reads it [N].
+    """
+
+    effort: Array
+    velocity: Array
+    links: Array
+    jacobian: Array
+    squeezing: Mask
+    label: Array
+
+
+def read_signals(recording: Trajectory) -> Signals:
+    arm, current = recording.arm, recording.current
+    default = load_profile(arm)
+    servos = replace(default.servos, zero_offset=np.zeros(len(arm.joints)))
+    urdf = replace(default, servos=servos, mass_scale=1.0, tool_mass=0.0, tool_moment=(0, 0, 0))
+    trace = trace_mechanics(recording, urdf)
+    effort = trace.motor
+    if arm.servo.signed_current and current is not None and np.isfinite(current).all():
+        # In the duty's place, the current passes the same filter as the motion.
+        share = np.clip(current / arm.servo.stall_current, -1.0, 1.0)
+        effort = trace_mechanics(replace(recording, duty=share, voltage=None), urdf).motor
+    label = recording.force_or_zero()
+    return Signals(effort, trace.velocity, trace.links, trace.jacobian, trace.squeezing, label)
+
+
+def fixed_weight(signals: Signals) -> Array:
+    """Report 300 g, the middle of NAD's payloads, whenever the jaw squeezes."""
+    return signals.squeezing[:, None] * np.array([0.0, 0.0, -0.3 * GRAVITY])
+
+
+class InverseDynamics:
+    """ID-Linear takes each joint's torque as K·effort + b; ID-Friction adds dry and viscous terms.
+
+    The coefficients are least-squares fits that know the labels. The step from joint torques to
+    force takes the damping that scores best on the training recordings.
+    """
+
+    def __init__(self, training: Sequence[Signals], *, friction: bool) -> None:
+        self._friction = friction
+        terms = np.concatenate([self._terms(signals) for signals in training])
+        needed = np.concatenate(
+            [s.links - np.einsum("ra,raj->rj", s.label, s.jacobian) for s in training]
+        )
+        usable = np.isfinite(terms.sum(axis=(1, 2)))
+        self._coefficients = np.array(
+            [
+                np.linalg.lstsq(terms[usable, joint], needed[usable, joint], rcond=1e-6)[0]
+                for joint in range(needed.shape[1])
+            ]
+        )
+        self._damping = min(_DAMPINGS, key=lambda damping: self._error(training, damping))
+
+    def __call__(self, signals: Signals) -> Array:
+        return self._force(signals, self._damping)
+
+    def _terms(self, signals: Signals) -> Array:
+        terms = [signals.effort, np.ones_like(signals.effort)]
+        if self._friction:
+            terms += [np.tanh(signals.velocity / _SLIP_SPEED), signals.velocity]
+        return np.stack(terms, axis=-1)
+
+    def _force(self, signals: Signals, damping: float) -> Array:
+        residual = signals.links - (self._terms(signals) * self._coefficients).sum(axis=-1)
+        jacobian = np.nan_to_num(signals.jacobian)
+        normal = jacobian @ jacobian.swapaxes(1, 2) + damping**2 * np.eye(3)
+        return (np.linalg.solve(normal, jacobian) @ residual[..., None])[..., 0]
+
+    def _error(self, training: Sequence[Signals], damping: float) -> float:
+        errors = (np.nan_to_num(self._force(s, damping)) - s.label for s in training)
+        return float(sum(np.abs(error).mean() for error in errors))

@@ -1,0 +1,1 @@
+"""Training NEXT on contact-free motion."""

@@ -1,0 +1,1 @@
+"""NEXT at run time: external torque as what a learned free-motion effort leaves over."""

@@ -1,0 +1,103 @@
+"""NEXT as a live sensor of joint torques and contact."""
+
+from collections import deque
+
+import numpy as np
+
+from neural_actuator_ros.arm.arm_type import ArmType
+from neural_actuator_ros.arm.frame import Array, Frame
+from neural_actuator_ros.arm.rigid_body import GRAVITY, PAYLOAD_BODY
+from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.sensing.force_model import ForceModel, ForceReading
+from neural_actuator_ros.sensing.mechanics import Mechanics
+from neural_actuator_ros.sensing.model_folder import GRAPH, SETTINGS, ModelFolder
+from neural_actuator_ros.sensing.momentum_observer import force_from_torque
+from neural_actuator_ros.sensing.neural_actuator.rate import resample
+from neural_actuator_ros.sensing.next import signals
+
+_DAMPING = 0.05  # m
+_AGES = signals.PERIOD * np.arange(signals.WINDOW)[::-1]
+
+
+class NextModel(ForceModel):
+    """Gives nothing until it has seen a second of motion, and no standard deviation."""
+
+    def __init__(self, folder: ModelFolder, arm: ArmType) -> None:
+        self._arm, self._session = arm, folder.session()
+        settings, arrays = folder.settings, folder.normalization()
+        try:
+            self._tracking_error = bool(settings["tracking_error"])
+            self._on, self._off = float(settings["contact_on"]), float(settings["contact_off"])
+            self._input_mean, self._input_std = arrays["input_mean"], arrays["input_std"]
+            self._effort_mean, self._effort_std = arrays["effort_mean"], arrays["effort_std"]
+        except (KeyError, TypeError, ValueError) as error:
+            raise folder.damaged(SETTINGS, repr(error)) from error
+        if not 0 < self._off <= self._on:
+            raise InputError(
+                f"{folder.path / SETTINGS} must have 0 < contact_off <= contact_on. Mend them."
+            )
+        width = arm.arm_joints.stop * (2 + self._tracking_error)
+        inputs = [(node.name, node.shape[1:]) for node in self._session.get_inputs()]
+        if inputs != [("window", [signals.WINDOW, width])]:
+            raise folder.damaged(GRAPH, f"its inputs are {inputs}")
+        self.reset()
+
+    def reset(self) -> None:
+        self._times: deque[float] = deque()
+        self._features: deque[Array] = deque()
+        self._torque: Array | None = None
+        self._in_contact = False
+
+    def step(self, frame: Frame, mechanics: Mechanics) -> ForceReading | None:
+        window, joints = self._window(frame, mechanics), self._arm.arm_joints
+        if window is None:
+            return None
+        output = self._session.run(None, {"window": window[None].astype(np.float32)})[0][0]
+        effort = self._effort_mean + self._effort_std * output
+        expected = effort * signals.torque_per_effort(self._arm, mechanics.servos)
+        # A motor works against a push, so the push is what the effort falls short by.
+        torque = expected - mechanics.motor[joints]
+        if self._torque is not None:
+            torque = signals.smoothed(self._torque, torque, float(mechanics.dt[0]))
+        self._torque = torque
+
+        jacobian, left_out = mechanics.jacobian[:, joints], _left_out(mechanics)
+        external = np.zeros(len(self._arm.joints))
+        external[joints] = torque - left_out @ jacobian
+        ratio = float(np.abs(external).sum()) / (self._off if self._in_contact else self._on)
+        self._in_contact = ratio > 1
+        return ForceReading(
+            force_from_torque(jacobian, torque, _DAMPING) - left_out,
+            contact_probability=ratio**4 / (1 + ratio**4),
+            external_torque=external,
+            in_contact=self._in_contact,
+        )
+
+    def _window(self, frame: Frame, mechanics: Mechanics) -> Array | None:
+        joints, times, goal = self._arm.arm_joints, self._times, None
+        if self._tracking_error:
+            if frame.goal is None:
+                raise InputError(
+                    "This NEXT model reads the goals, and the telemetry has none. Record them, or "
+                    "train without --tracking-error."
+                )
+            goal = frame.goal[joints]
+        row = signals.features(frame.position[joints], mechanics.velocity[joints], goal)
+        if not np.isfinite(row).all():
+            self.reset()
+            return None
+        times.append(frame.time)
+        self._features.append((row - self._input_mean) / self._input_std)
+        at = frame.time - _AGES
+        while len(times) > 1 and times[1] <= at[0]:
+            times.popleft()
+            self._features.popleft()
+        if times[0] > at[0] + 1e-6:
+            return None
+        return resample(np.array(self._features), np.array(times), at)
+
+
+def _left_out(mechanics: Mechanics) -> Array:
+    """Return the tare and the known payload's weight, in base axes [N]."""
+    weight = np.array([0.0, 0.0, -GRAVITY * mechanics.body.model.body(PAYLOAD_BODY).mass[0]])
+    return weight if mechanics.tare is None else weight + mechanics.tare
