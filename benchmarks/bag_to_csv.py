@@ -2,8 +2,8 @@
 
     python benchmarks/bag_to_csv.py --hours 1 10
 
-Each bag holds what `up --record` writes at 62.5 Hz. Each converter runs in a process of its own,
-start-up included, and the plain loop only on the first bag. An hour takes 0.4 GB of disk.
+Each bag holds the five topics that `up --record` writes at 62.5 Hz. Each converter runs in its
+own process, start-up included, and the plain loop only on the first bag. An hour takes 0.4 GB.
 """
 
 import csv
@@ -18,6 +18,7 @@ from pathlib import Path
 
 PERIOD_NS = 16_000_000
 ORIGIN_NS = 1_750_000_000 * 10**9
+CHUNK_FRAMES = 750
 TICK = math.tau / 4096
 TOPICS = {
     "/servo_telemetry": "neural_actuator_ros/msg/ServoTelemetry",
@@ -77,19 +78,44 @@ def sample_messages(count: int) -> list[list[bytearray]]:
 
 
 def make_bag(path: str, hours: str) -> None:
-    from neural_actuator_ros.recordings.bag_writer import BagWriter
+    """Fill rosbags' MCAP chunks directly: message by message, ten hours take many minutes."""
+    import numpy as np
+    from rosbags.rosbag2 import StoragePlugin, Writer
 
-    frames = sample_messages(1000)
-    with BagWriter(path) as bag:
-        for topic, kind in TOPICS.items():
-            bag.add_topic(topic, kind)
-        for number in range(round(float(hours) * 3600e9 / PERIOD_NS)):
-            messages, stamp = frames[number % len(frames)], ORIGIN_NS + number * PERIOD_NS
-            # The sequence number follows the header, and each message starts with its stamp.
-            struct.pack_into("<Q", messages[0], 28, number)
-            for topic, message in zip(TOPICS, messages, strict=True):
-                struct.pack_into("<iI", message, 4, *divmod(stamp, 10**9))
-                bag.write(topic, stamp, bytes(message))
+    from neural_actuator_ros.recordings.message_types import typestore
+
+    frames = sample_messages(CHUNK_FRAMES)
+    with Writer(path, version=9, storage_plugin=StoragePlugin.MCAP) as writer:
+        ids = [writer.add_connection(*topic, typestore=typestore()).id for topic in TOPICS.items()]
+        mcap = writer.storage
+        mcap.close_chunk()
+        heads = [
+            struct.pack("<BQH20x", 5, 22 + len(message), channel)
+            for channel, message in zip(ids, frames[0], strict=True)
+        ]
+        rows = [b"".join(h + m for h, m in zip(heads, frame, strict=True)) for frame in frames]
+        records = np.array([list(row) for row in rows], np.uint8)
+        starts = np.cumsum([0, *(31 + len(message) for message in frames[0][:-1])])
+
+        def put(start: int, values: np.ndarray) -> None:
+            records[:, start : start + values.itemsize] = values[:, None].view(np.uint8)
+
+        for first in range(0, round(float(hours) * 3600e9 / PERIOD_NS), CHUNK_FRAMES):
+            stamps = ORIGIN_NS + PERIOD_NS * (numbers := first + np.arange(CHUNK_FRAMES))
+            header_stamps = stamps // 10**9 + (stamps % 10**9 << 32)
+            put(31 + 28, numbers)
+            for channel, start in zip(ids, starts, strict=True):
+                # The receive time, the send time, and the stamp with which each message starts.
+                for place, values in ((15, stamps), (23, stamps), (31 + 4, header_stamps)):
+                    put(start + place, values)
+                places = range(start, records.size, records.shape[1])
+                mcap.chunk.msgs[channel] = list(zip(stamps.tolist(), places, strict=True))
+                mcap.channel_stats[channel] = writer.counts[channel] = first + CHUNK_FRAMES
+            mcap.chunk.message_start_time, end = stamps[[0, -1]].tolist()
+            mcap.chunk.message_end_time = mcap.message_end_time = writer.max_timestamp = end
+            mcap.message_start_time = writer.min_timestamp = ORIGIN_NS
+            mcap.chunk.bio.write(records.tobytes())
+            mcap.close_chunk()
 
 
 def plain_loop(bag: str, out: str) -> None:

@@ -29,16 +29,16 @@ def main(
         command_joints: The joints of a forward position controller, in the order of its commands.
         force: Replace the output if it exists.
     """
-    from neural_actuator_ros.errors import InputError
+    from neural_actuator_ros.outputs import check_distinct
     from neural_actuator_ros.recordings.bag import iter_bag
-    from neural_actuator_ros.recordings.bag_paths import is_storage_file
+    from neural_actuator_ros.recordings.bag_paths import METADATA, storage_files
     from neural_actuator_ros.recordings.load import locate
     from neural_actuator_ros.recordings.nad import write_nad
 
-    if is_storage_file(out):
-        raise InputError(f"{out} is the name of a bag's file. Give --out a name ending in .csv.")
+    bag = locate(bag)
+    check_distinct([out], [bag / METADATA, *storage_files(bag)])
     chunks = iter_bag(
-        locate(bag), robot, every_row=True, namespace=namespace, command_joints=command_joints
+        bag, robot, every_row=True, namespace=namespace, command_joints=command_joints
     )
     summary = _Summary()
     write_nad(summary.watch(chunks), out, force)

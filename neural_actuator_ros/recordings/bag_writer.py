@@ -3,7 +3,7 @@
 import time
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import cast
+from typing import Final, cast
 
 from rosbags.interfaces import (
     Connection,
@@ -22,7 +22,7 @@ from neural_actuator_ros.outputs import atomic_output, check_output
 from neural_actuator_ros.recordings.bag_paths import storage_files
 from neural_actuator_ros.recordings.message_types import typestore
 
-_METADATA_VERSION = 8
+_METADATA_VERSION: Final = 8
 """The newest whose QoS entries Humble can parse."""
 _FLUSH_PERIOD = 2.0
 """The most that a killed recorder loses [s]."""

@@ -5,7 +5,7 @@ layout. One is parsed, by rosbags' definition of its type, and the rest are read
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +33,7 @@ def decode(
     sizes = np.fromiter(map(len, messages), np.intp, len(messages))
     for size in np.unique(sizes):
         rows = np.flatnonzero(sizes == size)
-        joined = b"".join(messages if len(rows) == len(messages) else [messages[i] for i in rows])
+        joined = b"".join([messages[row] for row in rows.tolist()])
         matrix = np.frombuffer(joined, np.uint8).reshape(len(rows), size)
         while len(rows):
             try:
@@ -63,7 +63,7 @@ class _Layout:
         if message[:2] not in (b"\0\0", b"\0\1"):
             raise ValueError("not plain CDR")
         self._message, self._offset = message, _HEADER
-        self._order = "<" if message[1] else ">"
+        self._order: Literal["little", "big"] = "little" if message[1] else "big"
         self._strings: Fields = {}
         self._numbers: dict[str, tuple[int, np.dtype[Any], int | None]] = {}
         self.fixed = [0, 1]
@@ -113,7 +113,7 @@ class _Layout:
         return self._message[start : self._offset]
 
     def _length(self) -> int:
-        return int.from_bytes(self._fixed(4, 1), "little" if self._order == "<" else "big")
+        return int.from_bytes(self._fixed(4, 1), self._order)
 
     def _string(self) -> str:
         return self._fixed(1, self._length()).rstrip(b"\0").decode()

@@ -39,7 +39,7 @@ def load_recording(
     if commanded.all():
         return whole
     logger.warning("%s: rows before the first goal, left out: %d.", path, (~commanded).sum())
-    return whole[commanded]
+    return whole[np.flatnonzero(commanded)]
 
 
 def iter_recording(

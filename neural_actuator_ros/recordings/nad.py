@@ -13,7 +13,7 @@ from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.outputs import atomic_output
 from neural_actuator_ros.recordings.csv_table import CsvTable
 from neural_actuator_ros.recordings.findings import Findings
-from neural_actuator_ros.recordings.nad_checks import FailedReads, check_units
+from neural_actuator_ros.recordings.nad_checks import FailedReads, check_units, idle_despite_error
 from neural_actuator_ros.recordings.nad_layout import TIMESTAMP, match_header, nad_columns
 from neural_actuator_ros.recordings.nad_units import decode, encode
 from neural_actuator_ros.recordings.screening import concatenate, screen
@@ -74,6 +74,8 @@ def _decode_blocks(
         time, latest = np.where(failed & (time == 0), reached, time), reached[-1]
         if number == 0 or len(time) >= _FEWEST_ROWS_TO_JUDGE:
             check_units(arm, raw, channels, findings.source)
+            what = "rows off their goal with zero duty (torque off? Remove placeholder columns)"
+            findings.add_rows(what, idle_despite_error(channels), places)
         yield places, Trajectory(arm, time, columns=raw, source=findings.source, **channels)  # type: ignore[arg-type]
 
 

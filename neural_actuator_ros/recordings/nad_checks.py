@@ -29,7 +29,7 @@ def check_units(
             f"{unit}. Convert it to seconds."
         )
     for column in nad_columns(arm):
-        if column.channel not in channels or column.derived or column.name not in table:
+        if column.channel is None or column.derived or column.name not in table:
             continue
         values = channels[column.channel][:, column.index]
         if not (known := np.isfinite(values)).any():
@@ -75,6 +75,14 @@ def _unscaled(
         bounds = {"duty": 1.0, "current": arm.servo.stall_current * arm.servo.signed_current}
         found = np.mean(error > _PUSHING) > 0.1 and max(abs(raw)) <= bounds.get(column.channel, 0)
     return SI_UNITS[column.channel] if found else None
+
+
+def idle_despite_error(channels: Mapping[str, Array]) -> Mask:
+    """Return the rows of a table whose duty is all zeros although a servo should be pushing."""
+    position = channels["position"]
+    if "duty" not in channels or channels["duty"].any():
+        return np.zeros(len(position), bool)
+    return np.abs(channels.get("goal", position) - position).max(axis=1) > _PUSHING
 
 
 class FailedReads:

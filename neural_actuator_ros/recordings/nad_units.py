@@ -39,7 +39,8 @@ def encode(trajectory: Trajectory) -> dict[str, Array]:
         if column.channel is None:
             values = np.full(len(trajectory), column.default) if raw is None else raw
         elif channel is None:
-            values = np.full(len(trajectory), np.nan)
+            placeholder = raw is not None and column.channel != "force" and not raw.any()
+            values = np.full(len(trajectory), 0.0 if placeholder else np.nan)
         else:
             si = trajectory.arm.to_urdf(channel) if column.derived else channel
             values = _from_si(column, si[:, column.index])

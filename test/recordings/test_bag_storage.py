@@ -6,6 +6,7 @@ import sqlite3
 import subprocess
 import sys
 
+import lz4.frame
 import made_up
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from bag_builder import ORIGIN, arm_info, header, message, record, replay, seria
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rosbags.highlevel import AnyReader
+from rosbags.rosbag2.storage_mcap import McapWriter
 
 from neural_actuator_ros.cli.main import main
 from neural_actuator_ros.errors import InputError
@@ -52,6 +54,17 @@ def test_storage_formats_with_and_without_metadata(tmp_path, storage, compressio
     made_up.assert_same(load_recording(bag), TAKE)
     made_up.assert_same(load_recording(next(bag.iterdir())), TAKE)
     assert not caplog.text
+
+
+def test_lz4_chunks(tmp_path, monkeypatch):
+    close_chunk = McapWriter.close_chunk
+
+    def with_lz4(writer):
+        writer.compression, writer.compressor = "lz4", lz4.frame.compress
+        close_chunk(writer)
+
+    monkeypatch.setattr(McapWriter, "close_chunk", with_lz4)
+    made_up.assert_same(load_recording(write_bag(tmp_path / "bag", replay(TAKE))), TAKE)
 
 
 def test_a_humble_bag_has_no_definitions(tmp_path):
@@ -172,6 +185,13 @@ def test_refusals_leave_no_output(tmp_path, change, cause):
         load_recording(bag)
     assert convert(bag) == 1
     assert [path.name for path in tmp_path.iterdir()] == ["bag"]
+
+
+def test_the_output_never_replaces_the_bag(tmp_path):
+    bag = write_bag(tmp_path / "bag", replay(TAKE))
+    for out in (bag, bag / "bag.mcap", bag / "metadata.yaml"):
+        assert main(["bag-to-csv", str(bag), "--out", str(out), "--force"]) == 1
+    made_up.assert_same(load_recording(bag), TAKE)
 
 
 def test_what_is_no_bag(tmp_path, capsys):

@@ -157,6 +157,15 @@ def test_a_misspelt_force_column_is_reported(tmp_path, caplog):
     assert "force columns missing and so unlabelled (force_z)" in caplog.text
 
 
+def test_columns_of_zeros_are_not_believed_silently(tmp_path, caplog):
+    columns = made_up.table()
+    columns |= {name: np.zeros(40) for name in columns if name.startswith(("load", "volts"))}
+    found = load_recording(save(tmp_path, columns))
+    assert len(found) == 40 and found.voltage is None and "zero duty" in caplog.text
+    write_nad(found, tmp_path / "copy.csv")
+    np.testing.assert_equal(dict(read_nad(tmp_path / "copy.csv").columns), columns)
+
+
 def test_nan_gaps_and_repeats_are_counted(tmp_path, caplog):
     columns = made_up.table()
     columns["load3"][[4, 30]] = np.nan
