@@ -1,6 +1,5 @@
 """The control cycle around any arm: read, make the commands safe, write."""
 
-import copy
 import logging
 import math
 import time as clock
@@ -101,16 +100,14 @@ class Driver:
         if not self._torque or len(self._limp) == len(self._guards):
             return reading
         script = self.arm.script() if self._scripted else None
-        if script is not None and not self._stopped:
+        if script is not None and not self._stopped and not self._limp:
             ramp.aim(script)
         # A late cycle must not make up for lost time in one step.
         dt = min(max(elapsed, 0.0), 2 / self.settings.rate)
         hot = [watch.hot for watch in self._watches]
         target = self._protection.target(ramp, reading.frame, self._fresh_report(), hot, dt)
         self.arm.write(ramp.step(dt, target))
-        frame = copy.copy(reading.frame)
-        frame.__dict__["goal"] = ramp.goal.copy()
-        return replace(reading, frame=frame)
+        return replace(reading, frame=replace(reading.frame, goal=ramp.goal))
 
     def command(
         self, source: Source, names: Sequence[str], positions: Iterable[float], time: float
@@ -231,7 +228,7 @@ class Driver:
             self._limp = [arm_type.joint_names[i] for i in np.flatnonzero(~frame.torque_enabled)]
         restarted = frame.faults is not None and (frame.faults & Fault.RESET.value).any()
         self._position = frame.position
-        if self._ramp is None or elapsed > _OUTAGE or restarted or self._arm_is_limp():
+        if self._ramp is None or elapsed > _OUTAGE or restarted:
             self._ramp = GoalRamp(held, *self._limits, self.settings)
             for guard in self._guards:
                 guard.reset()
@@ -239,6 +236,8 @@ class Driver:
             # Within rounding the ramp's own goal stands, or slow motion would never start.
             differs = abs(held - self._ramp.goal) > arm_type.servo.position_step
             self._ramp.goal = np.where(differs, held, self._ramp.goal)
+        if self._arm_is_limp():
+            self._ramp.hold()
         return self._ramp
 
     def _follow(self, leader: Leader, time: float) -> None:
@@ -255,7 +254,7 @@ class Driver:
 
     def _aim(self, ramp: GoalRamp, source: Source, wanted: Array, time: float) -> None:
         if self._gate.claim(source, time):
-            ramp.caught_up[:] = False
+            ramp.start_over()
         ramp.aim(wanted)
 
     def _movable_ramp(self) -> GoalRamp:

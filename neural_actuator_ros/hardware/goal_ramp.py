@@ -5,6 +5,8 @@ import numpy as np
 from neural_actuator_ros.arm.frame import Array, Mask
 from neural_actuator_ros.hardware.settings import DriverSettings
 
+_NEAR = 0.03  # rad; a source that starts this close needs no approach
+
 
 class GoalRamp:
     """The goal that each servo holds and the target that it is on its way to [rad].
@@ -31,11 +33,16 @@ class GoalRamp:
         """Set the targets of the joints for which `wanted` is not NaN."""
         given = ~np.isnan(wanted)
         self.target = np.where(given, self.limit(wanted), self.target)
+        self.caught_up |= given & ~self._commanded & (abs(self.target - self.goal) < _NEAR)
         self._commanded |= given
 
     def hold(self) -> None:
         """Forget the targets, and approach the next ones gently."""
         self.target = self.goal.copy()
+        self.start_over()
+
+    def start_over(self) -> None:
+        """Approach the next targets gently."""
         self.caught_up[:] = self._commanded[:] = False
 
     def step(self, dt: float, target: Array) -> Array:

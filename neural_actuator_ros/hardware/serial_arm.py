@@ -22,7 +22,6 @@ from neural_actuator_ros.hardware.units import Units, servo_info
 _log = logging.getLogger(__name__)
 
 _RESTART_PAUSE = 1.0  # s; a servo that drops out again sooner is left limp
-_BEARING_DUTY = 0.03
 _PUSH_LEAD = 0.15  # rad; enough to saturate any usual position loop at a leader's small duty
 
 
@@ -54,6 +53,7 @@ class SerialArm(Arm):
         self._pushing: set[int] = set()
         self._has_pushed = False
         self._restart_times: dict[int, float] = {}
+        self._unsettled: set[int] = set()
         self._unreported: set[int] = set()
         self._time = 0.0
 
@@ -137,6 +137,7 @@ class SerialArm(Arm):
             link.chain.power([index for index in self._joints if index not in tripped])
             self._wanted = set(self._joints)
             self._restart_times.clear()
+            self._unsettled.clear()
             for index in latched:
                 link.chain.bus.reboot(self.arm_type.joints[index].servo_id)
                 self._sample["torque"][index] = 0
@@ -203,7 +204,9 @@ class SerialArm(Arm):
 
     def _recover(self, link: Link, sample: Sample) -> bool:
         """Power the servos that have restarted where they now stand. Return whether any had."""
-        upset = [i for i in self._wanted if not sample["torque"][i] or i in link.chain.disturbed]
+        # Remembered, because a bus that has just browned out may fail before they are settled.
+        self._unsettled |= link.chain.disturbed
+        upset = [i for i in self._wanted if not sample["torque"][i] or i in self._unsettled]
         if not upset:
             return False
         faults = self._units.faults(sample)
@@ -215,16 +218,18 @@ class SerialArm(Arm):
                 upset.remove(index)
         self._unreported.update(upset)
         link.chain.power(upset, keep_holding=False)
+        self._unsettled.clear()
         self._restart_times |= dict.fromkeys(upset, self._time)
         return bool(upset)
 
     def _free_leader(self) -> None:
         frame = self._units.frame(self._time, self._sample)
-        assert frame.duty is not None
-        if (abs(frame.duty[self.arm_type.arm_joints]) > _BEARING_DUTY).any():
+        assert frame.duty is not None and frame.torque_enabled is not None
+        if (frame.duty * frame.torque_enabled)[self.arm_type.arm_joints].any():
             raise InputError(
                 f"The leader on {self._port} is holding itself up, as a follower would, and might "
-                "fall. Check that the two ports are not swapped; if not, cycle the leader's power."
+                "fall. Check that the two ports are not swapped; if not, lay the leader down "
+                "and cycle its power."
             )
         if any(self._sample["torque"]):
             self.set_torque(False)

@@ -1,6 +1,7 @@
 """The servos on one bus, in register units: reading them, and powering them without a jump."""
 
 import math
+from collections import deque
 from collections.abc import Mapping, Sequence
 
 from neural_actuator_ros.arm.arm_type import ArmType
@@ -44,6 +45,7 @@ class ServoChain:
         self.settings = [dict(servo) for servo in settings]
         self._ids = [joint.servo_id for joint in arm.joints]
         self._sent: dict[int, int] = {}
+        self._earlier: deque[dict[int, int]] = deque(maxlen=4)
         self._creeping: set[int] = set()
         self._last: Sample = {}
         self._last_time = self._state_time = -math.inf
@@ -73,6 +75,7 @@ class ServoChain:
     def write_goals(self, goals: Mapping[int, int]) -> None:
         goals = {index: self._acceptable(index, goal) for index, goal in goals.items()}
         self.write("goal", goals)
+        self._earlier.append(dict(self._sent))
         self._sent |= goals
         arrived = {i: 0 for i in self._creeping if not self._outside(i, self._last["position"][i])}
         if arrived:
@@ -139,7 +142,7 @@ class ServoChain:
         self.write_checked("goal", goals)
         self.write_checked("torque", dict.fromkeys(indices, 1))
         self._sent |= goals
-        self._last = {}
+        self._last |= now | {"goal": [goals.get(i, goal) for i, goal in enumerate(now["goal"])]}
 
     def release(self, indices: Sequence[int]) -> None:
         self.let_go(indices)
@@ -172,11 +175,10 @@ class ServoChain:
         )
 
     def _is_disturbed(self, sample: Sample, index: int) -> bool:
-        if not self._last:
-            return False
-        # The goal from before means only that one write was lost.
+        # An earlier goal means only that writes were lost, or that the reply was held up.
         sent = self._sent[index]
-        expected = (sent, self._within(index, sent), self._last["goal"][index])
+        expected = [sent, self._within(index, sent), self._last["goal"][index]]
+        expected += [goals.get(index, sent) for goals in self._earlier]
         moved = abs(sample["position"][index] - self._last["position"][index])
         expired = "watchdog" in sample and sample["watchdog"][index] < 0
         return sample["goal"][index] not in expected or moved > TICKS_PER_TURN / 2 or expired

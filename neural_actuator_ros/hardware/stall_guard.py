@@ -14,6 +14,7 @@ _NEW_INTENT = 0.1  # rad further into the stall that earn another try
 _EASING_TIME, _GRIP_EASING_TIME = 0.5, 0.25  # s
 _PROBING_SPEED = 0.08  # rad/s; also unwinds an integrating servo, whose error is tiny
 _YIELD, _RELIEF = 0.006, 0.025  # rad, and the share of its duty that a springy obstacle frees in it
+_TRIP_DUTY = 0.8  # a load that takes more is lowered slowly, or the servo would trip and drop it
 _HOT_SHARE = 0.6  # of the usual duties
 
 
@@ -24,7 +25,7 @@ class _Stall:
     target: float
     goal: float
     yielded_to: float
-    yielding_duty: float = math.inf
+    springy_duty: float = math.inf  # the most that it would strain at its next yield to a spring
     easing: bool = True
     carries_load: bool = False
 
@@ -73,14 +74,17 @@ class StallGuard:
             self.reset()
             return target
         if not self._is_gripper and stall.direction * (stall.yielded_to - position) > _YIELD:
-            stall.carries_load |= abs(duty) > (1 - _RELIEF) * stall.yielding_duty
-            stall.yielded_to, stall.yielding_duty = position, abs(duty)
+            stall.carries_load |= abs(duty) > stall.springy_duty
+            first = math.isinf(stall.springy_duty)
+            stall.springy_duty = (1 - _RELIEF) * (abs(duty) if first else stall.springy_duty)
+            stall.yielded_to = position
         lead = stall.direction * (goal - position)
         strains = stall.direction * duty > share * self._holding_duty
-        stall.easing = strains and not stall.carries_load and lead > -_STILL
+        bearable = stall.carries_load and abs(duty) < _TRIP_DUTY
+        stall.easing = strains and not bearable and lead > -_STILL
         if stall.easing:
             speed = lead / (_GRIP_EASING_TIME if self._is_gripper else _EASING_TIME)
-            if speed < _PROBING_SPEED or math.isfinite(stall.yielding_duty):
+            if speed < _PROBING_SPEED or math.isfinite(stall.springy_duty):
                 speed = _PROBING_SPEED
             stall.goal = goal - stall.direction * speed * dt
         return stall.goal
@@ -102,7 +106,9 @@ class StallGuard:
         if self._is_gripper:
             text = "Stalled on an object: the squeeze is eased to grip_duty. Open it to cool it."
         elif self._stall.carries_load:
-            text = "Stalled under a heavy load, which it keeps holding. Lighten or fold the arm."
+            text = (
+                "Stalled under a heavy load, which it holds while it can. Lighten or fold the arm."
+            )
         else:
             text = "Stalled: its goal is backed off. Clear the obstacle or move away from it."
         return [(Level.WARN, text)]

@@ -8,7 +8,8 @@ from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.status import Finding, Level, Status
 from neural_actuator_ros.hardware.force_feedback import ForceFeedback
 from neural_actuator_ros.hardware.force_limit import ForceReport
-from neural_actuator_ros.hardware.interface import Arm, ArmDescription
+from neural_actuator_ros.hardware.interface import Arm, ArmDescription, ServoInfo
+from neural_actuator_ros.hardware.servo_watch import ServoWatch
 
 _TIMEOUT = 0.25  # s
 
@@ -20,6 +21,7 @@ class Leader:
         self.arm = arm
         self._feedback = ForceFeedback(arm.arm_type, force_feedback) if force_feedback else None
         self._targets = arm.arm_type.home
+        self._watches: dict[str, ServoWatch] = {}
         self._missed = False
         self._lost = True
         self._angles: Array | None = None
@@ -29,6 +31,10 @@ class Leader:
     def connect(self, follower: ArmDescription) -> None:
         description = self.arm.connect()
         arm_type = self.arm.arm_type
+        self._watches = {
+            name: ServoWatch(index, description.servos.get(name, ServoInfo()), arm_type.servo)
+            for index, name in enumerate(arm_type.joint_names)
+        }
         if arm_type.gripper is None:
             return
         # A leader's trigger has another travel than the jaw: closed is closed and open is open.
@@ -47,6 +53,8 @@ class Leader:
         self._missed, self._lost = True, self.lost(time)
         if reading is None or not np.isfinite(reading.frame.position).all():
             return None
+        for watch in self._watches.values():
+            watch.update(reading.frame)
         angles = reading.frame.position
         if self._angles is not None and not self._lost:
             # Past the encoder's seam the angle jumps by a turn, which the follower must not make.
@@ -72,6 +80,8 @@ class Leader:
             for status in self.arm.statuses()
             if status.level != Level.OK
         ]
+        for name, watch in self._watches.items():
+            findings += [(level, f"{name}: {text}") for level, text in watch.findings()]
         if self.lost(time):
             findings.append((Level.STALE, "The leader is silent, so the follower holds."))
         return Status.of("leader", findings, {})

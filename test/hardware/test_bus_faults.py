@@ -86,6 +86,18 @@ def test_a_servo_that_restarts_with_torque_on_and_a_wild_goal_is_caught(make_rig
     assert frame.goal[0] == pytest.approx(frame.position[0], abs=0.003)
 
 
+def test_a_wild_goal_is_not_adopted_when_the_bus_fails_during_the_recovery(make_rig):
+    rig = make_rig()
+    rig.bench.registers("goal")
+    servo = rig.bench.servos[0]
+    servo["goal"], write = 1900, servo.write
+    servo.write = lambda address, data: 0
+    assert rig.step() is None
+    servo.write = write
+    frame = rig.step()
+    assert frame.goal[0] == pytest.approx(frame.position[0], abs=0.003)
+
+
 def test_after_a_power_cut_the_arm_holds_where_it_fell_with_its_gains(make_bench, make_rig):
     bench = make_bench("omx")
     bench.servos[1]["p_gain"] = 1200

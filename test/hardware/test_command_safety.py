@@ -32,6 +32,13 @@ def test_a_first_command_is_approached_gently_and_later_ones_at_the_speed_limit(
     assert rig.frame.goal[0] == pytest.approx(1.2)
 
 
+def test_a_stream_that_starts_at_the_arms_pose_is_followed_at_once(make_rig):
+    rig = make_rig()
+    for angle in 0.025 * np.arange(1, 20):
+        rig.command(shoulder_pan=angle)
+        assert rig.step().goal[0] == pytest.approx(angle)
+
+
 def test_commands_are_matched_by_name_and_the_arm_holds_when_they_stop(make_rig):
     rig = make_rig("omx")
     rig.command(gripper_left_joint=0.008, joint3=0.1, joint1=-0.1)
@@ -72,6 +79,7 @@ def test_one_source_has_the_arm_until_it_falls_silent(make_rig):
     assert rig.command(Source.SWEEP, shoulder_pan=0.01) == ""
     assert "sweep has the arm" in rig.command(shoulder_pan=0.5)
     rig.run(1.1)
+    rig.frames.clear()
     assert rig.command(shoulder_pan=0.5) == ""
     rig.run(0.2)
     assert goal_speeds(rig, 0).max() <= 0.5 + 1e-9

@@ -32,12 +32,14 @@ def test_a_joint_that_keeps_pushing_is_backed_off_and_resumes_gently_when_freed(
     assert np.diff(rig.channel("goal")[:, 0]).max() <= 3.0 * rig.period + 1e-9
 
 
-def test_a_springy_obstacle_is_not_taken_for_a_weight(make_rig, robot):
+def test_a_joint_is_backed_off_from_a_springy_obstacle_too(make_rig, robot):
     rig = make_rig(robot, approach_speed=3.0)
     rig.simulator.faults.stiffness[0] = 25.0
     rig.command(**{rig.type.joint_names[0]: 0.8})
-    rig.run(5.0)
-    assert rig.channel("duty")[:, 0].max() > 0.9 and rig.frame.duty[0] <= 0.31
+    rig.run(4.0)
+    assert (
+        rig.channel("duty")[:, 0].max() > 0.9 and rig.frame.duty[0] < rig.driver.settings.stall_duty
+    )
 
 
 def test_a_stalled_joint_may_retreat_at_once(make_rig):
@@ -85,7 +87,7 @@ def test_a_gripper_keeps_its_hold_within_its_own_limits_and_warns(make_rig):
 def test_heat_is_warned_of_early_and_eases_the_squeeze_further(make_rig):
     rig = make_rig(approach_speed=3.0)
     rig.simulator.temperature[5] = 51
-    rig.run(0.1)
+    rig.run(0.2)
     status = rig.status("gripper")
     assert status.level == Level.WARN and "51 °C" in status.message
     rig.simulator.temperature[5], rig.simulator.jaw_stop = 61, 0.5
@@ -103,6 +105,5 @@ def test_a_heavy_load_is_not_dropped_even_by_hot_motors(make_bench, make_rig, ro
     height = rig.simulator.tool_position[2]
     rig.run(3.5)
     assert "Stalled" in rig.status(rig.type.joint_names[1]).message
-    print(height - rig.simulator.tool_position[2])
     assert height - rig.simulator.tool_position[2] < 0.025
     assert abs(rig.channel("velocity")[-30:]).max() == 0

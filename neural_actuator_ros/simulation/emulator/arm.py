@@ -1,9 +1,7 @@
 """The simulator, wired to emulated servos."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
-import mujoco
 import numpy as np
 
 from neural_actuator_ros.arm.arm_type import ArmType
@@ -50,7 +48,6 @@ class EmulatedArm:
         leader: bool = False,
         p_gain: int | None = None,
         seed: int = 0,
-        scene: Callable[[mujoco.MjSpec], None] | None = None,
     ) -> None:
         self.arm, self._model = arm, servo_model(arm)
         if self._model is not STS3215 and (low_voltage or calibration):
@@ -63,7 +60,7 @@ class EmulatedArm:
             profile = replace(profile, servos=replace(profile.servos, **scaled))
         supply_voltage = supply_voltage or (KIT_VOLTAGE if low_voltage else None)
         self.simulator = simulator = Simulator(
-            arm, profile, position=position, supply_voltage=supply_voltage, seed=seed, scene=scene
+            arm, profile, position=position, supply_voltage=supply_voltage, seed=seed
         )
         if p_gain:
             simulator.p_gain = np.full(len(arm.joints), float(p_gain))
