@@ -30,6 +30,7 @@ class Profile:
         tool_moment: That mass times its centre in the tool frame [kg·m].
         identified: False for an arm type's default, which was not fitted to the user's arm.
         source: What the profile was fitted on.
+        trained_on: Fingerprints of those recordings, by which `evaluate` knows them again.
         baseline: Healthy readings of the condition monitor by name, one value a joint.
     """
 
@@ -41,6 +42,7 @@ class Profile:
     tool_moment: tuple[float, float, float] = (0.0, 0.0, 0.0)
     identified: bool = True
     source: str = ""
+    trained_on: tuple[str, ...] = ()
     baseline: Mapping[str, Array] = field(default_factory=dict)
 
 
@@ -66,6 +68,7 @@ def save_profile(profile: Profile, path: Path, *, force: bool = False) -> None:
         "robot": profile.robot,
         "identified": profile.identified,
         "source": profile.source,
+        "trained_on": list(profile.trained_on),
         "mass_scale": _short(profile.mass_scale),
         "tool_mass": _short(profile.tool_mass),
         "tool_moment": [_short(value) for value in profile.tool_moment],
@@ -117,6 +120,7 @@ def _parse(document: dict[str, Any], arm: ArmType, path: Path) -> Profile:
         f.name: per_joint(f.name, bounds=f.metadata["bounds"]) for f in fields(ServoParameters)
     }
     baseline = document["joints"][arm.joint_names[0]].get("baseline")
+    seen = document.get("trained_on")
     x, y, z = (number(("tool_moment", axis), -10.0, 10.0) for axis in range(3))
     return Profile(
         robot=arm.name,
@@ -127,6 +131,7 @@ def _parse(document: dict[str, Any], arm: ArmType, path: Path) -> Profile:
         tool_moment=(x, y, z),
         identified=document.get("identified") is True,
         source=str(document.get("source", "")),
+        trained_on=tuple(map(str, seen)) if isinstance(seen, list) else (),
         baseline={
             key: per_joint("baseline", key, bounds=(-1e3, 1e3))
             for key in (baseline if isinstance(baseline, dict) else ())

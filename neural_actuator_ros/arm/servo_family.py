@@ -16,6 +16,7 @@ class ServoFamily:
         stall_current: Current at full duty and 12 V with the shaft held [A].
         free_speed: Speed at full duty and 12 V with no load [rad/s].
         temperature_limit: Where the servo shuts down as delivered [°C].
+        backlash: Play in which the shaft can move while the gears stand still [rad].
         dead_zone: The position error that the loop ignores [rad].
         signed_current: Whether the reported current carries the torque's sign.
         senses_torque: Whether joints measure their torque and hold their own weight.
@@ -29,6 +30,7 @@ class ServoFamily:
     stall_current: float
     free_speed: float
     temperature_limit: float
+    backlash: float
     dead_zone: float = 0.0
     signed_current: bool = True
     senses_torque: bool = False
@@ -40,10 +42,20 @@ SERVO_FAMILIES = {
     family.name: family
     for family in (
         ServoFamily(
-            "sts3215", _TICK, 50 * _TICK, 1e-3, 0.0065, 2.7, 4.7, 70.0, _TICK, signed_current=False
+            "sts3215",
+            _TICK,
+            50 * _TICK,
+            1e-3,
+            0.0065,
+            2.7,
+            4.7,
+            70.0,
+            0.0115,
+            _TICK,
+            signed_current=False,
         ),
-        ServoFamily("xm430", _TICK, 0.229 * math.tau / 60, 1 / 885, 0.00269, 2.3, 4.8, 80.0),
+        ServoFamily("xm430", _TICK, 0.229 * math.tau / 60, 1 / 885, 0.00269, 2.3, 4.8, 80.0, 0.005),
         # The Panda reports neither duty, current nor temperature: those steps are nominal.
-        ServoFamily("franka", 1e-6, 1e-4, 1e-6, 1e-3, 1.0, 2.2, 70.0, senses_torque=True),
+        ServoFamily("franka", 1e-6, 1e-4, 1e-6, 1e-3, 1.0, 2.2, 70.0, 1e-4, senses_torque=True),
     )
 }

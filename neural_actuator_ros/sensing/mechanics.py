@@ -9,7 +9,7 @@ from neural_actuator_ros.arm.rigid_body import RigidBody
 from neural_actuator_ros.arm.servo import balancing_load, loop_duty, motor_torque, spare_torque
 
 _SMOOTHING = 0.025  # s; time constant of each of two low-pass stages
-_PLAY = 0.002  # rad either way that does not count as motion: encoder dither and flex
+_RINGING = 0.25  # s for which the links ring after a jolt
 _COAST = 0.07  # s for which a joint counts as moving after its last step
 
 
@@ -22,6 +22,7 @@ class Mechanics:
     Attributes:
         dt: Time since the last frame [s], with a last axis of length 1.
         position, velocity, acceleration: Of the shafts [rad, rad/s, rad/s²].
+        shake: The recent size of the acceleration [rad/s²].
         duty: Measured, or else rebuilt from the position loop; not smoothed.
         motor: Motor torque before friction [N·m].
         links: Torque that the links' weight and motion need [N·m].
@@ -58,7 +59,8 @@ class Mechanics:
         first = self._time is None
         if self._time is None:
             self._time = now - self.arm.period
-            self.position, self._goal, self._anchor = position, goal, position
+            self.position = self._low = self._high = position
+            self._goal, self.shake = goal, 0 * position
             self._heading, self._moved_at = 0 * position, np.full(position.shape, -np.inf)
         self.dt, self._time = now - self._time, now
         step = position - self.position
@@ -79,6 +81,8 @@ class Mechanics:
         self._twice = self._twice + change
         self.motor, self.velocity, self.slip = self._twice[0], self._twice[1], self._twice[2:]
         self.acceleration = change[1] / self.dt
+        jolt = np.abs(self.acceleration) - self.shake
+        self.shake = self.shake + jolt * (self.dt / (self.dt + _RINGING))
 
         self.links, self.jacobian = self.body.along(position, self.velocity, self.acceleration)
         known = self.links if self.tare is None else self.links - self.tare @ self.jacobian
@@ -100,11 +104,13 @@ class Mechanics:
 
     def _direction(self, now: Array) -> tuple[Array, Array]:
         """Return `slip` before smoothing."""
-        offset = self.position - self._anchor
-        moved = np.abs(offset) > _PLAY
-        self._heading = np.where(moved, np.sign(offset), self._heading)
+        position, play = self.position, self.arm.servo.backlash
+        up, down = position - self._low > play, self._high - position > play
+        moved = up | down
+        self._heading = np.where(moved, up * 2.0 - 1, self._heading)
         self._moved_at = np.where(moved, now, self._moved_at)
         # Slightly inside the play, so that only a further step counts again.
-        self._anchor = np.where(moved, self.position - 0.99 * _PLAY * self._heading, self._anchor)
+        self._low = np.minimum(np.maximum(self._low, position - 0.99 * play), position)
+        self._high = np.maximum(np.minimum(self._high, position + 0.99 * play), position)
         moving = self._moved_at > now - _COAST
         return np.where(moving, self._heading, -1.0), np.where(moving, self._heading, 1.0)

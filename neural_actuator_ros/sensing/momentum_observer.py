@@ -26,7 +26,7 @@ class ObserverSettings:
 
 
 def force_from_torque(jacobian: Array, torque: Array, damping: float) -> Array:
-    """Return the tool force [N] that best explains external joint torques, by damped least squares."""
+    """Return the tool force [N] that explains external torques, by damped least squares."""
     return np.linalg.solve(jacobian @ jacobian.T + damping**2 * np.eye(3), jacobian @ torque)
 
 

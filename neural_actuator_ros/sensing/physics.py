@@ -10,13 +10,19 @@ from neural_actuator_ros.sensing.force_model import ForceModel, ForceReading
 from neural_actuator_ros.sensing.jaw import Jaw
 from neural_actuator_ros.sensing.mechanics import Mechanics
 
+# The joints' quick and slow errors, in units of the profile's `torque_noise`.
+_NOISE, _BIAS = 1.8, 0.9
+_NOISE_PER_TORQUE = 0.02
+# What the filter cannot see of its own error: a floor [N], and a share of the force.
+_SIGMA_FLOOR, _SIGMA_SHARE = 0.05, 0.04
+
 
 class PhysicsModel(ForceModel):
     """Follows one arm through `step`, or several at once through `update`."""
 
     def __init__(self, arm: ArmType, settings: FilterSettings | None = None) -> None:
-        self._joints = arm.arm_joints
-        self._filter = ForceFilter(np.ones(arm.arm_joints.stop), settings or FilterSettings())
+        self._joints = (..., arm.arm_joints)
+        self._filter = ForceFilter(arm.arm_joints.stop, settings or FilterSettings())
         self.reset()
 
     def reset(self) -> None:
@@ -29,20 +35,26 @@ class PhysicsModel(ForceModel):
 
     def update(self, mechanics: Mechanics) -> tuple[Array, Array, Array, Array]:
         """Return force [N], its standard deviation, contact probability and joint torques [N·m]."""
-        least, most = mechanics.bounds
-        noise = mechanics.servos.torque_noise + 0.05 * np.abs(mechanics.motor) + mechanics.doubt
-        joints, belief = self._joints, self._filter
+        bounds, noise = self._evidence(mechanics)
+        noise = noise + mechanics.doubt
+        bias = _BIAS * mechanics.servos.torque_noise + mechanics.doubt
+        joints, belief, jacobian = self._joints, self._filter, mechanics.jacobian
+        jaw = self._jaw.update(mechanics)
         belief.update(
-            mechanics.dt,
-            mechanics.jacobian[..., joints],
-            least[..., joints],
-            most[..., joints],
-            noise[..., joints],
-            self._jaw.update(mechanics),
+            mechanics.dt, jacobian[joints], bounds[joints], noise[joints], bias[joints], jaw
         )
-        force = belief.force.copy()
-        external = (force[..., None, :] @ mechanics.jacobian)[..., 0, :]
+        force = belief.force
+        size = np.add.reduce(force * force, -1)
+        external = (force[..., None, :] @ jacobian)[..., 0, :]
         # A twist, or a touch away from the tool, shows in joints without fitting any force.
-        external = np.minimum(np.maximum(external, least - 3 * noise), most + 3 * noise)
-        sigma = np.sqrt(belief.variance + 0.01)
-        return force, sigma, belief.loaded * contact_probability(force), external
+        margin = 2 * noise
+        external = np.minimum(np.maximum(external, bounds[0] - margin), bounds[1] + margin)
+        unseen = _SIGMA_FLOOR**2 + _SIGMA_SHARE**2 * size
+        sigma = np.sqrt(belief.variance + unseen[..., None])
+        return force, sigma, belief.loaded * contact_probability(size), external
+
+    def _evidence(self, mechanics: Mechanics) -> tuple[Array, Array]:
+        """Return the bounds on each joint's external torque, and their quick error [N·m]."""
+        servos = mechanics.servos
+        noise = _NOISE * servos.torque_noise + _NOISE_PER_TORQUE * np.abs(mechanics.motor)
+        return mechanics.bounds, noise + servos.armature * mechanics.shake

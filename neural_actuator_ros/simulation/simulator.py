@@ -203,7 +203,7 @@ class Simulator:
         return duty
 
     def _solved_contact_torque(self) -> Array:
-        is_contact = self.data.efc_type >= mujoco.mjtConstraint.mjCNSTR_CONTACT_FRICTIONLESS
+        is_contact = self.data.efc_type >= int(mujoco.mjtConstraint.mjCNSTR_CONTACT_FRICTIONLESS)
         torque = np.zeros(self.model.nv)
         mujoco.mj_mulJacTVec(self.model, self.data, torque, self.data.efc_force * is_contact)
         return torque[: self._joints]

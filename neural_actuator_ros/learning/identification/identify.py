@@ -15,6 +15,7 @@ from neural_actuator_ros.learning.identification.fit import fit_dynamics
 from neural_actuator_ros.learning.identification.position_loop import fit_position_loop
 from neural_actuator_ros.learning.identification.quality import missing_motions, with_torque_noise
 from neural_actuator_ros.learning.identification.windows import cut_windows, usable_stretches
+from neural_actuator_ros.recordings.fingerprint import fingerprint
 
 _MIN_TRAVEL = 0.1  # rad
 
@@ -61,7 +62,9 @@ def identify(recordings: Sequence[Trajectory], start: Profile | None = None) -> 
     fit = fit_dynamics(arm, start, windows)
     names = ", ".join(dict.fromkeys(Path(recording.source).name for recording in recordings))
     source = f"Fitted on {windows.seconds:.0f} s of {len(recordings)} recording(s): {names}"
-    profile = replace(with_torque_noise(arm, fit.profile, windows), identified=True, source=source)
+    seen = tuple(dict.fromkeys([*start.trained_on, *map(fingerprint, recordings)]))
+    profile = with_torque_noise(arm, fit.profile, windows)
+    profile = replace(profile, identified=True, source=source, trained_on=seen)
     missing = missing_motions(arm, profile, windows)
     labelled = bool(windows.force.any())
     return Identification(profile, windows.seconds, fit.error, fit.error_before, missing, labelled)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
@@ -53,7 +54,7 @@ def usable_stretches(recording: Trajectory) -> list[Trajectory]:
     recording = recording[good]
     recording = recording[np.diff(recording.time, prepend=-np.inf) > 0]
     edges = [0, *(np.flatnonzero(np.diff(recording.time) > _MAX_GAP) + 1), len(recording)]
-    stretches = [recording[start:end] for start, end in zip(edges, edges[1:], strict=False)]
+    stretches = [recording[start:end] for start, end in pairwise(edges)]
     return [s for s in stretches if len(s) > 1 and s.time[-1] - s.time[0] > STEP * _ROWS]
 
 
