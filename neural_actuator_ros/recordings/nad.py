@@ -53,8 +53,14 @@ def _open_table(path: Path, findings: Findings) -> Table:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     if not is_parquet:
         return CsvTable(path, findings)
+    from neural_actuator_ros.recordings.packed import is_packed
     from neural_actuator_ros.recordings.parquet_table import ParquetTable
 
+    if is_packed(path):
+        raise InputError(
+            f"{path} packs many recordings, told apart by its column `trajectory`. Use the single "
+            "files that `neural-actuator download` writes, or remove that column if it is one."
+        )
     findings.unit = "row"
     return ParquetTable(path)
 

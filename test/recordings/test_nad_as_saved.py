@@ -5,9 +5,11 @@ import re
 
 import made_up
 import numpy as np
+import pyarrow
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from pyarrow import parquet
 
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.recordings.load import load_recording
@@ -164,6 +166,13 @@ def test_columns_of_zeros_are_not_believed_silently(tmp_path, caplog):
     assert len(found) == 40 and found.voltage is None and "zero duty" in caplog.text
     write_nad(found, tmp_path / "copy.csv")
     np.testing.assert_equal(dict(read_nad(tmp_path / "copy.csv").columns), columns)
+
+
+def test_a_packed_parquet_file_is_not_taken_for_one_recording(tmp_path):
+    columns = made_up.table() | {"trajectory": ["001"] * 20 + ["002"] * 20}
+    parquet.write_table(pyarrow.table(columns), tmp_path / "train.parquet")
+    with pytest.raises(InputError, match="packs many recordings"):
+        load_recording(tmp_path / "train.parquet")
 
 
 def test_nan_gaps_and_repeats_are_counted(tmp_path, caplog):
