@@ -10,7 +10,7 @@ BIN := .venv/bin
 # A ROS 2 that is sourced now, else the one that .venv was made for, else the rclpy wheels.
 MADE_FOR := $(shell cat .venv/ros 2>/dev/null)
 ROS := $(or $(ROS_DISTRO),$(MADE_FOR),wheels)
-PIP := $(BIN)/python -m pip install --quiet --no-compile --constraint requirements/pins.txt
+PIP := $(BIN)/python -m pip install --quiet --constraint requirements/pins.txt
 REQUIREMENTS := -r requirements/colcon.txt
 COLCON := PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/colcon --log-base build/log build \
 	--paths . --merge-install --symlink-install --cmake-args --no-warn-unused-cli -Wno-dev \

@@ -31,8 +31,7 @@ class NodeProcess:
         if params_file:
             command += ["--params-file", str(params_file)]
         for key, value in parameters.items():
-            # Named for the node, because a file's entry for the node outranks a plain one.
-            command += ["-p", f"{name}:{key}:={json.dumps(value, ensure_ascii=False)}"]
+            command += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
         self.name = name
         self.process = subprocess.Popen(
             command,

@@ -1,0 +1,113 @@
+import math
+
+import pytest
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
+from rcl_interfaces.srv import DescribeParameters, ListParameters
+from std_srvs.srv import SetBool
+
+from neural_actuator_ros.arm.status import Level
+from neural_actuator_ros.nodes import topics
+
+
+def pan_goal(graph, skip=0):
+    return graph.next(topics.TELEMETRY, skip).goal[0]
+
+
+def move_pan(graph, angle):
+    def arrived():
+        graph.command(shoulder_pan=angle)
+        return pan_goal(graph) == pytest.approx(angle, abs=0.002)
+
+    graph.until(arrived)
+
+
+def transition(graph, number):
+    return graph.call(
+        ChangeState, "hardware/change_state", transition=Transition(id=number)
+    ).success
+
+
+def test_commands_stop_and_torque(graph):
+    graph.start_node("hardware", scenario="still", frame_prefix="left/", rate=50)
+    telemetry = graph.next(topics.TELEMETRY)
+    info = graph.until(lambda: graph.client.latest(topics.ARM_INFO))
+    assert (info.arm_type, info.hardware, info.period) == ("so101", "sim", 0.02)
+    assert telemetry.header.frame_id == info.base_frame == "left/base_link"
+    move_pan(graph, 0.3)
+    graph.until(lambda: abs(graph.next(topics.JOINT_STATES).position[0] - 0.3) < 0.03)
+
+    graph.command(shoulder_pan=math.nan)
+    graph.status("hardware", "commands", Level.WARN, "Send finite numbers")
+    assert graph.call(SetBool, "hardware/stop", data=True).success
+    graph.command(shoulder_pan=0.0)
+    graph.status("hardware", "commands", Level.WARN, "The arm is stopped")
+    assert pan_goal(graph, skip=10) == pytest.approx(0.3, abs=0.002)
+    assert graph.call(SetBool, "hardware/stop", data=False).success
+    assert pan_goal(graph, skip=10) == pytest.approx(0.3, abs=0.002)
+    move_pan(graph, 0.1)
+
+    assert graph.call(SetBool, "hardware/set_torque", data=False).success
+    graph.until(lambda: not any(graph.next(topics.TELEMETRY).torque_enabled))
+    sequences = [message.sequence for message in graph.heard(topics.TELEMETRY)]
+    assert sequences == list(range(sequences[0], sequences[0] + len(sequences)))
+
+
+def test_lifecycle_and_parameter_descriptions(graph):
+    hardware = graph.start_node("hardware", scenario="still", autostart=False)
+    graph.status("hardware", "bus", Level.STALE, "not active")
+    names = graph.call(ListParameters, "hardware/list_parameters").result.names
+    ours = [n for n in names if n not in ("use_sim_time", "start_type_description_service")]
+    described = graph.call(DescribeParameters, "hardware/describe_parameters", names=ours)
+    assert all(d.description and d.read_only for d in described.descriptors)
+    assert described.descriptors[ours.index("rate")].floating_point_range[0].to_value == 200
+    assert not graph.call(SetBool, "hardware/set_torque", data=True).success
+
+    # A transition that does not apply makes rclpy raise, which must not end the driver.
+    wrong = graph.node.create_client(ChangeState, "hardware/change_state")
+    graph.until(wrong.service_is_ready)
+    answer = wrong.call_async(
+        ChangeState.Request(transition=Transition(id=Transition.TRANSITION_ACTIVATE))
+    )
+    graph.until(lambda: answer.done() or any("Ignored" in line for line in graph.log))
+
+    assert transition(graph, Transition.TRANSITION_CONFIGURE)
+    assert not graph.client.counts[topics.TELEMETRY]
+    assert graph.call(SetBool, "hardware/stop", data=True).success
+    assert transition(graph, Transition.TRANSITION_ACTIVATE)
+    graph.status("hardware", "commands", Level.WARN, "Stopped")
+    assert transition(graph, Transition.TRANSITION_DEACTIVATE)
+    graph.status("hardware", "bus", Level.STALE, "not active")
+    assert transition(graph, Transition.TRANSITION_ACTIVATE)
+    graph.next(topics.TELEMETRY, skip=5)
+    assert hardware.finish() == 0
+
+
+def test_a_force_limit_holds_the_arm_whenever_the_estimator_is_gone(graph):
+    graph.start_node("hardware", scenario="still", force_limit=20.0, estimate_timeout=1.0)
+    graph.status("hardware", "commands", Level.ERROR, "stale")
+    graph.command(shoulder_pan=0.2)
+    assert pan_goal(graph, skip=20) == pytest.approx(0.0, abs=0.002)
+    estimator = graph.start_node("estimator")
+    move_pan(graph, 0.2)
+    graph.status("hardware", "commands", Level.OK)
+    estimator.process.kill()
+    graph.status("hardware", "commands", Level.ERROR, "stale")
+    graph.command(shoulder_pan=0.5)
+    assert pan_goal(graph, skip=20) == pytest.approx(0.2, abs=0.002)
+
+
+@pytest.mark.parametrize(
+    ("parameters", "cause"),
+    [
+        ({"rate": 1000.0}, "rate is out of range. Give a number from 10 to 200"),
+        ({"release_on_exit": "no thanks"}, "Give true or false"),
+        ({"port": "/no/such/port"}, "/no/such/port"),
+    ],
+)
+def test_a_bad_parameter_ends_the_node_with_its_cause(graph, parameters, cause):
+    hardware = graph.start_node("hardware", **parameters)
+    graph.until(lambda: not hardware.running)
+    assert hardware.finish() == 1
+    assert cause in graph.log[-1]
+    assert "Traceback" not in "".join(graph.log)

@@ -1,0 +1,107 @@
+"""The launch files, where a full ROS 2 is sourced."""
+
+import shutil
+
+import numpy as np
+import pytest
+from rclpy.action import ActionClient
+
+from neural_actuator_ros.arm.arm_type import load_arm_type
+from neural_actuator_ros.arm.status import Level
+from neural_actuator_ros.nodes import topics
+from neural_actuator_ros.recordings.load import load_recording
+
+pytestmark = pytest.mark.skipif(not shutil.which("ros2"), reason="the rclpy wheels have no launch")
+
+
+def launch(graph, robot, *arguments):
+    file = f"{robot}.launch.py"
+    return graph.run(
+        "ros2",
+        "launch",
+        "neural_actuator_ros",
+        file,
+        "rviz:=false",
+        f"namespace:={graph.namespace}",
+        *arguments,
+    )
+
+
+def test_a_launched_replay_ends_by_itself_with_every_row_in_rosbag2s_bag(graph, shared, tmp_path):
+    file = shared / "data/nad/so101/pick_and_place/500g/train/001.csv"
+    launched = launch(
+        graph, "so101", f"file:={file}", f"record:={tmp_path / 'bag'}", "frame_prefix:=left_"
+    )
+    assert graph.finished(launched) == 0, launched.output
+    before, after = load_recording(file), load_recording(tmp_path / "bag")
+    for name in ("time", "duty", "force"):
+        np.testing.assert_array_equal(getattr(after, name), getattr(before, name))
+    assert graph.client.latest(topics.WRENCH).header.frame_id == "left_gripper_frame_link"
+
+
+@pytest.mark.parametrize("robot", ["so101", "omx"])
+def test_a_trajectory_goal_moves_an_emulated_arm_and_a_second_estimator_follows_it(graph, robot):
+    pytest.importorskip("controller_manager_msgs")
+    from control_msgs.action import FollowJointTrajectory, GripperCommand
+    from rclpy.duration import Duration
+    from trajectory_msgs.msg import JointTrajectoryPoint
+
+    def send(kind, name, goal):
+        client = ActionClient(graph.node, kind, name)
+        graph.until(client.server_is_ready)
+        handle = None
+        while not (handle and handle.accepted):  # A controller refuses goals until it is active.
+            graph.client.wait(lambda: False, 0.5)
+            sent = client.send_goal_async(goal)
+            graph.until(sent.done)
+            handle = sent.result()
+        result = handle.get_result_async()
+        graph.until(result.done)
+        client.destroy()
+        return result.result().result
+
+    arm = load_arm_type(robot)
+    port, _ = graph.emulate("arm", "--robot", robot, "--payload", "0.3")
+    launch(graph, robot, f"port:={port}", "ros2_control:=true")
+    graph.status("hardware", "commands", Level.OK, "Following the controller")
+    graph.next(topics.TELEMETRY, skip=120)
+    goals = np.array([message.goal for message in graph.heard(topics.TELEMETRY)])
+    assert abs(goals - arm.home).max() < 0.15, "the arm followed the plugin's first zeros"
+
+    # This one knows nothing but joint_states and the controller, as beside another driver.
+    beside = [
+        "-r",
+        "__node:=beside",
+        "-r",
+        f"__ns:=/{graph.namespace}",
+        "-p",
+        "source:=joint_states",
+        "-p",
+        f"robot:={robot}",
+        "-r",
+        "force_estimate:=beside/force_estimate",
+    ]
+    graph.run("ros2", "run", "neural_actuator_ros", "estimator", "--ros-args", *beside)
+    weights = []
+    second = topics.Topic("beside/force_estimate", topics.FORCE_ESTIMATE.type)
+    second.subscribe(graph.node, lambda message: weights.append(message.force.z))
+    graph.until(lambda: weights)
+    weights.clear()
+
+    goal, joints = FollowJointTrajectory.Goal(), arm.arm_joints
+    goal.trajectory.joint_names = list(arm.joint_names[joints])
+    for seconds, shift in ((2, 0.3), (5, -0.3)):
+        target = (arm.home + shift)[joints]
+        point = JointTrajectoryPoint(positions=target.tolist())
+        point.time_from_start = Duration(seconds=seconds).to_msg()
+        goal.trajectory.points.append(point)
+    assert (
+        send(FollowJointTrajectory, "arm_controller/follow_joint_trajectory", goal).error_code == 0
+    )
+    assert np.median(weights) == pytest.approx(-2.94, abs=1.0)
+    graph.until(lambda: abs(graph.next(topics.TELEMETRY).goal[joints] - target).max() < 0.005)
+
+    grip = GripperCommand.Goal()
+    grip.command.position = float(arm.to_urdf(arm.home + 0.6)[-1])
+    send(GripperCommand, "gripper_controller/gripper_cmd", grip)
+    graph.until(lambda: graph.next(topics.TELEMETRY).position[-1] > arm.home[-1] + 0.3)

@@ -1,0 +1,148 @@
+import numpy as np
+import pytest
+from std_msgs.msg import Header
+from std_srvs.srv import SetBool
+
+from neural_actuator_ros.arm.arm_type import load_arm_type
+from neural_actuator_ros.arm.status import Level
+from neural_actuator_ros.cli.main import main
+from neural_actuator_ros.hardware.sweep import Sweep
+from neural_actuator_ros.nodes import messages, topics
+from neural_actuator_ros.nodes.recorder import nad_recording
+from neural_actuator_ros.nodes.sweeping import Sweeper
+from neural_actuator_ros.nodes.takes import sensor_topic
+from neural_actuator_ros.recordings.load import load_recording
+
+ARM = load_arm_type("so101")
+
+
+def says(graph, command, text, times=1):
+    graph.until(lambda: command.output.count(text) >= times)
+
+
+def test_takes_by_keys_and_services_make_a_nad_tree(graph, tmp_path):
+    graph.start_node("hardware", scenario="still")
+    options = ["--out", tmp_path / "nad", "--task", "lift", "--payload", "0.3", "--train", "1"]
+    record = graph.cli("record", *options)
+
+    def take(number, start, mark, end):
+        says(graph, record, "press Enter", number)
+        start()
+        says(graph, record, "Recording.", number)
+        graph.next(topics.TELEMETRY, skip=30)
+        for held in (True, False) if mark else ():
+            mark(held)
+            graph.next(topics.TELEMETRY, skip=30)
+        end()
+
+    def enter():
+        record.type("\n")
+
+    def service(name, value):
+        assert graph.call(SetBool, f"record/{name}", data=value).success
+
+    take(1, enter, None, enter)
+    says(graph, record, "never marked as held")
+    take(2, enter, lambda held: record.type(" "), enter)
+    take(
+        3,
+        lambda: service("set_recording", True),
+        lambda held: service("set_held", held),
+        lambda: service("set_recording", False),
+    )
+    take(4, enter, None, lambda: record.type("q"))
+    assert graph.finished(record) == 0
+    assert "the 1 left" in record.output
+
+    folder = tmp_path / "nad/lift/300g"
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    assert files == [folder / "train/001.csv", folder / "validation/001.csv"]
+    for file in files:
+        force = load_recording(file).force
+        held = np.isfinite(force[:, 2])
+        assert np.isnan(force[:, :2]).all()
+        np.testing.assert_allclose(force[held, 2], -2.943)
+        assert np.diff(held.astype(int))[np.diff(held)].tolist() == [1, -1]
+
+
+def test_a_real_sensor_labels_a_take_and_finished_takes_are_kept(graph, tmp_path):
+    graph.start_node("hardware", scenario="still")
+    old = tmp_path / "push/sensor/train/001.csv"
+    old.parent.mkdir(parents=True)
+    old.write_text("an earlier take")
+    options = [
+        "--task",
+        "push",
+        "--wrench",
+        "ft",
+        "--train",
+        "2",
+        "--validation",
+        "0",
+        "--test",
+        "0",
+    ]
+    record = graph.cli("record", "--out", tmp_path, *options, "--duration", "2")
+    sensor = graph.publisher(sensor_topic("ft"))
+    record.type("\n")
+
+    def measure():
+        stamp = graph.next(topics.TELEMETRY).header.stamp
+        header = Header(stamp=stamp, frame_id="base_link")
+        sensor.publish(messages.wrench_message(np.array([1.0, -2.0, 3.0]), header))
+        return record.ended
+
+    graph.until(measure)
+    assert record.process.returncode == 0, record.output
+    assert old.read_text() == "an earlier take"
+    force = load_recording(old.with_name("002.csv")).force
+    np.testing.assert_array_equal(np.nanmedian(force, axis=0), [1.0, -2.0, 3.0])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["record", "--out", "x", "--task", "lift", "--payload", "300"], "in kilograms"),
+        (["record", "--out", "x", "--task", "../lift"], "letters, digits"),
+        (["record", "--out", "x", "--task", "lift", "--wrench", "my topic"], "no topic name"),
+        (["sweep"], "needs --out"),
+    ],
+)
+def test_bad_options_are_refused_before_anything_starts(arguments, cause, capsys):
+    assert main(arguments) == 1
+    assert cause in capsys.readouterr().err
+
+
+def test_a_sweep_moves_only_when_confirmed_and_gives_way_when_the_arm_lags(graph, tmp_path):
+    # So slow that the arm cannot follow, as if something held it back.
+    graph.start_node("hardware", scenario="still", max_speed=0.05, approach_speed=0.05)
+    out = tmp_path / "sweep.csv"
+    dry, declined = graph.cli("sweep", "--dry-run"), graph.cli("sweep", "--out", out)
+    declined.type("no\n")
+    assert (graph.finished(dry), graph.finished(declined)) == (0, 1)
+    assert "shoulder_pan" in dry.output
+    assert "not confirmed" in declined.output
+    assert np.ptp([message.goal for message in graph.heard(topics.TELEMETRY)], axis=0).max() < 0.05
+
+    confirmed = graph.cli("sweep", "--out", out)
+    confirmed.type("yes\n")
+    assert graph.finished(confirmed) == 1
+    assert "from its goal" in confirmed.output
+    assert not out.exists()
+    graph.status("hardware", "commands", Level.OK, "Holding")
+    first, later = graph.next(topics.TELEMETRY), graph.next(topics.TELEMETRY, skip=30)
+    assert later.goal[0] == pytest.approx(first.goal[0], abs=0.005)
+
+
+def test_a_sweep_is_followed_and_recorded(graph, tmp_path):
+    graph.start_node("hardware", scenario="still")
+    graph.next(topics.TELEMETRY)
+    graph.client.sink = None
+    sweeper = Sweeper(graph.client, ARM)
+    start = sweeper.take_over().position
+    there = start + np.array([0.3, 0, -0.2, 0, 0, 0])
+    sweep = Sweep((0.0, 1.5, 2.0), np.array([start, there, there]), ("out", "out", "rest"))
+    with nad_recording(graph.client, ARM, tmp_path / "sweep.csv", force=False):
+        sweeper.run(sweep, lambda time: None)
+    recorded = load_recording(tmp_path / "sweep.csv")
+    np.testing.assert_allclose(recorded.position[[0, -1]], [start, there], atol=0.06)

@@ -1,0 +1,131 @@
+import os
+import signal
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from neural_actuator_ros.arm.status import Level
+from neural_actuator_ros.cli.main import main
+from neural_actuator_ros.cli.ros_environment import loopback_environment
+from neural_actuator_ros.evaluation.demo_plot import plot_demo
+from neural_actuator_ros.nodes import messages, topics
+from neural_actuator_ros.recordings.load import load_recording
+from neural_actuator_ros.sensing.offline import estimate_trajectory
+
+
+def children(command):
+    """Return the process ids of the nodes that `up` has started, by name."""
+    pid = command.process.pid
+    found = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    names = [Path(f"/proc/{child}/cmdline").read_text().split("\0")[2] for child in found]
+    return {name.rpartition(".")[2]: int(child) for name, child in zip(names, found, strict=True)}
+
+
+def udp_addresses(pid):
+    sockets = {str(path.readlink()) for path in Path(f"/proc/{pid}/fd").iterdir()}
+    rows = [line.split() for line in Path("/proc/net/udp").read_text().splitlines()[1:]]
+    return {row[1].partition(":")[0] for row in rows if f"socket:[{row[9]}]" in sockets}
+
+
+def table(path):
+    return np.genfromtxt(path, delimiter=",", names=True)
+
+
+def test_a_replay_gives_the_offline_numbers_and_its_bag_every_row(graph, shared, tmp_path):
+    file = shared / "data/nad/so101/pick_and_place/500g/train/001.csv"
+    up = graph.cli("up", "--hardware", "replay", "--file", file, "--record", tmp_path / "bag")
+    assert graph.finished(up) == 0, up.output
+    graph.client.drain()
+
+    offline = estimate_trajectory(load_recording(file, labels=False, every_row=True))
+    valid = offline.problem == ""
+    estimates = graph.heard(topics.FORCE_ESTIMATE)
+    origin = messages.to_nanoseconds(graph.client.latest(topics.ARM_INFO).time_origin)
+    time = np.array([messages.to_nanoseconds(m.header.stamp) - origin for m in estimates]) / 1e9
+    force = np.array([[m.force.x, m.force.y, m.force.z] for m in estimates])
+    np.testing.assert_array_equal(time, offline.time[valid])
+    np.testing.assert_allclose(force, offline.force[valid], rtol=0, atol=1e-9)
+    assert np.median(force[(time > 5) & (time < 8.5), 2]) == pytest.approx(-4.9, abs=0.7)
+    assert np.median(abs(force[time < 3, 2])) < 0.2
+    assert f"{len(valid)} frames, {valid.sum()} estimates" in up.output
+
+    assert main(["bag-to-csv", str(tmp_path / "bag"), "--out", str(tmp_path / "back.csv")]) == 0
+    before, after = table(file), table(tmp_path / "back.csv")
+    assert before.dtype.names == after.dtype.names
+    for name in before.dtype.names:
+        tolerance = 1e-12 if "pos" in name else 0
+        np.testing.assert_allclose(after[name], before[name], rtol=0, atol=tolerance, err_msg=name)
+
+
+def test_the_demo_records_converts_and_plots(graph, tmp_path):
+    up = graph.cli("up", "--duration", "2", "--record", tmp_path / "bag")
+    assert graph.finished(up) == 0, up.output
+    assert "so101 sim" in up.output
+    assert main(["bag-to-csv", str(tmp_path / "bag"), "--out", str(tmp_path / "demo.csv")]) == 0
+    assert plot_demo(tmp_path / "demo.csv", tmp_path / "demo.png") < 0.6
+    assert (tmp_path / "demo.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_up_binds_loopback_outlives_its_estimator_and_takes_its_driver_along(graph):
+    plain = {
+        name: value for name, value in os.environ.items() if name not in loopback_environment()
+    }
+    up = graph.cli("up", "--scenario", "still", "--release-on-exit", env=plain)
+    before = graph.next(topics.TELEMETRY)
+    graph.next(topics.FORCE_ESTIMATE)
+    nodes = children(up)
+    for pid in (up.process.pid, *nodes.values()):
+        assert udp_addresses(pid) == {"0100007F"}
+    libraries = Path(f"/proc/{nodes['estimator']}/maps").read_text()
+    assert not [
+        name
+        for name in ("torch", "numba", "scipy", "matplotlib", "pyarrow")
+        if f"/{name}/" in libraries
+    ]
+
+    os.kill(nodes["estimator"], signal.SIGKILL)
+    graph.until(lambda: "no estimate" in up.output.splitlines()[-1])
+    after = graph.next(topics.TELEMETRY, skip=60)
+    assert after.goal == before.goal
+    assert all(after.torque_enabled)
+
+    up.process.kill()
+    graph.until(lambda: not graph.node.count_publishers(f"/{graph.namespace}/servo_telemetry"))
+
+
+def test_when_telemetry_stops_the_wrench_stops_and_diagnostics_say_stale(graph):
+    graph.start_node("estimator")
+    hardware = graph.start_node("hardware")
+    graph.next(topics.WRENCH)
+    graph.status("estimator", "elbow_flex", Level.OK)
+    hardware.finish()
+    graph.status("estimator", "force", Level.STALE)
+    graph.client.drain()
+    last = graph.client.latest(topics.TELEMETRY).header.stamp
+    graph.next(topics.DIAGNOSTICS)
+    assert graph.client.latest(topics.WRENCH).header.stamp == last
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["--file", "missing.csv"], "missing.csv does not exist"),
+        (["--file", "wrong.csv"], "timestamp"),
+        (["--model", "no_such_model"], "no_such_model"),
+        (["--port", "no_such_port"], "no_such_port"),
+    ],
+)
+def test_a_run_that_cannot_start_names_the_cause_and_keeps_the_old_bag(
+    graph, tmp_path, monkeypatch, arguments, cause
+):
+    monkeypatch.chdir(tmp_path)
+    Path("wrong.csv").write_text("a,b\n1,2\n")
+    Path("bag").mkdir()
+    Path("bag/old.mcap").write_text("old")
+    up = graph.cli("up", *arguments, "--record", "bag", "--force")
+    assert graph.finished(up) == 1
+    assert cause in up.output
+    assert "Traceback" not in up.output
+    assert [path.name for path in Path("bag").iterdir()] == ["old.mcap"]
+    assert not list(tmp_path.glob(".bag*"))
