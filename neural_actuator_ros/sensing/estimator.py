@@ -123,7 +123,7 @@ class Estimator:
         if self._model.sees_payload and (left_out := self._tare + self._weight).any():
             force, probability = force - left_out, None
         if probability is None:
-            probability = float(contact_probability(force @ force))
+            probability = float(contact_probability(force))
         in_contact = reading.in_contact
         if in_contact is None:
             in_contact = bool(contact_state(probability, self._in_contact))

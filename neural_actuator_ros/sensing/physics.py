@@ -51,7 +51,7 @@ class PhysicsModel(ForceModel):
         external = np.minimum(np.maximum(external, bounds[0] - margin), bounds[1] + margin)
         unseen = _SIGMA_FLOOR**2 + _SIGMA_SHARE**2 * size
         sigma = np.sqrt(belief.variance + unseen[..., None])
-        return force, sigma, belief.loaded * contact_probability(size), external
+        return force, sigma, belief.loaded * contact_probability(force), external
 
     def _evidence(self, mechanics: Mechanics) -> tuple[Array, Array]:
         """Return the bounds on each joint's external torque, and their quick error [N·m]."""
