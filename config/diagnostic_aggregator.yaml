@@ -14,8 +14,8 @@
     force:
       type: diagnostic_aggregator/GenericAnalyzer
       path: Force
-      regex: ['.*estimator: force']
+      regex: ['.*estimator: (force|profile)']
     motors:
       type: diagnostic_aggregator/GenericAnalyzer
       path: Motor health
-      regex: ['.*estimator: (?!force$).*']
+      regex: ['.*estimator: (?!(force|profile)$).*']

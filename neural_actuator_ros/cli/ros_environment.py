@@ -19,12 +19,13 @@ def prepare_ros(*, network: bool) -> None:
     _find_ros()
     if network:
         return
+    loopback = loopback_environment()
     cyclone = "cyclone" in os.environ.get("RMW_IMPLEMENTATION", "")
     for name in (*(("CYCLONEDDS_URI",) if cyclone else _FAST_DDS), "ROS_DISCOVERY_SERVER"):
-        if os.environ.get(name):
+        if os.environ.get(name) not in (None, "", loopback.get(name)):
             _log.info("%s is set, so it decides who can reach the arm.", name)
             return
-    os.environ.update(loopback_environment())
+    os.environ.update(loopback)
 
 
 def loopback_environment() -> dict[str, str]:

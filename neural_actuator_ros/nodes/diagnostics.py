@@ -12,6 +12,7 @@ from neural_actuator_ros.nodes import topics
 
 _CHECK_PERIOD = 0.25  # s
 _PUBLISH_PERIOD = 1.0  # s
+_LOG_PAUSE = 30.0  # s before a problem that comes and goes is logged again
 
 
 class Diagnostics:
@@ -22,6 +23,7 @@ class Diagnostics:
         self._prefix = status_prefix(node, node.get_name())
         self._publisher = topics.DIAGNOSTICS.publisher(node)
         self._levels: dict[str, Level] = {}
+        self._quiet_until: dict[tuple[str, Level], float] = {}
         self._due = 0.0
         # On the steady clock, because a simulated one that has stopped is worth reporting too.
         node.create_timer(
@@ -36,11 +38,16 @@ class Diagnostics:
         self._due = now + _PUBLISH_PERIOD - _CHECK_PERIOD / 2
         self._levels = {status.name: status.level for status in statuses}
         for status in changed:
-            if status.level in (Level.WARN, Level.ERROR):
-                self._node.get_logger().warning(f"{status.name}: {status.message}")
+            self._log(status, now)
         message = DiagnosticArray(status=[self._message(status) for status in statuses])
         message.header.stamp = self._node.get_clock().now().to_msg()
         self._publisher.publish(message)
+
+    def _log(self, status: Status, now: float) -> None:
+        key = (status.name, status.level)
+        if status.level in (Level.WARN, Level.ERROR) and now >= self._quiet_until.get(key, now):
+            self._quiet_until[key] = now + _LOG_PAUSE
+            self._node.get_logger().warning(f"{status.name}: {status.message}")
 
     def _message(self, status: Status) -> DiagnosticStatus:
         return DiagnosticStatus(

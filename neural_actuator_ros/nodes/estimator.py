@@ -127,7 +127,7 @@ class EstimatorNode(Node):
 
     def _statuses(self) -> list[Status]:
         now, source = monotonic(), self._settings.source
-        findings: list[Finding] = [] if self._profile.identified else [(Level.WARN, _UNCALIBRATED)]
+        findings: list[Finding] = []
         motors = self._estimator.motor_statuses()
         if now - self._heard > _STALE_AFTER:
             findings.append((Level.STALE, f"No {source}, so no wrench. See the arm's driver."))
@@ -135,16 +135,18 @@ class EstimatorNode(Node):
         elif now - self._estimated > _STALE_AFTER:
             findings.append((Level.ERROR, f"No wrench. {self._problem[1]}"))
         elif now - self._problem[0] < _PROBLEM_MEMORY:
-            findings.insert(0, (Level.WARN, f"Skipped a frame. {self._problem[1]}"))
+            findings.append((Level.WARN, f"Skipped a frame. {self._problem[1]}"))
         values = {
             "model": self._settings.model,
-            "profile": self._settings.profile or "default",
             "payload [kg]": f"{self._payload[0]:g}",
             "frames": str(self._frames),
             "unusable frames": str(self._unusable),
             "lost frames": str(self._lost),
         }
-        return [Status.of("force", findings, values), *motors]
+        profile = Status.of(
+            "profile", [(Level.WARN, _UNCALIBRATED)] * (not self._profile.identified), {}
+        )
+        return [Status.of("force", findings, values), profile, *motors]
 
     def _zero(self, request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         try:

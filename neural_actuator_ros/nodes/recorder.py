@@ -12,6 +12,7 @@ from neural_actuator_ros.nodes.client import Client, Sink
 from neural_actuator_ros.nodes.topics import Topic
 from neural_actuator_ros.recordings.bag_writer import BagWriter
 from neural_actuator_ros.recordings.load import iter_recording
+from neural_actuator_ros.recordings.message_types import typestore
 from neural_actuator_ros.recordings.nad import write_nad
 
 
@@ -50,6 +51,7 @@ class _Recorder:
 @contextmanager
 def recording(client: Client, path: Path, *, force: bool = False) -> Iterator[Sink]:
     """Record the client's topics to a bag during the block; yield the way to write a message."""
+    typestore()  # Slow the first time, so not in the middle of the stream.
     recorder = _Recorder(client, path, force)
     client.sink = recorder.write
     try:

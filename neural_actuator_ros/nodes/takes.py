@@ -128,7 +128,8 @@ class Takes:
 
     def _go_on(self) -> bool:
         self._client.spin()
-        key = read_key()
+        if key := read_key():
+            self._client.catch_up(topics.TELEMETRY)  # Frames from before the key come first.
         if key == "\n":
             self._set_recording(not self._recording)
         elif key == " " and self._weight:

@@ -80,7 +80,8 @@ def test_wrench_diagnostics_and_services(graph, lift):
     graph.until(
         lambda: graph.client.statuses("estimator")["force"].values["frames"] == str(len(frames))
     )
-    assert "Uncalibrated" in graph.status("estimator", "force", Level.STALE).message
+    graph.status("estimator", "force", Level.STALE)
+    graph.status("estimator", "profile", Level.WARN, "Uncalibrated")
     graph.status("estimator", "elbow_flex", Level.STALE)
     assert graph.client.counts[topics.WRENCH] <= len(frames)
 

@@ -31,7 +31,9 @@ def test_takes_by_keys_and_services_make_a_nad_tree(graph, tmp_path):
         says(graph, record, "Recording.", number)
         graph.next(topics.TELEMETRY, skip=30)
         for held in (True, False) if mark else ():
+            marks = record.output.count("The weight is")
             mark(held)
+            says(graph, record, "The weight is", marks + 1)
             graph.next(topics.TELEMETRY, skip=30)
         end()
 

@@ -20,7 +20,7 @@ def test_a_leader_drives_a_follower_whose_payload_is_estimated(graph, robot):
         "up", "--robot", robot, "--hardware", "serial", "--port", port, "--leader-port", leader_port
     )
     graph.status("hardware", "commands", Level.OK, "Following the leader")
-    graph.status("estimator", "force", Level.WARN, "Uncalibrated")
+    graph.status("estimator", "profile", Level.WARN, "Uncalibrated")
     graph.next(topics.FORCE_ESTIMATE, skip=400)
     assert up.stop() == 0, up.output
 
