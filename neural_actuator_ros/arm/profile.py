@@ -55,6 +55,12 @@ def load_profile(arm: ArmType, profile: str | Path | Profile | None = None) -> P
     return profile
 
 
+def nominal_profile(arm: ArmType) -> Profile:
+    """Return a profile that has seen no recording, where the default has a `-nominal` twin."""
+    path = arm.default_profile.with_stem(f"{arm.default_profile.stem}-nominal")
+    return load_profile(arm, path if path.exists() else None)
+
+
 def save_profile(profile: Profile, path: Path, *, force: bool = False) -> None:
     joints: dict[str, dict[str, Any]] = {}
     for index, name in enumerate(profile.joint_names):

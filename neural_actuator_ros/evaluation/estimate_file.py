@@ -30,7 +30,7 @@ def write_estimates(
     estimator = None
     drawing = EstimatePlot(plot) if plot else None
     rows = unusable = 0
-    first_problem = ""
+    first_problem = source = ""
     with ExitStack() as stack:
         draft = stack.enter_context(atomic_output(out, force=force))
         stream = stack.enter_context(draft.open("w", encoding="utf-8"))
@@ -38,6 +38,9 @@ def write_estimates(
             if estimator is None:
                 estimator = Estimator(chunk.arm, profile, model, chunk.p_gain)
                 stream.write(_header(len(chunk.arm.joints)))
+            if chunk.source != source:  # The next episode of a dataset.
+                estimator.reset()
+                source = chunk.source
             estimates = run_estimator(estimator, chunk)
             stream.writelines(_lines(estimates))
             bad = np.flatnonzero(estimates.problem != "")

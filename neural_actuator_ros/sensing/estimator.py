@@ -77,6 +77,13 @@ class Estimator:
             return Estimate.invalid(frame.time, len(self.joint_names), problem)
         return self._complete(frame.time, reading)
 
+    def set_goal(self, goal: ArrayLike) -> None:
+        """Report the goals [rad] sent since the last frame, which replace that frame's.
+
+        For loops that need the estimate before they choose the goal.
+        """
+        self._mechanics.set_goal(self._check.goal(goal))
+
     def zero(self) -> None:
         """Leave the present force out of later estimates, as a force sensor's tare does."""
         if self._force is None:

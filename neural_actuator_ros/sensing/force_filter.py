@@ -60,6 +60,7 @@ class ForceFilter:
     Attributes:
         force: The mean force in base axes [N].
         variance: Its variance along each axis [N²].
+        hidden: The variance of a new force, which is large where the joints could not feel it.
         loaded: The probability that there is any force.
     """
 
@@ -133,6 +134,7 @@ class ForceFilter:
         overall = np.add.reduce(self._moments, -3)
         self.force = overall[..., -1, :3]
         self.variance = overall.diagonal(0, -2, -1)[..., :3] - self.force * self.force
+        self.hidden = covariance[..., _PUSHING, :, :].diagonal(0, -2, -1)[..., :3]
         self.loaded = 1 - weights[..., _FREE]
 
     def _predict(self, weighted: Array, step: Array, jaw: Array | int) -> tuple[Array, ...]:

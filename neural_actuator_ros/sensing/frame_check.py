@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array, Frame
@@ -62,6 +63,14 @@ class FrameCheck:
             voltage = None
         self._last = frame
         return goal, duty, voltage, effort
+
+    def goal(self, values: ArrayLike) -> Array:
+        """Return goals given outside a frame, or raise `InputError`."""
+        goal = Frame(0.0, values).position
+        if len(goal) != len(self._arm.joints) or not _within(goal, -_MAX_ANGLE, _MAX_ANGLE):
+            names = ", ".join(self._arm.joint_names)
+            raise InputError(f"The goal is {goal.tolist()}. Give radians for each of {names}.")
+        return goal
 
     def _check_time(self, frame: Frame) -> None:
         if not math.isfinite(frame.time):

@@ -8,8 +8,10 @@ from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.arm.rigid_body import RigidBody
 from neural_actuator_ros.arm.servo import balancing_load, loop_duty, motor_torque, spare_torque
 
+HISTORY_SIZE = 8
 _SMOOTHING = 0.025  # s; time constant of each of two low-pass stages
 _RINGING = 0.25  # s for which the links ring after a jolt
+_LONG_REST = 1.0  # s
 _COAST = 0.07  # s for which a joint counts as moving after its last step
 
 
@@ -60,8 +62,9 @@ class Mechanics:
         if self._time is None:
             self._time = now - self.arm.period
             self.position = self._low = self._high = position
-            self._goal, self.shake = goal, 0 * position
-            self._heading, self._moved_at = 0 * position, np.full(position.shape, -np.inf)
+            self._goal, self.shake = goal, np.zeros(position.shape)
+            self._heading = np.ones(position.shape)
+            self._moved_at = np.full(position.shape, -np.inf)
         self.dt, self._time = now - self._time, now
         step = position - self.position
         speed = step / self.dt
@@ -95,6 +98,32 @@ class Mechanics:
         self.spare = spare_torque(self.servos, self.motor, self.velocity, self.acceleration)
         load = balancing_load(self.servos, self.motor, self.spare, self.velocity, self.slip)
         self.bounds = load + known
+
+    def set_goal(self, goal: Array) -> None:
+        """Replace the last frame's goal by one that was sent after it."""
+        self._goal = goal
+
+    def history(self) -> Array:
+        """Return `HISTORY_SIZE` numbers about each joint's recent past, on a new first axis.
+
+        Signs are relative to the way the joint last moved. The load and the size of the effort
+        are left out, so that a network cannot learn to expect a usual force.
+        """
+        least, most = self.slip
+        rows = np.array(
+            (
+                self.velocity,
+                self._once[1],
+                (self._once[0] - self.motor) / self.servos.stall_torque,
+                (2 * self.position - self._low - self._high) / self.arm.servo.backlash,
+                most + least,
+                most - least,
+                self.shake,
+                np.minimum(self._time - self._moved_at, _LONG_REST),
+            )
+        )
+        rows[:5] *= self._heading
+        return rows
 
     def _rebuild_duty(self, goal: Array | None, step: Array, speed: Array) -> Array:
         """Return the mean duty since the last frame, whose goal was the one in force."""

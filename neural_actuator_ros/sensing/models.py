@@ -15,6 +15,7 @@ BUILT_IN = ("default", "physics", "momentum-observer")
 
 # The module and class that run each kind of model folder, given the folder and the arm type.
 _RUNNERS = {
+    "learned-filter": ("learned_filter", "LearnedFilter"),
     "neural-actuator": ("neural_actuator.runner", "NeuralActuatorModel"),
     "next": ("next.runner", "NextModel"),
 }

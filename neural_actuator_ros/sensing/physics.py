@@ -1,5 +1,7 @@
 """The `physics` estimator: the profile's laws inside the force filter."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from neural_actuator_ros.arm.arm_type import ArmType
@@ -10,19 +12,38 @@ from neural_actuator_ros.sensing.force_model import ForceModel, ForceReading
 from neural_actuator_ros.sensing.jaw import Jaw
 from neural_actuator_ros.sensing.mechanics import Mechanics
 
-# The joints' quick and slow errors, in units of the profile's `torque_noise`.
-_NOISE, _BIAS = 1.8, 0.9
-_NOISE_PER_TORQUE = 0.02
-# What the filter cannot see of its own error: a floor [N], and a share of the force.
-_SIGMA_FLOOR, _SIGMA_SHARE = 0.05, 0.04
+
+@dataclass(frozen=True)
+class ErrorSettings:
+    """How wrong the profile's laws are taken to be.
+
+    Attributes:
+        noise: A joint's quick error, in units of its `torque_noise`.
+        noise_per_torque: More quick error, as a share of the motor's torque.
+        bias: A joint's slow error, in units of its `torque_noise`.
+        hidden_share: How much of the force that could go unfelt enters the standard deviation.
+        scale_share: The share of the force that does: the filter cannot see a wrong scale.
+    """
+
+    noise: float = 1.8
+    noise_per_torque: float = 0.02
+    bias: float = 0.9
+    hidden_share: float = 0.15
+    scale_share: float = 0.03
 
 
 class PhysicsModel(ForceModel):
     """Follows one arm through `step`, or several at once through `update`."""
 
-    def __init__(self, arm: ArmType, settings: FilterSettings | None = None) -> None:
+    def __init__(
+        self,
+        arm: ArmType,
+        expectations: FilterSettings | None = None,
+        errors: ErrorSettings | None = None,
+    ) -> None:
         self._joints = (..., arm.arm_joints)
-        self._filter = ForceFilter(arm.arm_joints.stop, settings or FilterSettings())
+        self._filter = ForceFilter(arm.arm_joints.stop, expectations or FilterSettings())
+        self._errors = errors or ErrorSettings()
         self.reset()
 
     def reset(self) -> None:
@@ -35,26 +56,24 @@ class PhysicsModel(ForceModel):
 
     def update(self, mechanics: Mechanics) -> tuple[Array, Array, Array, Array]:
         """Return force [N], its standard deviation, contact probability and joint torques [N·m]."""
-        bounds, noise = self._evidence(mechanics)
-        noise = noise + mechanics.doubt
-        bias = _BIAS * mechanics.servos.torque_noise + mechanics.doubt
-        joints, belief, jacobian = self._joints, self._filter, mechanics.jacobian
-        jaw = self._jaw.update(mechanics)
+        errors, bounds, jacobian = self._errors, mechanics.bounds, mechanics.jacobian
+        noise = self._quick_error(mechanics) + errors.noise_per_torque * np.abs(mechanics.motor)
+        noise += mechanics.doubt
+        bias = errors.bias * mechanics.servos.torque_noise + mechanics.doubt
+        joints, belief, jaw = self._joints, self._filter, self._jaw.update(mechanics)
         belief.update(
             mechanics.dt, jacobian[joints], bounds[joints], noise[joints], bias[joints], jaw
         )
         force = belief.force
-        size = np.add.reduce(force * force, -1)
         external = (force[..., None, :] @ jacobian)[..., 0, :]
         # A twist, or a touch away from the tool, shows in joints without fitting any force.
         margin = 2 * noise
         external = np.minimum(np.maximum(external, bounds[0] - margin), bounds[1] + margin)
-        unseen = _SIGMA_FLOOR**2 + _SIGMA_SHARE**2 * size
-        sigma = np.sqrt(belief.variance + unseen[..., None])
+        unseen = errors.hidden_share**2 * belief.hidden + (errors.scale_share * force) ** 2
+        sigma = np.sqrt(belief.variance + unseen)
         return force, sigma, belief.loaded * contact_probability(force), external
 
-    def _evidence(self, mechanics: Mechanics) -> tuple[Array, Array]:
-        """Return the bounds on each joint's external torque, and their quick error [N·m]."""
+    def _quick_error(self, mechanics: Mechanics) -> Array:
+        """Return each joint's error [N·m] that does not depend on its load."""
         servos = mechanics.servos
-        noise = _NOISE * servos.torque_noise + _NOISE_PER_TORQUE * np.abs(mechanics.motor)
-        return mechanics.bounds, noise + servos.armature * mechanics.shake
+        return self._errors.noise * servos.torque_noise + servos.armature * mechanics.shake

@@ -1,0 +1,97 @@
+format_version: 1
+robot: omx
+identified: false
+source: Round figures from the servo's data sheet and registers; not fitted to any recording
+trained_on: []
+mass_scale: 1.0
+tool_mass: 0.0
+tool_moment:
+- 0.0
+- 0.0
+- 0.0
+joints:
+  joint1:
+    p_gain: 800.0
+    position_gain: 4.6
+    velocity_gain: 0.0
+    startup_duty: 0.0
+    max_duty: 1.0
+    stall_torque: 5.5
+    supply_voltage: 12.0
+    viscous: 1.0
+    armature: 0.02
+    coulomb: 0.05
+    motor_friction: 0.15
+    load_friction: 0.15
+    stiction: 0.2
+    stribeck_speed: 0.08
+    zero_offset: 0.0
+    torque_noise: 0.05
+  joint2:
+    p_gain: 800.0
+    position_gain: 4.6
+    velocity_gain: 0.0
+    startup_duty: 0.0
+    max_duty: 1.0
+    stall_torque: 5.5
+    supply_voltage: 12.0
+    viscous: 1.0
+    armature: 0.02
+    coulomb: 0.05
+    motor_friction: 0.15
+    load_friction: 0.15
+    stiction: 0.2
+    stribeck_speed: 0.08
+    zero_offset: 0.0
+    torque_noise: 0.05
+  joint3:
+    p_gain: 800.0
+    position_gain: 4.6
+    velocity_gain: 0.0
+    startup_duty: 0.0
+    max_duty: 1.0
+    stall_torque: 5.5
+    supply_voltage: 12.0
+    viscous: 1.0
+    armature: 0.02
+    coulomb: 0.05
+    motor_friction: 0.15
+    load_friction: 0.15
+    stiction: 0.2
+    stribeck_speed: 0.08
+    zero_offset: 0.0
+    torque_noise: 0.05
+  joint4:
+    p_gain: 800.0
+    position_gain: 4.6
+    velocity_gain: 0.0
+    startup_duty: 0.0
+    max_duty: 1.0
+    stall_torque: 5.5
+    supply_voltage: 12.0
+    viscous: 1.0
+    armature: 0.02
+    coulomb: 0.05
+    motor_friction: 0.15
+    load_friction: 0.15
+    stiction: 0.2
+    stribeck_speed: 0.08
+    zero_offset: 0.0
+    torque_noise: 0.05
+  gripper_left_joint:
+    p_gain: 800.0
+    position_gain: 4.6
+    velocity_gain: 0.0
+    startup_duty: 0.0
+    max_duty: 1.0
+    stall_torque: 5.5
+    supply_voltage: 12.0
+    viscous: 1.0
+    armature: 0.02
+    coulomb: 0.05
+    motor_friction: 0.15
+    load_friction: 0.15
+    stiction: 0.2
+    stribeck_speed: 0.08
+    zero_offset: 0.0
+    torque_noise: 0.05

@@ -1,0 +1,114 @@
+format_version: 1
+robot: so101
+identified: false
+source: Round figures from the servo's data sheet and registers; not fitted to any recording
+trained_on: []
+mass_scale: 1.0
+tool_mass: 0.0
+tool_moment:
+- 0.0
+- 0.0
+- 0.0
+joints:
+  shoulder_pan:
+    p_gain: 16.0
+    position_gain: 2.65
+    velocity_gain: 0.0
+    startup_duty: 0.012
+    max_duty: 1.0
+    stall_torque: 6.0
+    supply_voltage: 12.0
+    viscous: 1.0
+    armature: 0.02
+    coulomb: 0.2
+    motor_friction: 0.2
+    load_friction: 0.25
+    stiction: 0.2
+    stribeck_speed: 0.08
+    zero_offset: 0.0
+    torque_noise: 0.05
+  shoulder_lift:
+    p_gain: 16.0
+    position_gain: 2.65
+    velocity_gain: 0.0
+    startup_duty: 0.012
+    max_duty: 1.0
+    stall_torque: 6.0
+    supply_voltage: 12.0
+    viscous: 1.0
+    armature: 0.02
+    coulomb: 0.2
+    motor_friction: 0.2
+    load_friction: 0.25
+    stiction: 0.2
+    stribeck_speed: 0.08
+    zero_offset: 0.0
+    torque_noise: 0.05
+  elbow_flex:
+    p_gain: 16.0
+    position_gain: 2.65
+    velocity_gain: 0.0
+    startup_duty: 0.012
+    max_duty: 1.0
+    stall_torque: 6.0
+    supply_voltage: 12.0
+    viscous: 1.0
+    armature: 0.02
+    coulomb: 0.2
+    motor_friction: 0.2
+    load_friction: 0.25
+    stiction: 0.2
+    stribeck_speed: 0.08
+    zero_offset: 0.0
+    torque_noise: 0.05
+  wrist_flex:
+    p_gain: 16.0
+    position_gain: 2.65
+    velocity_gain: 0.0
+    startup_duty: 0.012
+    max_duty: 1.0
+    stall_torque: 6.0
+    supply_voltage: 12.0
+    viscous: 1.0
+    armature: 0.02
+    coulomb: 0.2
+    motor_friction: 0.2
+    load_friction: 0.25
+    stiction: 0.2
+    stribeck_speed: 0.08
+    zero_offset: 0.0
+    torque_noise: 0.05
+  wrist_roll:
+    p_gain: 16.0
+    position_gain: 2.65
+    velocity_gain: 0.0
+    startup_duty: 0.012
+    max_duty: 1.0
+    stall_torque: 6.0
+    supply_voltage: 12.0
+    viscous: 1.0
+    armature: 0.02
+    coulomb: 0.2
+    motor_friction: 0.2
+    load_friction: 0.25
+    stiction: 0.2
+    stribeck_speed: 0.08
+    zero_offset: 0.0
+    torque_noise: 0.05
+  gripper:
+    p_gain: 16.0
+    position_gain: 2.65
+    velocity_gain: 0.0
+    startup_duty: 0.012
+    max_duty: 0.5
+    stall_torque: 6.0
+    supply_voltage: 12.0
+    viscous: 1.0
+    armature: 0.02
+    coulomb: 0.2
+    motor_friction: 0.2
+    load_friction: 0.25
+    stiction: 0.2
+    stribeck_speed: 0.08
+    zero_offset: 0.0
+    torque_noise: 0.05

@@ -1,0 +1,113 @@
+"""Training the `default` estimator's network, which gives the size of a joint's torque error."""
+
+from collections import OrderedDict
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import logsigmoid
+
+from neural_actuator_ros.arm.arm_type import ArmType
+from neural_actuator_ros.arm.frame import Array
+from neural_actuator_ros.arm.profile import Profile
+from neural_actuator_ros.arm.servo import friction_budget
+from neural_actuator_ros.arm.trajectory import Trajectory
+from neural_actuator_ros.learning.model_writer import write_model_folder
+from neural_actuator_ros.learning.onnx_export import export_onnx
+from neural_actuator_ros.sensing.force_filter import FilterSettings
+from neural_actuator_ros.sensing.learned_filter import KIND, LAYERS, LOG_ERROR_RANGE
+from neural_actuator_ros.sensing.mechanics import HISTORY_SIZE, Mechanics
+from neural_actuator_ros.sensing.physics import ErrorSettings
+
+_SCALE = np.array([10.0, 10.0, 100.0, 1.0, 0.5, 0.5, 1.0, 5.0])  # brings the inputs to about 1
+_WIDTH, _BATCH = 32, 512
+_SETTLE_ROWS = 10
+_LOGISTIC_PER_SIGMA = 1.8
+_OUTLIER_LOG_DENSITY = -9.0  # rough labels and unlabelled touches must not set the error
+
+
+class JointErrorNetwork(nn.Sequential):
+    """From `Mechanics.history` of one joint to the logarithm of its relative torque error."""
+
+    def __init__(self) -> None:
+        sizes = [(HISTORY_SIZE, _WIDTH), (_WIDTH, _WIDTH), (_WIDTH, 1)]
+        layers: OrderedDict[str, nn.Module] = OrderedDict()
+        for name, size in zip(LAYERS, sizes, strict=True):
+            layers[name] = nn.Linear(*size)
+            layers[f"after_{name}"] = nn.Hardtanh(*LOG_ERROR_RANGE) if size[1] == 1 else nn.ReLU()
+        super().__init__(layers)
+
+
+def examples(clips: Sequence[Trajectory], profile: Profile) -> Array:
+    """Return a row for each joint and frame of equally long clips that have the same channels.
+
+    A row is the network's inputs, then the true friction torque and the least and the most that
+    the laws allow, in units of the joint's `torque_noise`.
+    """
+    arm, servos = clips[0].arm, profile.servos
+    mechanics = Mechanics(arm, profile)
+    channels = [
+        np.stack([getattr(clip, name) for clip in clips], axis=1)
+        for name in ("time", "position", "goal", "duty", "voltage")
+        if getattr(clips[0], name) is not None
+    ]
+    forces = np.stack([clip.force_or_zero() for clip in clips], axis=1)
+    rows = []
+    for force, *frame in zip(forces, *channels, strict=True):
+        mechanics.update(*frame)
+        load = np.einsum("ca,caj->cj", force, mechanics.jacobian) - mechanics.links
+        budget = friction_budget(servos, mechanics.motor, load, mechanics.velocity)
+        torques = np.array([mechanics.spare + load, *(mechanics.slip * budget)])
+        inputs = np.arcsinh(mechanics.history().T * _SCALE).T
+        rows.append(np.concatenate([inputs, torques / servos.torque_noise])[..., arm.arm_joints])
+    return np.moveaxis(np.array(rows[_SETTLE_ROWS:]), 1, -1).reshape(-1, HISTORY_SIZE + 3)
+
+
+def train(rows: Array, steps: int = 2000, seed: int = 0) -> JointErrorNetwork:
+    """Maximise the likelihood of the true friction: within its interval, blurred by the error."""
+    torch.manual_seed(seed)
+    network, table = JointErrorNetwork(), torch.tensor(rows, dtype=torch.float32)
+    optimizer = torch.optim.AdamW(network.parameters())
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 1e-2, total_steps=steps)
+    for _ in range(steps):
+        optimizer.zero_grad()
+        _loss(network, table[torch.randint(len(table), (_BATCH,))]).backward()
+        optimizer.step()
+        schedule.step()
+    return network.eval()
+
+
+def _loss(network: JointErrorNetwork, batch: Tensor) -> Tensor:
+    friction, least, most = batch[:, HISTORY_SIZE:].T
+    sharpness = _LOGISTIC_PER_SIGMA * torch.exp(-network(batch[:, :HISTORY_SIZE])[:, 0])
+    width = most - least + 1e-3
+    edges = logsigmoid(sharpness * (most - friction)) + logsigmoid(sharpness * (friction - least))
+    log_density = edges + torch.log(-torch.expm1(-sharpness * width) / width)
+    return -torch.logaddexp(log_density, torch.tensor(_OUTLIER_LOG_DENSITY)).mean()
+
+
+def save(
+    network: JointErrorNetwork,
+    path: Path,
+    arm: ArmType,
+    settings: tuple[FilterSettings, ErrorSettings],
+    *,
+    trained_on: Sequence[str],
+    card: str,
+) -> None:
+    """Write the network and the filter's settings as a model folder, replacing any old one."""
+    expectations, errors = map(asdict, settings)
+    write_model_folder(
+        path,
+        kind=KIND,
+        arm=arm,
+        settings={"filter": expectations, "errors": errors, "trained_on": list(trained_on)},
+        normalization={"scale": _SCALE},
+        weights=network.state_dict(),
+        graph=export_onnx(network, {"history": torch.zeros(1, HISTORY_SIZE)}, ["log_error"]),
+        card=card,
+        force=True,
+    )
