@@ -51,9 +51,8 @@ class FrameCheck:
         self._check_time(frame)
         goal = self._optional("goal", frame.goal, _MAX_ANGLE, "radians")
         duty = self._optional("duty", frame.duty, 1.05, "a share of full power, -1 to 1")
-        effort = (
-            self._optional("effort", frame.effort, 1e3, "N·m") if arm.servo.senses_torque else None
-        )
+        sensed = frame.effort if arm.servo.senses_torque else None
+        effort = self._optional("effort", sensed, 1e3, "N·m")
         if goal is None and duty is None and effort is None:
             raise UnusableFrame("Goal and duty are both missing or NaN. Give one for every joint.")
         voltage = frame.voltage
@@ -84,7 +83,7 @@ class FrameCheck:
             raise UnusableFrame("The frame repeats the last one's time. Stamp each anew.")
         if dt > MAX_GAP:
             raise UnusableFrame(
-                f"A gap of {dt:.3g} s in the telemetry. Check the bus, and that time is in seconds.",
+                f"A gap of {dt:.3g} s in the telemetry. Check the bus, and the time's unit [s].",
                 forget=True,
             )
         step, most = frame.position - self._last.position, _MAX_SPEED * dt + _MAX_JUMP

@@ -16,6 +16,7 @@ from neural_actuator_ros.learning.identification.position_loop import fit_positi
 from neural_actuator_ros.learning.identification.quality import missing_motions, with_torque_noise
 from neural_actuator_ros.learning.identification.windows import cut_windows, usable_stretches
 from neural_actuator_ros.recordings.fingerprint import fingerprint
+from neural_actuator_ros.sensing.health.baseline import measure_baseline
 
 _MIN_TRAVEL = 0.1  # rad
 
@@ -64,7 +65,8 @@ def identify(recordings: Sequence[Trajectory], start: Profile | None = None) -> 
     source = f"Fitted on {windows.seconds:.0f} s of {len(recordings)} recording(s): {names}"
     seen = tuple(dict.fromkeys([*start.trained_on, *map(fingerprint, recordings)]))
     profile = with_torque_noise(arm, fit.profile, windows)
-    profile = replace(profile, identified=True, source=source, trained_on=seen)
+    baseline = measure_baseline(arm, profile, stretches)
+    profile = replace(profile, identified=True, source=source, trained_on=seen, baseline=baseline)
     missing = missing_motions(arm, profile, windows)
     labelled = bool(windows.force.any())
     return Identification(profile, windows.seconds, fit.error, fit.error_before, missing, labelled)
