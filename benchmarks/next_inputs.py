@@ -3,7 +3,8 @@
     python benchmarks/next_inputs.py SAGE_FOLDER [--size small|paper] [--out FOLDER]
 
 Real: a second SO-101's position logs from SAGE. Of its motions in name order, the first 60 s of
-every fourth are trained on, and the first 30 s of every fourth after those are scored.
+every fourth are trained on, and the first 30 s of every fourth after those are scored. That arm
+sometimes touches its table, so rows within half a second of a tool below the base are left out.
 Simulated: ten minutes of free motion, then two of 2 to 8 N pushes on the moving arm.
 Models and recordings that are already in --out are used again.
 """
@@ -16,11 +17,12 @@ from typing import Literal
 
 import numpy as np
 import tyro
+from scipy.ndimage import maximum_filter1d
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import load_profile
 from neural_actuator_ros.evaluation.metrics import force_scores, mean_scores
-from neural_actuator_ros.evaluation.phases import contact_frames, free_frames
+from neural_actuator_ros.evaluation.phases import contact_frames, free_frames, tool_height
 from neural_actuator_ros.learning.next.job import Job
 from neural_actuator_ros.learning.next.training import train
 from neural_actuator_ros.recordings.load import find_recordings, load_recording
@@ -38,7 +40,8 @@ CONTACT_COLUMNS = ("contact_torque", "felt_share", "contact_mae", "contact_f1")
 def opening(path, seconds, folder):
     if not (target := folder / path.name).exists():
         recording = load_recording(path)
-        write_nad(recording[recording.time < recording.time[0] + seconds], target)
+        near_table = maximum_filter1d(tool_height(recording) < 0, round(1 / recording.period))
+        write_nad(recording[~near_table][: round(seconds / recording.period)], target)
     return target
 
 

@@ -27,7 +27,7 @@ def main(
         ema: Take the moving average of the weights.
         residual: Its torque is a correction to the measured effort.
         coupled: Its force acts on the simulated arm, which the authors call explicit.
-        condition: It was trained on motor condition.
+        condition: It was trained on motor condition, which leaves its force untrained.
         force: Overwrite an existing model.
     """
     from neural_actuator_ros.learning.extra import require_train_extra

@@ -12,7 +12,7 @@ from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.evaluation.cases import Case
 from neural_actuator_ros.evaluation.condition_classifiers import available_classifiers
 from neural_actuator_ros.evaluation.condition_features import JOINT, WINDOW
-from neural_actuator_ros.evaluation.folds import Fold
+from neural_actuator_ros.evaluation.folds import Fold, has_seen
 from neural_actuator_ros.evaluation.metrics import Scores
 from neural_actuator_ros.sensing.offline import estimate_trajectory
 
@@ -64,10 +64,11 @@ def classify(folds: Sequence[Fold]) -> Iterator[Verdict]:
                 yield Verdict(name, case, False, margin)
 
 
-def monitor(case: Case, whole: Case, profile: Profile, seen: bool | None) -> Verdict:
+def monitor(case: Case, whole: Case, profile: Profile) -> Verdict:
     """Return the estimator's own score. It runs from the start of the `whole` recording."""
     condition = estimate_trajectory(whole.recording, profile, "physics").condition[:, JOINT]
     rows = np.isin(whole.recording.time, case.recording.time)
+    seen = has_seen(profile.trained_on or None, case)
     return Verdict("condition monitor", case, seen, 0.5 - condition[rows])
 
 

@@ -64,7 +64,7 @@ def evaluate(
         result.runs += run_baselines(scored, [signals[case] for case in fold.healthy])
         for case in fold.scored:
             for model in loaded:
-                result.runs += model.run(case, fitted, _seen(case, fitted, given))
+                result.runs += model.run(case, fitted)
     order = {case: place for place, case in enumerate(cases)}
     result.runs.sort(key=lambda run: order[run.case])
     if condition.has_both_conditions([run.case for run in result.runs]):
@@ -84,13 +84,8 @@ def _add_condition(
     whole = {case.name: case for case in cases}
     for fold, profile in zip(folds, profiles, strict=True):
         for case in fold.scored:
-            seen = _seen(case, profile, given)
-            result.verdicts.append(condition.monitor(case, whole[case.name], profile, seen))
+            result.verdicts.append(condition.monitor(case, whole[case.name], profile))
     for run in result.runs:
         if run.condition is not None:
             margin = 0.5 - run.condition[:-1, JOINT]
             result.verdicts.append(condition.Verdict(run.method, run.case, run.seen, margin))
-
-
-def _seen(case: Case, profile: Profile, given: Profile | None) -> bool | None:
-    return False if profile.identified and profile is not given else None

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from neural_actuator_ros.arm.profile import Profile, load_profile
+from neural_actuator_ros.arm.profile import Profile, load_profile, nominal_profile
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.evaluation.cases import Case
 from neural_actuator_ros.learning.identification.identify import identify
@@ -62,12 +62,22 @@ def make_folds(cases: Sequence[Case], hold_out: str) -> list[Fold]:
 
 def refit_profile(fold: Fold) -> Profile:
     """Identify the arm on the fold's healthy recordings, or else return its type's default."""
+    arm = fold.scored[0].recording.arm
+    start = default = load_profile(arm)
+    if any(has_seen(default.trained_on or None, case) is not False for case in fold.scored):
+        # A fit stays near its start, so the start must not have seen them either.
+        start = nominal_profile(arm)
     if fold.healthy:
         try:
-            return identify([case.recording for case in fold.healthy]).profile
+            return identify([case.recording for case in fold.healthy], start).profile
         except InputError as error:
             logger.warning("Keeping the default profile for %s: %s", fold.scored[0].name, error)
-    return load_profile(fold.scored[0].recording.arm)
+    return default
+
+
+def has_seen(trained_on: object, case: Case) -> bool | None:
+    """Return whether a list of fingerprints has the recording's; `None` if there is no list."""
+    return case.fingerprint in trained_on if isinstance(trained_on, list | tuple) else None
 
 
 def _has_splits(cases: Sequence[Case]) -> bool:

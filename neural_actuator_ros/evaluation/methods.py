@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array, Mask
 from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.evaluation.cases import Case
+from neural_actuator_ros.evaluation.folds import has_seen
 from neural_actuator_ros.evaluation.force_baselines import InverseDynamics, Signals, fixed_weight
 from neural_actuator_ros.evaluation.metrics import Scores, force_scores, pose_scores
 from neural_actuator_ros.sensing.model_folder import (
@@ -18,7 +20,7 @@ from neural_actuator_ros.sensing.model_folder import (
     shipped_model_names,
 )
 from neural_actuator_ros.sensing.models import BUILT_IN, load_force_model
-from neural_actuator_ros.sensing.neural_actuator.trained import KIND
+from neural_actuator_ros.sensing.neural_actuator.trained import KIND, TrainedNetwork
 from neural_actuator_ros.sensing.offline import estimate_trajectory
 from neural_actuator_ros.simulation.network_rollout import roll_out
 from neural_actuator_ros.simulation.predict import predict
@@ -58,37 +60,42 @@ class Model:
     """A `--model` name or folder."""
 
     def __init__(self, name: str, arm: ArmType) -> None:
-        load_force_model(name, arm)  # A bad name should fail before the long work.
-        self.name = name
-        self.folder: ModelFolder | None = None
-        if name not in BUILT_IN or name in shipped_model_names(arm):
-            self.folder = read_model_folder(name, arm)
+        self._name = name
+        self._folder: ModelFolder | None = None
+        self._network: TrainedNetwork | None = None
+        if name in shipped_model_names(arm) or (
+            name not in BUILT_IN and Path(name).expanduser().exists()
+        ):
+            self._folder = read_model_folder(name, arm)
+            if self._folder.kind == KIND:
+                self._network = TrainedNetwork(self._folder, arm)
+        if self._network is None:
+            load_force_model(name, arm)  # A bad name should fail before the long work.
 
-    def run(self, case: Case, profile: Profile, profile_seen: bool | None) -> Iterator[Run]:
-        recording, folder = case.recording, self.folder
-        is_network = folder is not None and folder.kind == KIND
-        seen = profile_seen
-        if folder is not None:
-            known = folder.settings.get("trained_on")
-            seen = case.fingerprint in known if isinstance(known, list) else None
-            if not is_network and not seen and profile_seen is not False:
-                seen = profile_seen
-        live = estimate_trajectory(recording, profile, self.name)
-        position = torque = None
-        if self.name == "physics" and _has_goals(case):
-            position, torque = predict(recording, profile).position, live.actuator_torque
-        yield Run(self.name, case, seen, live.force, live.sigma, live.in_contact, position, torque)
-        if folder is not None and is_network:
+    def run(self, case: Case, profile: Profile) -> Iterator[Run]:
+        """Yield it as the estimator runs it, and a NeuralActuator network also as published."""
+        name, recording, folder, network = self._name, case.recording, self._folder, self._network
+        sources = [] if network else [has_seen(profile.trained_on or None, case)]
+        if folder:
+            sources.append(has_seen(folder.settings.get("trained_on"), case))
+        seen = any(sources) or (None if None in sources else False)
+        if network is None or network.senses_force:
+            live = estimate_trajectory(recording, profile, name)
+            position = torque = None
+            if name == "physics" and _has_goals(case):
+                position, torque = predict(recording, profile).position, live.actuator_torque
+            yield Run(name, case, seen, live.force, live.sigma, live.in_contact, position, torque)
+        if folder and network:
             rollout = roll_out(folder, recording, profile)
             yield Run(
-                f"{self.name} (rollout)",
+                f"{name} (rollout)",
                 case,
                 seen,
-                force=rollout.force,
+                force=rollout.force if network.senses_force else None,
                 in_contact=rollout.gate > 0.5,
                 position=rollout.position,
                 torque=rollout.torque,
-                condition=rollout.condition if folder.settings["condition_joints"] else None,
+                condition=rollout.condition if network.condition_joints else None,
             )
 
 

@@ -59,10 +59,13 @@ def format_tables(summary: Mapping[str, Any]) -> str:
         _table("Pose error over a whole recording [degrees]", rows, pose),
     ]
     if summary["condition"]:
-        verdicts = {name: (v["seen"], v["scores"]) for name, v in summary["condition"].items()}
-        parts.append(_table("Condition of the third joint", verdicts, _CONDITION))
-        parts.append(_HELD_OUT[summary["condition_hold_out"]])
+        parts += [condition_table(summary["condition"]), _HELD_OUT[summary["condition_hold_out"]]]
     return "\n\n".join(part for part in parts if part) + "\n"
+
+
+def condition_table(methods: Mapping[str, Any]) -> str:
+    rows = {name: (method["seen"], method["scores"]) for name, method in methods.items()}
+    return _table("Condition of the third joint", rows, _CONDITION)
 
 
 def _flat(method: Mapping[str, Any]) -> Scores:

@@ -66,6 +66,7 @@ def import_checkpoint(
         residual=residual,
         coupled=coupled,
         condition_joints=[CONDITION_JOINT] * condition,
+        senses_force=not condition,
         force=force,
     )
     if residual and layout.arm.name != "omx":

@@ -33,9 +33,10 @@ def short(tmp_path_factory):
 def test_real_payloads_with_each_file_held_out(shared, tmp_path, capsys, monkeypatch):
     fitted_on, identify = [], folds.identify
 
-    def spy(recordings):
+    def spy(recordings, start):
+        assert not start.trained_on
         fitted_on.append([recording.source for recording in recordings])
-        return identify(recordings)
+        return identify(recordings, start)
 
     monkeypatch.setattr(folds, "identify", spy)
     files = [shared / f"data/nad/so101/pick_and_place/{n}g/train/001.csv" for n in (300, 500)]
@@ -66,7 +67,6 @@ def test_one_real_file_of_each_condition_is_held_out_by_time(shared, tmp_path):
     assert summary["condition"]["threshold"]["scores"]["samples"] == 4 * 5
     monitor = summary["condition"]["condition monitor"]
     assert monitor["scores"]["samples"] == 800
-    assert monitor["seen"] != "no"
 
 
 def test_a_lone_file_is_never_fitted_on(short, capsys, caplog):

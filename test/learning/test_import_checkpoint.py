@@ -131,19 +131,25 @@ def test_estimate_and_evaluate_give_the_checkpoints_own_numbers(tmp_path):
     assert list((tmp_path / "out").glob("torque-*rollout.png"))
 
 
-@pytest.mark.parametrize(("robot", "features", "joints"), [("omx", 36, 5), ("franka", 52, 7)])
-def test_every_head_of_the_moving_average(tmp_path, robot, features, joints):
+@pytest.mark.parametrize(
+    ("robot", "features", "joints", "option"),
+    [("omx", 36, 5, "--condition"), ("franka", 52, 7, "--coupled")],
+)
+def test_every_head_of_the_moving_average(tmp_path, robot, features, joints, option):
     tree = flax_tree(features, joints, seed=1)
     checkpoint = {"params": {"params": flax_tree(features, joints)}, "ema_params": {"params": tree}}
-    assert run_import(tmp_path, checkpoint, "--ema", "--condition", "--coupled") == 0
+    assert run_import(tmp_path, checkpoint, "--ema", option) == 0
     arm = load_arm_type(robot)
     network = TrainedNetwork(read_model_folder(tmp_path / "model", arm), arm)
     window = np.random.default_rng(0).normal(size=(9, features))
     outputs, expected = network(window), forward(tree, window)
-    np.testing.assert_allclose(np.hstack(outputs[:3]), np.hstack(expected[:3]), atol=1e-4)
-    assert outputs.condition[2] == pytest.approx(expected[3][2], abs=1e-4)
-    assert np.isnan(outputs.condition[0])
-    assert (network.coupled, network.residual) == (True, False)
+    np.testing.assert_allclose(outputs.torque, expected[0], atol=1e-4)
+    if option == "--condition":
+        assert outputs.condition[2] == pytest.approx(expected[3][2], abs=1e-4)
+        assert np.isnan([outputs.condition[0], *outputs.force]).all()
+    else:
+        np.testing.assert_allclose(np.hstack(outputs[1:3]), np.hstack(expected[1:3]), atol=1e-4)
+    assert (network.coupled, network.residual) == (option == "--coupled", False)
     assert network.encoder.normalization.clip == np.inf
 
 

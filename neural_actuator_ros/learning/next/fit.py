@@ -16,11 +16,11 @@ from neural_actuator_ros.learning.next.network import Next
 from neural_actuator_ros.learning.progress import Progress
 from neural_actuator_ros.sensing.next.signals import WINDOW
 
-_BATCH = 64
+_BATCH = 32
 _LEARNING_RATE = 5e-3
 _TAUGHT_FRAMES = 20
 """The published loss takes a window's last frame alone. More of them cost almost nothing extra."""
-_CHECK_EVERY, _CHECKED_WINDOWS = 50, 512
+_CHECK_EVERY, _CHECKED_WINDOWS = 100, 512
 _PATIENCE, _MIN_GAIN = 20, 1e-5
 
 

@@ -26,7 +26,7 @@ class Job:
     """The network's size."""
     tracking_error: bool = False
     """Also read goal minus position, as published. On position servos this hides contact."""
-    updates: int = 1500
+    updates: int = 1000
     """The most updates to make."""
     seed: int = 0
     """Decides the first weights and the batches."""

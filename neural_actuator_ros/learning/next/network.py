@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-WIDTHS = {"paper": 128, "small": 64}
+WIDTHS = {"paper": 128, "small": 48}
 
 
 class Next(nn.Module):

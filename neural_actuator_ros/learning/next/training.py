@@ -16,7 +16,7 @@ from neural_actuator_ros.learning.next.fit import Windows, fit
 from neural_actuator_ros.learning.next.job import Job
 from neural_actuator_ros.learning.next.network import WIDTHS, Next
 from neural_actuator_ros.learning.onnx_export import export_onnx
-from neural_actuator_ros.learning.splits import split_recordings
+from neural_actuator_ros.learning.splits import listed, split_recordings
 from neural_actuator_ros.output_folders import check_folder_output
 from neural_actuator_ros.outputs import check_distinct
 from neural_actuator_ros.recordings.fingerprint import fingerprint
@@ -39,7 +39,7 @@ the external torque. The method is NEXT, from FACTR 2 (arXiv 2606.12406).
 | | |
 |---|---|
 | Size | `{job.size}`, {parameters:,} parameters |
-| Training data | {seconds:.0f} s of {recordings} recording(s) |
+| Training data | {seconds:.0f} s of {recordings} |
 | Weights | after {kept} of at most {job.updates} updates, chosen on validation data |
 | Seed | {job.seed} |
 | Mean joint torque error on the validation data | {error:.3f} N·m |
@@ -105,7 +105,7 @@ def train(job: Job) -> None:
             inputs="angles, speeds and tracking errors" if job.tracking_error else "its motion",
             parameters=sum(weights.numel() for weights in network.parameters()),
             seconds=seconds,
-            recordings=len(recordings),
+            recordings=listed(files),
             kept=kept,
             error=sizes.mean(),
             on=on,
