@@ -61,7 +61,7 @@ endif
 	@touch $@
 
 .venv/installed-dev: .venv/installed
-	env -u PYTHONPATH $(PIP) --editable '.[dev,train]'
+	env -u PYTHONPATH $(PIP) --editable '.[classifiers,dev,download,train]'
 	@touch $@
 
 demo: setup
@@ -79,7 +79,8 @@ test: setup .venv/installed-dev
 # After a change of dependencies. Versions already pinned stay, unless given UPGRADE=--upgrade.
 pins: .venv/installed-dev
 	$(BIN)/uv pip compile pyproject.toml requirements/colcon.txt requirements/ros-wheels.txt \
-		--all-extras --universal --python-version 3.10 --no-annotate --quiet $(UPGRADE) \
+		--all-extras --universal --python-version 3.10 --only-binary :all: --no-binary empy \
+		--no-annotate --quiet $(UPGRADE) \
 		--custom-compile-command "make pins" --output-file requirements/pins.txt
 
 clean:

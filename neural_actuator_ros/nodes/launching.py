@@ -9,7 +9,6 @@ from xml.etree import ElementTree
 from launch.actions import (
     DeclareLaunchArgument,
     EmitEvent,
-    ExecuteProcess,
     OpaqueFunction,
     RegisterEventHandler,
     Shutdown,
@@ -25,7 +24,7 @@ from launch import Action, LaunchContext, LaunchDescription
 from neural_actuator_ros.arm.arm_type import ArmType, load_arm_type
 from neural_actuator_ros.arm.description import robot_description
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.nodes import launch_control, topics
+from neural_actuator_ros.nodes import launch_control, launch_recorder
 from neural_actuator_ros.nodes.settings import GRAPH_OPTIONS, node_parameters
 from neural_actuator_ros.resources import resource
 
@@ -56,7 +55,7 @@ def _graph(context: LaunchContext, robot: str) -> list[Action]:
     values = {name: _parse(name, given[name]) for name in _ARGUMENTS}
     arm, namespace = load_arm_type(robot), "/" + values["namespace"].strip("/")
     options = {name: value for name, value in values.items() if value != _ARGUMENTS[name][0]}
-    options["wait_for"] = ["estimator", *(["rosbag2_recorder"] if values["record"] else [])]
+    options["wait_for"] = ["estimator", *([launch_recorder.NAME] if values["record"] else [])]
     if values["ros2_control"]:
         options["controller_manager"] = "controller_manager"
     if values["record"] and Path(values["record"]).expanduser().exists():
@@ -92,7 +91,10 @@ def _graph(context: LaunchContext, robot: str) -> list[Action]:
             )
         )
     if values["record"]:
-        actions.append(_recorder(values, namespace))
+        bag = Path(values["record"]).expanduser()
+        # A replay waits for its recorder, and would do so for ever; a live arm goes on without.
+        on_exit = [Shutdown(reason="the recorder ended")] if values["file"] else None
+        actions.append(launch_recorder.recorder(bag, namespace, values["use_sim_time"], on_exit))
     return actions
 
 
@@ -149,21 +151,3 @@ def _description(arm: ArmType, values: Mapping[str, Any]) -> ElementTree.Element
         for element in robot.findall(path):
             element.set(key, values["frame_prefix"] + element.attrib[key])
     return robot
-
-
-def _recorder(values: Mapping[str, Any], namespace: str) -> Action:
-    names = [str(Path(namespace, topic.name)) for topic in topics.RECORDED]
-    names += [str(Path(namespace, "robot_description")), "/tf", "/tf_static"]
-    command = ["ros2", "bag", "record", "--output", str(Path(values["record"]).expanduser())]
-    command += ["--use-sim-time"] * values["use_sim_time"]
-    command += ["--qos-profile-overrides-path", launch_control.temporary_yaml(_queues(names))]
-    return ExecuteProcess(cmd=[*command, "--regex", f"^({'|'.join(names)})$"], output="screen")
-
-
-def _queues(names: list[str]) -> dict[str, Any]:
-    """Give the recorder the streams' own depth: its usual ten messages last a sixth of a second."""
-    return {
-        name: {"history": "keep_last", "depth": topic.depth, "reliability": "reliable"}
-        for name, topic in zip(names, topics.RECORDED, strict=False)
-        if topic in (topics.TELEMETRY, topics.FORCE_ESTIMATE, topics.WRENCH, topics.FORCE_LABEL)
-    }

@@ -13,7 +13,7 @@ from neural_actuator_ros.nodes import topics
 from neural_actuator_ros.nodes.client import open_client
 from neural_actuator_ros.nodes.node_process import NodeProcess
 
-PATIENCE = 60.0  # s; only a failing test waits this long
+PATIENCE = 120.0  # s; only a failing test waits this long
 
 
 class Command:
