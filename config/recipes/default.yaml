@@ -1,3 +1,4 @@
+# Minutes on a CPU, from a handful of recordings. docs/training.md describes the settings.
 format_version: 1
 optimizer: soap
 beta2: 0.99
@@ -5,21 +6,49 @@ weight_decay: 0.01
 averaging: 0.99
 validate_every: 250
 every_stage:
-  noise: 0.05
-  drift: true
+  recorded: 0.05
+  varied: 0.5
+  random: 0.45
+  simulated_arms: 512
   jitter: true
-  pose_weight: 100
-  pose_beta: 0.01
-  velocity_weight: 2
+  noise: 0.15
+  drift: true
+  pose_beta: 0.005
+  gripper_weight: 3
+  velocity_weight: 5
   force_weight: 3
-  contact_weight: 1
   force_beta: 0.3
+  contact_weight: 1
   gate_weight: 0.5
-  condition_weight: 1
+  condition_weight: 10
 stages:
-  - {updates: 2000, learning_rate: 0.004, warmup: 50, final_rate: 0.2, recorded: 0, random: 1,
-     tokens: 2, windows: 320, rollouts: 48, frames: 3}
-  - {updates: 900, learning_rate: 0.002, warmup: 20, final_rate: 0.2, recorded: 0.1, varied: 0.6, random: 0.3,
-     tokens: 2, windows: 320, rollouts: 32, frames: 6}
-  - {updates: 150, learning_rate: 0.0005, warmup: 10, final_rate: 0.05, recorded: 0.1, varied: 0.6, random: 0.3,
-     windows: 128, rollouts: 12, frames: 16}
+  # Pretraining.
+  - updates: 2500
+    learning_rate: 0.004
+    warmup: 50
+    final_rate: 0.15
+    recorded: 0
+    varied: 0
+    random: 1
+    simulated_arms: 1024
+    tokens: 2
+    windows: 256
+    rollouts: 80
+    frames: {0: 3, 1200: 5}
+  # The recordings and their variations.
+  - updates: 450
+    learning_rate: 0.0012
+    warmup: 20
+    final_rate: 0.2
+    tokens: 2
+    windows: 256
+    rollouts: 64
+    frames: 8
+  # Whole windows, and rollouts long enough to fill them with simulated frames.
+  - updates: 60
+    learning_rate: 0.0003
+    warmup: 10
+    final_rate: 0.05
+    windows: 96
+    rollouts: 24
+    frames: 16

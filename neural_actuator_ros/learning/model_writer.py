@@ -10,17 +10,8 @@ from numpy.typing import ArrayLike
 from safetensors.numpy import save
 
 from neural_actuator_ros.arm.arm_type import ArmType
-from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.outputs import atomic_output, check_output
+from neural_actuator_ros.outputs import atomic_output
 from neural_actuator_ros.sensing import model_folder
-
-
-def check_model_output(path: Path, force: bool) -> None:
-    """Refuse an output that exists, and even with `force` one that is no model. Call it early."""
-    check_output(path, force=force)
-    is_empty = path.is_dir() and not any(path.iterdir())
-    if path.exists() and not (is_empty or (path / model_folder.SETTINGS).exists()):
-        raise InputError(f"{path} is no model folder, so it will not be replaced. Choose another.")
 
 
 def write_model_folder(

@@ -32,6 +32,8 @@ class Objective:
         self._from_state = tensor(encoder.from_state)
         self._pose_scale = tensor(layout.joints.position_scale)
         self._joint_weight = tensor(layout.joints.loss_weight)
+        self._as_angle = tensor(layout.joints.as_angle)
+        self._is_gripper = tensor([joint == layout.arm.gripper for joint in range(self._joints)])
 
     def recorded_start(self, batch: Stretches) -> Tensor:
         """Return the first pose with its forward-difference velocity, as (batch, 2, joints)."""
@@ -60,16 +62,20 @@ class Objective:
         stacked = (torch.stack(head, 1) for head in zip(*answers, strict=True))
         return torch.stack(states, 1), Heads(*stacked)
 
-    def pose_error(self, batch: Stretches, states: Tensor) -> Tensor:
-        """In NAD's units: radians, or a finger's millimetres."""
-        return (states[:, :, 0] - batch.state[:, PAST + 1 :, : self._joints]) * self._pose_scale
+    def degrees_off(self, batch: Stretches, states: Tensor) -> Tensor:
+        """Return each joint's absolute error. A finger's millimetre counts as a degree."""
+        error = states[:, :, 0] - batch.state[:, PAST + 1 :, : self._joints]
+        return torch.rad2deg(error * self._as_angle).abs()
 
     def motion_loss(self, batch: Stretches, states: Tensor, stage: Stage) -> Tensor:
-        speed = batch.state[:, PAST:, : self._joints].diff(dim=1) / self._period
-        pose = _smooth_l1(self.pose_error(batch, states), stage.pose_beta)
-        velocity = _smooth_l1(states[:, :, 1] - speed, 1.0)
-        loss = stage.pose_weight * pose + stage.velocity_weight * velocity
-        return (loss * self._joint_weight).mean(-1)
+        """As published, a finger's error is in millimetres, unless `gripper_weight` is set."""
+        recorded = batch.state[:, PAST:, : self._joints]
+        scale, weight = self._pose_scale, self._joint_weight
+        if stage.gripper_weight:
+            scale, weight = self._as_angle, 1 + (stage.gripper_weight - 1) * self._is_gripper
+        pose = _smooth_l1((states[:, :, 0] - recorded[:, 1:]) * scale, stage.pose_beta)
+        velocity = _smooth_l1(states[:, :, 1] - recorded.diff(dim=1) / self._period, 1.0)
+        return ((stage.pose_weight * pose + stage.velocity_weight * velocity) * weight).mean(-1)
 
     def label_loss(self, batch: Stretches, heads: Heads, stage: Stage) -> Tensor:
         label = batch.force[:, PAST + 1 :]

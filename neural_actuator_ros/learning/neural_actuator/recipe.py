@@ -30,11 +30,13 @@ class Stage:
     recorded: float = 1.0
     varied: float = 0.0
     random: float = 0.0
+    simulated_arms: int = 1024
     noise: float = 0.15
     drift: bool = False
     jitter: bool = False
     pose_weight: float = 100.0
     pose_beta: float = 1.0
+    gripper_weight: float = 0.0
     velocity_weight: float = 0.0
     force_weight: float = 30.0
     contact_weight: float = 5.0
@@ -75,12 +77,16 @@ class Recipe:
     weight_decay: float = 1e-4
     averaging: float = 0.999
     validate_every: int = 100
-    simulated_arms: int = 1024
     max_force: float = 6.0
 
     @property
     def updates(self) -> int:
         return sum(stage.updates for stage in self.stages)
+
+    @property
+    def simulated_arms(self) -> int:
+        """The stages share their simulated episodes, as many as any of them asks for."""
+        return max(stage.simulated_arms for stage in self.stages)
 
     def scaled(self, updates: int) -> "Recipe":
         """Stretch every stage alike, to about `updates` in all."""
@@ -91,12 +97,12 @@ class Recipe:
                 updates=max(round(stage.updates * factor), 1),
                 warmup=round(stage.warmup * factor),
                 decay=round(stage.decay * factor),
+                simulated_arms=max(round(stage.simulated_arms * min(factor, 1.0)), 8),
                 frames={math.ceil(start * factor): count for start, count in stage.frames.items()},
             )
             for stage in self.stages
         )
-        arms = max(round(self.simulated_arms * min(factor, 1.0)), 8)
-        return replace(self, stages=stages, simulated_arms=arms)
+        return replace(self, stages=stages)
 
 
 def load_recipe(recipe: str | Path) -> Recipe:

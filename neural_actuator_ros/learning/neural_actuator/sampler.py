@@ -64,9 +64,8 @@ class Sampler:
         noise = random.normal(0.0, stage.noise, (stage.rollouts, joints))
         if stage.drift:
             # Mostly tiny, so that a joint whose place telemetry hides, such as a blocked jaw,
-            # learns to stay put. A finger's millimetre counts as a degree.
-            noise *= random.random(noise.shape) ** 4
-            noise *= np.where(self._layout.joints.position_scale == 1, 1.0, np.degrees(1e-3))
+            # learns to stay put.
+            noise *= random.random(noise.shape) ** 4 / self._layout.joints.as_angle
         else:
             noise[:, arm.arm_joints.stop :] = 0.0
         offset, state = self._tensor(noise), batch.state.clone()

@@ -135,8 +135,13 @@ class Trainer:
             losses = objective.motion_loss(batch, states, stage)
             loss = float(((losses + objective.label_loss(batch, heads, stage)) * weight).sum())
             miss = (heads.force - batch.force[:, PAST:-1].nan_to_num()).abs().mean(-1)
-            force = float((miss * weight).sum())
-            _log.info("Validation at update %d: loss %.3f, force %.3f N", self._done, loss, force)
+            _log.info(
+                "Validation at update %d: loss %.3f, worst joint %.2f°, force %.3f N",
+                self._done,
+                loss,
+                (objective.degrees_off(batch, states) * weight[..., None]).sum((0, 1)).max(),
+                (miss * weight).sum(),
+            )
             if not loss < self._best_loss:
                 return
             self._best_loss = loss

@@ -10,7 +10,6 @@ from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import load_profile
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.learning.checkpoint import Checkpoint
-from neural_actuator_ros.learning.model_writer import check_model_output
 from neural_actuator_ros.learning.neural_actuator.card import model_card
 from neural_actuator_ros.learning.neural_actuator.data import read_files, simulate_episodes
 from neural_actuator_ros.learning.neural_actuator.episodes import Episodes, measure_normalization
@@ -23,8 +22,9 @@ from neural_actuator_ros.learning.neural_actuator.sampler import Sampler
 from neural_actuator_ros.learning.neural_actuator.trainer import Trainer
 from neural_actuator_ros.learning.processes import Processes, join_processes
 from neural_actuator_ros.learning.splits import split_recordings
+from neural_actuator_ros.output_folders import check_folder_output
 from neural_actuator_ros.recordings.load import iter_recording
-from neural_actuator_ros.sensing.model_folder import read_model_folder
+from neural_actuator_ros.sensing.model_folder import SETTINGS, read_model_folder
 from neural_actuator_ros.sensing.neural_actuator.layout import Layout
 from neural_actuator_ros.sensing.neural_actuator.trained import Encoder, NetworkSettings
 
@@ -37,7 +37,7 @@ def train(job: Job) -> None:
         if processes.rank:
             logging.getLogger("neural_actuator_ros").setLevel(logging.ERROR)
         else:
-            check_model_output(job.out, job.force)
+            check_folder_output(job.out, SETTINGS, "model folder", force=job.force)
         _train(job, processes)
 
 

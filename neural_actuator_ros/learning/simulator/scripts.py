@@ -14,6 +14,7 @@ from neural_actuator_ros.sensing.neural_actuator.rate import resample
 FRAMES = 768
 _REACH = 0.9  # rad either side of home
 _OVERLOAD_TIME, _OVERLOAD_DUTY = 2.0, 0.2  # a stalled STS3215 gripper eases off, as LeRobot sets it
+_SQUEEZE = 0.08  # rad from the jaw to its goal, beyond the lag of a jaw that moves freely
 _LIFT_OFF, _LIFTED = 0.004, 0.02  # m above where a weight was picked up or put down
 
 
@@ -92,6 +93,10 @@ def varied_script(
     shift += (goal - goal[0]) * random.normal(0.0, 0.2, (arms, joints))
     if arm.gripper is not None:
         shift[..., -1] = random.normal(0.0, 0.06, arms)
+        # Squeeze harder or softer, so that the goal does not give away where the jaw stopped.
+        depth = np.maximum(position[..., -1] - goal[..., -1] - _SQUEEZE, 0.0)
+        deepest = np.maximum(depth.max(axis=0), _SQUEEZE / 2)
+        goal[..., -1] -= depth * (random.uniform(0.1, 0.6, arms) ** 2 / deepest - 1)
         idle = random.random(arms) < 0.08
         goal[:, idle, -1] = position[:, idle, -1] = position[0, idle, -1]
     position, goal = position + shift, goal + shift
@@ -115,8 +120,7 @@ def _template(recording: Trajectory) -> Array:
     )
     jaw_limit = np.ones(len(recording))
     if recording.duty is not None:
-        blocked = (position[:, -1] - goal[:, -1] > 0.05) & (recording.duty[:, -1] < 0)
-        jaw_limit[blocked] = -recording.duty[blocked, -1]
+        jaw_limit[np.isclose(recording.duty[:, -1], -_OVERLOAD_DUTY)] = _OVERLOAD_DUTY
     return np.column_stack([position, goal, label, _airborne(recording, label), jaw_limit])
 
 

@@ -43,6 +43,11 @@ class SimulatedJoints:
     loss_weight: Array
 
     @cached_property
+    def as_angle(self) -> Array:
+        """Radians per unit of the coordinate, where a finger's millimetre counts as a degree."""
+        return np.where(self.position_scale == 1, 1.0, np.radians(self.position_scale))
+
+    @cached_property
     def command_gain(self) -> Array:
         """Torque per unit of the network's output."""
         return np.where(self.servo_stiffness > 0, self.servo_stiffness, 1.0)
