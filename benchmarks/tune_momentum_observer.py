@@ -1,4 +1,4 @@
-"""The grid search behind the momentum observer's settings, on real payloads and simulated pushes."""
+"""The grid search for the momentum observer's settings, on real payloads and simulated pushes."""
 
 from itertools import product
 

@@ -75,6 +75,10 @@ class Estimator:
         if reading is None:
             problem = "The model is filling its history. Wait a moment."
             return Estimate.invalid(frame.time, len(self.joint_names), problem)
+        if not math.isfinite(reading.force @ reading.force):
+            self.reset()
+            problem = "The model gives no force for this telemetry. Check its units."
+            return Estimate.invalid(frame.time, len(self.joint_names), problem)
         return self._complete(frame.time, reading)
 
     def set_goal(self, goal: ArrayLike) -> None:
@@ -119,6 +123,10 @@ class Estimator:
     def motor_statuses(self) -> list[Status]:
         """Return one diagnostic for each motor: a level, a message and its readings."""
         return self._health.statuses()
+
+    def profile_status(self) -> Status:
+        """Return whether the profile was identified on this arm, and whether it still fits."""
+        return self._health.profile_status()
 
     def _forget_force(self) -> None:
         self._model.reset()

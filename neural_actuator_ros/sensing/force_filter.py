@@ -35,6 +35,8 @@ class FilterSettings:
         change_rate: A steady force starts to change.
         settle_rate: A changing force becomes steady.
         end_rate: A changing force ends.
+        gripped_end_rate: A vertical one does while the jaw squeezes. It is low, or a weight that
+            friction hides would fade while the arm stands still.
         release_rate: A vertical force ends while the jaw lets go.
         bias_time: How long a joint's slow error persists [s].
         slack: How weakly a stuck joint's interval confines the force.
@@ -46,6 +48,7 @@ class FilterSettings:
     change_rate: float = 0.15
     settle_rate: float = 1.5
     end_rate: float = 2.5
+    gripped_end_rate: float = 0.05
     release_rate: float = 5.0
     steady_drift: float = 0.25
     changing_drift: float = 4.5
@@ -60,7 +63,6 @@ class ForceFilter:
     Attributes:
         force: The mean force in base axes [N].
         variance: Its variance along each axis [N²].
-        hidden: The variance of a new force, which is large where the joints could not feel it.
         loaded: The probability that there is any force.
     """
 
@@ -72,8 +74,7 @@ class ForceFilter:
         self._size = size = 3 + joints + 1
         alive = np.c_[_AXES, np.ones((_MODES, joints + 1))]
         decay = np.r_[np.zeros(3), np.full(joints, 1 / settings.bias_time), 0.0]
-        self._kept = alive[:, :, None] * alive[:, None, :]
-        self._decay = self._kept * (decay[:, None] + decay)
+        self._alive, self._decay = alive[:, None], (alive * decay)[:, None]
         drift = np.full((_MODES, 1), settings.steady_drift)
         drift[[_LIFTING, _PUSHING]] = settings.changing_drift
         diffusion = np.c_[_AXES * drift**2, np.tile(2 * decay[3:], (_MODES, 1))]
@@ -94,17 +95,20 @@ class ForceFilter:
         noise: Array,
         bias: Array,
         jaw: Array | int,
+        novelty: Array,
     ) -> None:
         """Take the least and most external torque of each joint, and its errors' sizes [N·m].
 
-        `noise` is the quick error and `bias` the slow one. `jaw` is a `JAW_` state.
+        `noise` is the quick error and `bias` the slow one. `jaw` is a `JAW_` state. `novelty`, in
+        0...1, is how much is going on: with little, the modes' weights hardly change.
         """
         batch = dt.shape[:-1]
         if self._moments is None:
             self._moments = np.broadcast_to(self._start, batch + self._start.shape)
             self._observe = np.zeros((*batch, 1, self._size, len(self._identity)))
         step = np.minimum(dt, _LONGEST_STEP)[..., None]
-        prior, mean, covariance = self._predict(self._moments, step, jaw)
+        rates = self._rates[jaw] * np.sqrt(novelty)[..., None]
+        prior, mean, covariance = self._predict(self._moments, step, rates)
 
         observe = self._observe
         observe[..., 0, :3, :] = jacobian
@@ -127,22 +131,23 @@ class ForceFilter:
         tail = self._settings.tail
         distance = (surprise.swapaxes(-1, -2) @ precision @ surprise)[..., 0, 0]
         fit = np.sqrt(np.linalg.det(precision * scatter)) * (tail + distance) ** (-tail / 2 - 1)
-        weights = prior * fit
+        weights = prior * fit**novelty
         weights = weights / np.add.reduce(weights, -1, keepdims=True) + 1e-12
         # Rounding errors grow unless the matrices are kept symmetric.
         self._moments = (moments + moments.swapaxes(-1, -2)) * (weights / 2)[..., None, None]
         overall = np.add.reduce(self._moments, -3)
         self.force = overall[..., -1, :3]
         self.variance = overall.diagonal(0, -2, -1)[..., :3] - self.force * self.force
-        self.hidden = covariance[..., _PUSHING, :, :].diagonal(0, -2, -1)[..., :3]
         self.loaded = 1 - weights[..., _FREE]
 
-    def _predict(self, weighted: Array, step: Array, jaw: Array | int) -> tuple[Array, ...]:
+    def _predict(self, weighted: Array, step: Array, rates: Array) -> tuple[Array, ...]:
         """Return each mode's probability, mean (as a row) and covariance, `step` seconds on."""
         flat = weighted.reshape(*weighted.shape[:-2], -1)
-        mixed = flat + (self._rates[jaw] * step) @ flat
+        mixed = flat + (rates * step) @ flat
         moments = (mixed / mixed[..., -1:]).reshape(weighted.shape)
-        moments = moments * self._kept + (self._diffusion - self._decay * moments) * step[..., None]
+        step = step[..., None]
+        kept = self._alive - self._decay * step
+        moments = moments * (kept.swapaxes(-1, -2) @ kept) + self._diffusion * step
         mean = moments[..., -1:, :]
         return mixed[..., -1], mean, moments - mean.swapaxes(-1, -2) @ mean
 
@@ -157,6 +162,7 @@ def _mode_rates(settings: FilterSettings, jaw: int) -> Array:
     rates[_FREE, [_LIFTING, _PUSHING]] = settings.end_rate
     if jaw == JAW_SQUEEZING:
         rates[_LIFTING, _FREE] = settings.gripped_onset_rate
+        rates[_FREE, _LIFTING] = settings.gripped_end_rate
     if jaw == JAW_LETTING_GO:
         rates[_FREE, [_WEIGHT, _LIFTING]] = settings.release_rate
     return rates - np.diag(rates.sum(axis=0))

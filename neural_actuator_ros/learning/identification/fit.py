@@ -28,8 +28,9 @@ _MASS_SCALE_PRIOR = 0.05
 _TOOL_MASS_PRIOR = 0.04  # kg
 _LEAST_TOOL_MASS = -0.04  # kg
 _TOOL_MOMENT_PRIOR = 0.003  # kg·m
-_ZERO_PRIOR = 0.03  # rad
-_TYPICAL_ERROR = 0.005  # rad; larger errors count less and less, as rough labels cause them
+_ZERO_PRIOR = 0.05  # rad
+# Errors beyond the typical count less and less: rough labels and unlabelled touches cause them.
+_TYPICAL_ERROR = (0.0005, 0.005)  # rad; follows the fit within this range
 _INDEPENDENT_TIME = 1.0  # s between errors that tell something new
 _NUDGE = 0.02  # finite difference, in logarithms; wide enough to span the encoder's steps
 _LINK_NUDGE = 0.2  # the same for the links, in their priors' units
@@ -51,8 +52,9 @@ def fit_dynamics(arm: ArmType, start: Profile, windows: Windows) -> Fit:
     problem = _Problem(arm, start, windows)
     point = np.zeros(problem.size)
     error = before = problem.errors([point])[:, 0]
-    cost = problem.cost(point, error)
     for _ in range(_ITERATIONS):
+        problem.rescale(error)
+        cost = problem.cost(point, error)
         hessian, gradient = problem.normal_equations(point, error)
         scale = np.diag(np.diag(hessian))
         newton = -np.linalg.solve(hessian, gradient)
@@ -67,7 +69,7 @@ def fit_dynamics(arm: ArmType, start: Profile, windows: Windows) -> Fit:
         best = int(np.nanargmin(costs))
         gain = cost - costs[best]
         if gain > 0:
-            point, error, cost = trials[best], errors[:, best], costs[best]
+            point, error = trials[best], errors[:, best]
         if gain < 3e-4 * cost:
             break
     return Fit(problem.profile(point), *(np.abs(e).mean(axis=(0, 1)) for e in (error, before)))
@@ -119,8 +121,13 @@ class _Problem:
         links = np.array([point[self._split :] for point in points])
         return self._replay(np.array([self._logs(point) for point in points]), links)
 
+    def rescale(self, error: Array) -> None:
+        """Trust the recordings more as the replay comes closer to them."""
+        worst = np.abs(error[..., self._arm.arm_joints]).mean(axis=(0, 1)).max()
+        self._typical = float(np.clip(2 * worst, *_TYPICAL_ERROR))
+
     def cost(self, point: Array, error: Array) -> float:
-        misfit = 2 * np.log1p((error / _TYPICAL_ERROR) ** 2 / 3) * self._weight * self._scored
+        misfit = 2 * np.log1p((error / self._typical) ** 2 / 3) * self._weight * self._scored
         return float(misfit.sum() + point @ point / 2)
 
     def normal_equations(self, point: Array, error: Array) -> tuple[Array, Array]:
@@ -131,7 +138,7 @@ class _Problem:
         links = point[self._split :] + _LINK_NUDGE * nudges[:, count:]
         slopes = self._replay(logs, links) - error[:, None]
         slopes /= np.r_[[_NUDGE] * count, [_LINK_NUDGE] * link_count][:, None, None]
-        weight = 4 * self._weight * self._scored / (3 * _TYPICAL_ERROR**2 + error**2)
+        weight = 4 * self._weight * self._scored / (3 * self._typical**2 + error**2)
         hessian, gradient = np.eye(self.size), point.copy()
         for joint in range(error.shape[-1]):
             chain = np.zeros((count + link_count, self.size))

@@ -13,6 +13,7 @@ from neural_actuator_ros.sensing.mechanics import Mechanics
 
 _SETTLE_ROWS = 15
 _MIN_MOVING_ROWS = 300
+_LEAST_NOISE = 0.03  # N·m, for what the fitted motions did not show
 _SLOW, _FAST = 0.03, 0.6  # rad/s
 _ENOUGH = 2.0  # s of each kind of motion
 _MIN_RANGE = 0.8  # rad
@@ -37,9 +38,8 @@ def with_torque_noise(arm: ArmType, profile: Profile, windows: Windows) -> Profi
     noise = profile.servos.torque_noise.copy()
     for joint, error in enumerate(np.vstack(errors).T[arm.arm_joints]):
         if np.isfinite(error).sum() >= _MIN_MOVING_ROWS:
-            # The 80th percentile of a normal's size is 1.28 deviations. The floor stands for what
-            # the fitted motions did not show.
-            noise[joint] = np.hypot(np.nanpercentile(error, 80) / 1.28, 0.02)
+            # The 80th percentile of a normal's size is 1.28 deviations.
+            noise[joint] = np.hypot(np.nanpercentile(error, 80) / 1.28, _LEAST_NOISE)
     return replace(profile, servos=replace(profile.servos, torque_noise=noise))
 
 

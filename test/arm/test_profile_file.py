@@ -1,0 +1,64 @@
+from dataclasses import fields, replace
+
+import numpy as np
+import pytest
+
+from neural_actuator_ros import InputError
+from neural_actuator_ros.arm.arm_type import load_arm_type
+from neural_actuator_ros.arm.profile import load_profile, save_profile
+from neural_actuator_ros.arm.rigid_body import GRAVITY, RigidBody
+
+ARM = load_arm_type("so101")
+TEXT = ARM.default_profile.read_text()
+
+
+def test_a_saved_profile_loads_whole(tmp_path):
+    profile = replace(load_profile(ARM), identified=True, baseline={"play": np.arange(6) / 100})
+    save_profile(profile, tmp_path / "arm.yaml")
+    loaded = load_profile(ARM, tmp_path / "arm.yaml")
+    for field in fields(profile.servos):
+        assert getattr(loaded.servos, field.name) == pytest.approx(
+            getattr(profile.servos, field.name)
+        )
+    assert loaded.baseline["play"] == pytest.approx(profile.baseline["play"])
+    for name in ("identified", "source", "trained_on", "mass_scale", "tool_mass", "tool_moment"):
+        assert getattr(loaded, name) == getattr(profile, name)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_profile_saved_on_windows_is_the_same(tmp_path, encoding):
+    (tmp_path / "arm.yaml").write_text(TEXT, encoding=encoding, newline="\r\n")
+    loaded = load_profile(ARM, tmp_path / "arm.yaml")
+    assert loaded.servos.coulomb == pytest.approx(load_profile(ARM).servos.coulomb)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("format_version: 1", "format_version: 2", "format version 2.*Update"),
+        ("robot: so101", "robot: omx", "for the arm type 'omx'"),
+        ("max_duty: 0.5", "max_duty: 0,5", "gripper.max_duty.*decimal point"),
+        ("max_duty: 0.5", "max_duty: .nan", "gripper.max_duty"),
+        ("elbow_flex:", "elbow:", "lacks `joints.elbow_flex"),
+        ("joints:", "joints: [", "not valid YAML"),
+    ],
+)
+def test_a_damaged_profile_is_refused_by_name(tmp_path, old, new, message):
+    (tmp_path / "arm.yaml").write_text(TEXT.replace(old, new))
+    with pytest.raises(InputError, match=message):
+        load_profile(ARM, tmp_path / "arm.yaml")
+
+
+def test_an_added_tool_weighs_what_a_payload_there_would():
+    profile, center = load_profile(ARM), np.array([0.03, -0.02, 0.05])
+    moment = tuple(np.array(profile.tool_moment) + 0.1 * center)
+    fitted = RigidBody(ARM, replace(profile, tool_mass=profile.tool_mass + 0.1, tool_moment=moment))
+    carried, bare = RigidBody(ARM, profile), RigidBody(ARM, profile)
+    carried.set_payload(0.1, center)
+    for body in (fitted, carried, bare):
+        body.move_to(ARM.home + 0.3)
+    assert fitted.gravity_torque() == pytest.approx(carried.gravity_torque())
+    carried.set_payload(0.1, np.zeros(3))
+    carried.move_to(ARM.home + 0.3)
+    extra = carried.gravity_torque() - bare.gravity_torque()
+    assert extra == pytest.approx(0.1 * GRAVITY * bare.jacobian[2], abs=1e-9)

@@ -1,0 +1,112 @@
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from neural_actuator_ros.arm.arm_type import load_arm_type
+from neural_actuator_ros.arm.profile import load_profile
+from neural_actuator_ros.cli.main import COMMANDS, main
+from neural_actuator_ros.recordings.load import load_recording
+from neural_actuator_ros.recordings.nad import write_nad
+from neural_actuator_ros.sensing.offline import estimate_trajectory
+from neural_actuator_ros.simulation.scenarios import make_scenario, record
+from neural_actuator_ros.simulation.simulator import Simulator
+
+ARM = load_arm_type("so101")
+
+
+@pytest.fixture(scope="module")
+def file(tmp_path_factory):
+    path = tmp_path_factory.mktemp("recording") / "lift.csv"
+    write_nad(record(make_scenario("demo", ARM), Simulator(ARM), duration=7), path)
+    return path
+
+
+def run(*arguments):
+    return main([str(argument) for argument in arguments])
+
+
+def edited(file, folder, change):
+    rows = [line.split(",") for line in file.read_text().splitlines()]
+    change(rows)
+    (folder / "edited.csv").write_text("".join(",".join(row) + "\n" for row in rows))
+    return folder / "edited.csv"
+
+
+def test_estimate_writes_the_apis_numbers_and_a_plot(file, tmp_path):
+    assert run("estimate", file, "--out", tmp_path / "e.csv", "--plot", tmp_path / "e.png") == 0
+    table = np.genfromtxt(tmp_path / "e.csv", delimiter=",", names=True)
+    assert table.dtype.names[:9] == (
+        *("timestamp", "force_x", "force_y", "force_z", "sigma_x", "sigma_y", "sigma_z"),
+        *("contact", "external_torque1"),
+    )
+    assert table.dtype.names[14:] == tuple(f"condition{n}" for n in range(1, 7))
+    expected = estimate_trajectory(load_recording(file))
+    assert table["force_z"] == pytest.approx(expected.force[:, 2], abs=1e-6)
+    assert table["force_z"][-1] == pytest.approx(-2.94, abs=0.5)
+    assert (tmp_path / "e.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_nan_and_a_gap_cost_a_row_each_and_are_named(file, tmp_path, caplog):
+    def damage(rows):
+        rows[50][2] = "nan"
+        del rows[100:160]
+
+    assert run("estimate", edited(file, tmp_path, damage), "--out", tmp_path / "e.csv") == 0
+    force = np.genfromtxt(tmp_path / "e.csv", delimiter=",", names=True)["force_z"]
+    assert np.flatnonzero(np.isnan(force)).tolist() == [49, 99]
+    assert "shoulder_lift is NaN" in caplog.text and "gap" in caplog.text
+
+
+@pytest.mark.parametrize("command", ["estimate", "simulate", "identify"])
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda rows: rows.insert(300, rows[10]), "backwards"),
+        (lambda rows: rows.__setitem__(0, ["a", "b"]), "header"),
+        (lambda rows: rows.__delitem__(slice(1, None)), "no "),
+    ],
+)
+def test_a_bad_file_gives_a_message_and_no_output(file, tmp_path, capsys, command, change, cause):
+    assert run(command, edited(file, tmp_path, change), "--out", tmp_path / "out") == 1
+    assert cause in capsys.readouterr().err
+    assert [path.name for path in tmp_path.iterdir()] == ["edited.csv"]
+
+
+@pytest.mark.parametrize("command", ["estimate", "simulate", "identify"])
+def test_an_input_is_never_replaced(file, command):
+    before = file.read_bytes()
+    assert run(command, file, "--out", file, "--force") == 1
+    assert file.read_bytes() == before
+
+
+def test_simulate_reads_only_the_first_pose_the_goals_and_the_labels(file, tmp_path):
+    def freeze(rows):
+        for row in rows[2:]:
+            row[1:7], row[13:43] = rows[1][1:7], rows[1][13:43]
+
+    assert run("simulate", edited(file, tmp_path, freeze), "--out", tmp_path / "s.csv") == 0
+    error = load_recording(tmp_path / "s.csv").position - load_recording(file).position
+    assert np.degrees(np.abs(error[:, :5]).mean()) < 0.1
+
+
+def test_identify_writes_a_profile_and_reports_the_fit(file, tmp_path, capsys):
+    assert run("identify", file, "--out", tmp_path / "arm.yaml") == 0
+    assert load_profile(ARM, tmp_path / "arm.yaml").identified
+    report = capsys.readouterr().out
+    assert "The fit is good" in report and "Move wrist_roll" in report
+
+
+def test_every_command_has_help_without_loading_heavy_libraries():
+    script = (
+        "import contextlib, sys\n"
+        "from neural_actuator_ros.cli.main import COMMANDS, main\n"
+        "for name in COMMANDS:\n"
+        "    with contextlib.suppress(SystemExit):\n"
+        "        main([name, '--help'])\n"
+        "assert not {'torch', 'mujoco', 'rclpy', 'matplotlib', 'scipy'} & set(sys.modules)\n"
+    )
+    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert result.returncode == 0, result.stderr
+    assert all(f"neural-actuator {name}" in result.stdout for name in COMMANDS)
