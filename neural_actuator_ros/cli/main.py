@@ -19,6 +19,8 @@ COMMANDS = {
     "simulate": "predict a recording from its first pose, goals and force labels",
     "train": "train a model",
     "evaluate": "score models and baselines on recordings held out",
+    "label": "add force, contact phase and sampling weight to a LeRobot dataset",
+    "health": "report each motor's condition and its trend over recordings",
     "doctor": "check an arm's bus and servos, without writing to them",
     "emulate": "put a simulated arm behind a serial device",
     "bag-to-csv": "convert a bag to a NAD file",

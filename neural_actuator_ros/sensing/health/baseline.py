@@ -1,0 +1,76 @@
+"""What a healthy arm leaves unexplained by its own profile."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from neural_actuator_ros.arm.arm_type import ArmType
+from neural_actuator_ros.arm.frame import Array
+from neural_actuator_ros.arm.profile import Profile
+from neural_actuator_ros.arm.trajectory import Trajectory
+from neural_actuator_ros.sensing.health.backlash import Backlash
+from neural_actuator_ros.sensing.health.block import Block, Sampler
+from neural_actuator_ros.sensing.health.playback import play
+from neural_actuator_ros.sensing.health.tool_force import off_the_table
+
+_STRETCH = 20.0  # s in which friction is measured once
+_MOST_FRAMES = 25_000  # more would only cost time
+_LEAST_SAMPLES = 10  # each way in a stretch
+_NORMAL = 1.48  # standard deviations in a median error
+_LEAST_COUNT = 4  # of stretches or turns
+
+
+def measure_baseline(
+    arm: ArmType, profile: Profile, recordings: Sequence[Trajectory]
+) -> dict[str, Array]:
+    """Return `Profile.baseline` for a profile that was fitted to these recordings.
+
+    Each joint gets its usual `friction` beyond the profile's and the `scatter` about that [N·m], and
+    the `play` that it loses in a turn [rad]. What the recordings do not show is 0.
+    """
+    if arm.servo.senses_torque:
+        return {}
+    frictions: list[list[float]] = [[] for _ in arm.joints]
+    errors: list[list[float]] = [[] for _ in arm.joints]
+    plays: list[list[float]] = [[] for _ in arm.joints]
+    for stretch in _stretches(recordings):
+        blocks, backlash = list(_free_blocks(stretch, profile)), Backlash(profile.servos.viscous)
+        for block in blocks:
+            for joint, lost in backlash.update(block):
+                plays[joint].append(lost)
+        if not blocks:
+            continue
+        excess = np.concatenate([block.excess for block in blocks])
+        heading = np.concatenate([block.heading * block.trusted for block in blocks])
+        for joint, found in enumerate(frictions):
+            up, down = (excess[heading[:, joint] == way, joint] for way in (1, -1))
+            if min(len(up), len(down)) >= _LEAST_SAMPLES:
+                found.append(float(np.median(up) - np.median(down)) / 2)
+                errors[joint] += [*up, *-down]
+    friction = _medians(frictions)
+    apart = [np.abs(np.array(e) - f).tolist() for e, f in zip(errors, friction, strict=True)]
+    return {"friction": friction, "scatter": _NORMAL * _medians(apart), "play": _medians(plays)}
+
+
+def _stretches(recordings: Sequence[Trajectory]) -> list[Trajectory]:
+    stretches = []
+    for recording in recordings:
+        rows = max(round(_STRETCH / max(recording.period, 1e-3)), 1)
+        stretches += [recording[start : start + rows] for start in range(0, len(recording), rows)]
+    share = min(_MOST_FRAMES / max(sum(map(len, stretches)), 1), 1.0)
+    kept = np.linspace(0, len(stretches) - 1, round(len(stretches) * share))
+    return [stretches[round(index)] for index in kept]
+
+
+def _free_blocks(stretch: Trajectory, profile: Profile) -> Iterator[Block]:
+    sampler = Sampler()
+    free = stretch[~stretch.force_or_zero().any(axis=1)]
+    for frame, mechanics, broken in play([free], profile):
+        if broken:
+            sampler.reset()
+        if mechanics and (samples := sampler.add(frame.time, mechanics)):
+            yield off_the_table(Block.of(stretch.arm, mechanics.servos, samples))
+
+
+def _medians(values: list[list[float]]) -> Array:
+    return np.array([np.median(v) if len(v) >= _LEAST_COUNT else 0.0 for v in values])
