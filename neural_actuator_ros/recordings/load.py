@@ -15,6 +15,7 @@ from neural_actuator_ros.recordings.bag_paths import (
     is_storage_file,
     unfinished_bag,
 )
+from neural_actuator_ros.recordings.lerobot.layout import is_arm_of_dataset, is_dataset
 from neural_actuator_ros.recordings.nad import iter_nad
 from neural_actuator_ros.recordings.screening import concatenate
 
@@ -51,6 +52,8 @@ def iter_recording(
 ) -> Iterator[Trajectory]:
     """Yield a NAD file or a bag a few thousand frames at a time, and log its flaws at the end.
 
+    A LeRobot dataset comes an episode at a time, each with its own `source`, after a gap in time.
+
     Args:
         robot: The arm type, where the recording does not show it.
         labels: Whether to read the force labels.
@@ -58,6 +61,10 @@ def iter_recording(
             increases, and NaN remains only in temperatures and in columns without any reading.
     """
     path = locate(path)
+    if is_dataset(path) or is_arm_of_dataset(path):
+        from neural_actuator_ros.recordings.lerobot.reader import iter_dataset
+
+        return iter_dataset(path, robot, every_row=every_row)
     if path.is_dir() or is_storage_file(path) or path.suffix == ".bag":
         from neural_actuator_ros.recordings.bag import iter_bag
 
@@ -66,7 +73,7 @@ def iter_recording(
 
 
 def find_recordings(paths: Iterable[str | Path]) -> list[Path]:
-    """Replace each folder by the NAD files and bags under it, in name order, each once."""
+    """Replace each folder by the NAD files, bags and datasets under it, sorted, each once."""
     found: dict[Path, Path] = {}
     for path in map(locate, paths):
         inside = list(_walk(path)) if path.is_dir() else [path]
@@ -80,7 +87,7 @@ def find_recordings(paths: Iterable[str | Path]) -> list[Path]:
 def locate(path: str | Path) -> Path:
     """Return where the recording that a user means by `path` is."""
     path = Path(path).expanduser()
-    if path.exists():
+    if path.exists() or is_arm_of_dataset(path):
         return path.parent if path.name == METADATA else path
     if unfinished := unfinished_bag(path):
         logger.warning("%s was never finished; reading what is saved in %s.", path, unfinished)
@@ -92,7 +99,8 @@ def _walk(folder: Path) -> Iterator[Path]:
     paths = sorted(p for p in folder.iterdir() if not p.name.startswith((".", "__MACOSX")))
     tables = [path for path in paths if path.suffix.lower() in _NAD_SUFFIXES]
     # A CSV file inside a bag's folder is the bag once more; one beside a bare file need not be.
-    if is_bag_folder(folder) and (not tables or (folder / METADATA).exists()):
+    is_bag = is_bag_folder(folder) and (not tables or (folder / METADATA).exists())
+    if is_bag or is_dataset(folder):
         yield folder
         return
     for path in paths:

@@ -1,0 +1,48 @@
+"""`neural-actuator label`."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from tyro.conf import Positional, UseAppendAction, arg
+
+
+def main(
+    dataset: Positional[Path],
+    out: Path,
+    units: Literal["degrees", "range", "legacy"] | None = None,
+    calibration: Annotated[UseAppendAction[tuple[str, ...]], arg(metavar="FILE")] = (),
+    profile: Annotated[UseAppendAction[tuple[str, ...]], arg(metavar="FILE")] = (),
+    model: str = "default",
+    weights: Annotated[tuple[float, float, float], arg(metavar="FREE PRE CONTACT")] = (1, 5, 1),
+    robot: str | None = None,
+    workers: int | None = None,
+    force: bool = False,
+) -> None:
+    """Copy a LeRobot dataset, adding force, contact phase and sampling weight to each frame.
+
+    After an interruption, the same command goes on where it stopped.
+
+    Args:
+        dataset: The folder of an SO-101 dataset of format v2.1 or v3.0. It is never changed.
+        out: The folder to write.
+        units: Of the joint values, if the dataset does not show them; range is -100...100.
+        calibration: The follower's LeRobot calibration file or ID, once for each arm.
+        profile: A profile from `identify`, or `default`, once for each arm; otherwise one is
+            fitted to the dataset's free motion.
+        model: default, physics, momentum-observer, neural-actuator, or a model folder.
+        weights: Sampling weights of free, pre-contact and contact frames.
+        robot: so101 or a YAML file, if the dataset does not show which.
+        workers: How many processes estimate force; otherwise one for each core.
+        force: Overwrite an earlier labelled copy.
+    """
+    from neural_actuator_ros.learning.labelling.label import Options, label_dataset
+
+    options = Options(units, calibration, profile, model, robot, weights, workers, force)
+    unknown, *phases = label_dataset(dataset, out, options)
+    frames = unknown + sum(phases)
+    free, before, contact = (f"{count / frames:.0%}" for count in phases)
+    print(
+        f"Wrote {frames:,} frames to {out}: {free} free, {before} pre-contact, {contact} contact."
+    )
+    if unknown:
+        print(f"{unknown:,} frames have no estimate: their force is NaN, and their weight 0.")

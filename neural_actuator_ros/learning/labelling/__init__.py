@@ -1,0 +1,1 @@
+"""Labelling LeRobot datasets with force and contact phases, without torch."""

@@ -1,0 +1,154 @@
+"""From a LeRobot dataset to a copy with force, contact phase and sampling weight."""
+
+import logging
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+
+from neural_actuator_ros.arm.profile import Profile, load_profile, save_profile
+from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.learning.first import DEFAULT_WEIGHTS, UNKNOWN, phase_weights
+from neural_actuator_ros.learning.labelling.parts import Labeller
+from neural_actuator_ros.learning.labelling.workspace import job_key, workspace
+from neural_actuator_ros.learning.progress import Progress
+from neural_actuator_ros.output_folders import check_folder_output
+from neural_actuator_ros.outputs import atomic_output, check_distinct
+from neural_actuator_ros.recordings.lerobot.arms import (
+    SAMPLE_FRAMES,
+    ArmColumns,
+    check_one_each,
+    find_arms,
+)
+from neural_actuator_ros.recordings.lerobot.copying import (
+    Features,
+    copy_with_features,
+    dataset_files,
+    write_json,
+)
+from neural_actuator_ros.recordings.lerobot.dataset import Dataset, Episode, count_rows
+from neural_actuator_ros.recordings.lerobot.label_record import LabelRecord, profile_path
+from neural_actuator_ros.recordings.lerobot.layout import FORCE, LABELS, PHASE, WEIGHT
+from neural_actuator_ros.recordings.lerobot.units import Convention
+from neural_actuator_ros.sensing.models import load_force_model
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Options:
+    """The flags of `neural-actuator label`, which describes them."""
+
+    units: Convention | None = None
+    calibration: Sequence[str] = ()
+    profile: Sequence[str | Path] = ()
+    model: str = "default"
+    robot: str | None = None
+    weights: Sequence[float] = DEFAULT_WEIGHTS
+    workers: int | None = None
+    force: bool = False
+
+
+def label_dataset(root: Path, out: Path, options: Options) -> list[int]:
+    """Write the copy. Return how many frames are unknown, free, before contact and in contact."""
+    dataset, out = Dataset(root.expanduser()), out.expanduser().resolve()
+    _check(dataset, out, options)
+    sample = dataset.sample(SAMPLE_FRAMES)
+    arms = find_arms(dataset, sample, options.robot, options.units, options.calibration)
+    check_one_each("--profile", options.profile, [columns.prefix for columns in arms])
+    given = [load_profile(arms[0].arm, None if p == "default" else p) for p in options.profile]
+    load_force_model(options.model, arms[0].arm)
+    model = Path(options.model).expanduser()
+    model_files = list(dataset_files(model)) if model.is_dir() else []
+    record = LabelRecord(arms, str(model.resolve() if model_files else model), options.weights)
+    frames = sum(map(count_rows, dataset.data_files()))
+    if frames != (stated := dataset.info.get("total_frames", frames)):
+        logger.warning("%s has %d frames, though its description says %s.", root, frames, stated)
+
+    key = job_key([record.document(), repr(given)], chain(dataset_files(dataset.root), model_files))
+    with workspace(out, key) as folder:
+        copy, profiles = folder / "copy", []
+        for place, columns in enumerate(arms):
+            logger.info("%s: %s units.", columns.name, columns.units.convention)
+            if not (path := profile_path(copy, columns)).exists():
+                save_profile(given[place] if given else _fit(columns, sample, dataset), path)
+            # From the file, so that a resumed run and a live one get the same rounding.
+            profiles.append(load_profile(columns.arm, path))
+        labeller = Labeller(record, profiles, folder)
+        counts = _label(labeller, dataset, frames, options.workers or _cores())
+        logger.info("Writing the copy.")
+        write_json(copy / LABELS, record.document())
+        copy_with_features(dataset, copy, _features(arms), labeller.results())
+        check_folder_output(out, LABELS, "labelled dataset", force=options.force)
+        with atomic_output(out, force=options.force) as draft:
+            copy.rename(draft)
+    return counts
+
+
+def _check(dataset: Dataset, out: Path, options: Options) -> None:
+    check_distinct([out], inputs=[dataset.root])
+    if out.is_relative_to(dataset.root.resolve()):
+        raise InputError(f"{out} is inside the dataset, which is never changed. Choose another.")
+    check_folder_output(out, LABELS, "labelled dataset", force=options.force)
+    phase_weights([], options.weights)
+    if options.workers is not None and options.workers < 1:
+        raise InputError(f"--workers is {options.workers}. Give 1 or more.")
+    taken = [key for key in (FORCE, PHASE, WEIGHT) if key in dataset.info["features"]]
+    if taken and not (dataset.root / LABELS).exists():
+        raise InputError(f"{dataset.root} has a feature '{taken[0]}' of its own. Rename it first.")
+
+
+def _fit(columns: ArmColumns, sample: Sequence[Episode], dataset: Dataset) -> Profile:
+    from neural_actuator_ros.learning.labelling.own_profile import fit_own_profile
+
+    logger.info("%s: fitting its profile.", columns.name)
+    episodes = [columns.trajectory(episode, dataset.root)[:SAMPLE_FRAMES] for episode in sample]
+    own = fit_own_profile(episodes)
+    if own.fitted:
+        logger.info("%s: profile %s.", columns.name, own.account)
+    else:
+        logger.warning(
+            "%s: using the default profile, because %s. Expect false forces of up to about 1 N; "
+            "--profile takes one from `identify`.",
+            columns.name,
+            own.account,
+        )
+    return own.profile
+
+
+def _label(labeller: Labeller, dataset: Dataset, frames: int, workers: int) -> list[int]:
+    done = sum(len(block) for _, block in labeller.results())
+    progress = Progress(frames, done)
+
+    def report(more: int) -> None:
+        nonlocal done
+        done += more
+        progress.report(done, f"{done:,} frames")
+
+    labeller.run(dataset.episodes(), frames, workers, report)
+    counts = np.zeros(4, dtype=int)
+    for _, block in labeller.results():
+        counts += np.bincount(block[:, -2].astype(int) - UNKNOWN, minlength=4)
+    if counts[0] > frames / 2:
+        raise InputError(
+            f"Most frames of {dataset.root} give no estimate. Check that its timestamps are in "
+            "seconds and its actions are not NaN; `estimate` names the cause."
+        )
+    return counts.tolist()
+
+
+def _features(arms: Sequence[ArmColumns]) -> Features:
+    names = [f"{columns.prefix}force_{axis}" for columns in arms for axis in "xyz"]
+    return {
+        FORCE: {"dtype": "float32", "shape": [len(names)], "names": names},
+        PHASE: {"dtype": "int64", "shape": [1], "names": None},
+        WEIGHT: {"dtype": "float32", "shape": [1], "names": None},
+    }
+
+
+def _cores() -> int:
+    allowed = getattr(os, "sched_getaffinity", None)
+    return len(allowed(0)) if allowed else os.cpu_count() or 1

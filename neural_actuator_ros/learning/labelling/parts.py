@@ -1,0 +1,128 @@
+"""A dataset's labels, worked out a part at a time in several processes and kept on disk."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures.process import BrokenProcessPool
+from dataclasses import dataclass
+from itertools import chain, count, islice
+from pathlib import Path
+
+import numpy as np
+
+from neural_actuator_ros.arm.frame import Array
+from neural_actuator_ros.arm.profile import Profile
+from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.learning.first import contact_phases, phase_weights
+from neural_actuator_ros.outputs import atomic_output
+from neural_actuator_ros.recordings.lerobot.dataset import Episode
+from neural_actuator_ros.recordings.lerobot.label_record import LabelRecord
+from neural_actuator_ros.sensing.batch import estimate_episodes
+
+_FEWEST_FRAMES, _MOST_FRAMES = 5_000, 30_000  # in a part
+_PARTS = 8  # wanted of a small dataset; not tied to the cores, so that any computer can resume
+
+
+@dataclass(frozen=True)
+class Labeller:
+    """Labels episodes into `folder`, where a part's file appears once it is whole."""
+
+    record: LabelRecord
+    profiles: Sequence[Profile]
+    folder: Path
+
+    def run(
+        self, episodes: Iterable[Episode], frames: int, workers: int, report: Callable[[int], None]
+    ) -> None:
+        """Label the parts that are missing, and report how many frames are done as they finish."""
+        size = min(max(frames // _PARTS, _FEWEST_FRAMES), _MOST_FRAMES)
+        parts = enumerate(_cut(episodes, size))
+        missing = ((n, part) for n, part in parts if not self._path(n).exists())
+        first = list(islice(missing, 2))
+        if workers == 1 or len(first) < 2:
+            for number, part in chain(first, missing):
+                report(self.label(number, part))
+            return
+        context = multiprocessing.get_context("spawn")  # Arrow's threads do not survive a fork.
+        pool = ProcessPoolExecutor(workers, context, initializer=_end_with_parent)
+        running: set[Future[int]] = set()
+        try:
+            for number, part in chain(first, missing):
+                running.add(pool.submit(self.label, number, part))
+                while len(running) > workers:
+                    running = _collect(running, report)
+            while running:
+                running = _collect(running, report)
+        except BrokenProcessPool as error:
+            raise InputError(
+                "A worker was killed, perhaps for lack of memory. Run the same command again to "
+                "resume, with fewer --workers."
+            ) from error
+        finally:
+            pool.shutdown(wait=not running, cancel_futures=True)
+
+    def label(self, number: int, episodes: Sequence[Episode]) -> int:
+        """Write each frame's force on each arm, phase and weight. Return how many there are."""
+        arms = [
+            estimate_episodes(
+                [columns.trajectory(e, self.folder) for e in episodes], profile, self.record.model
+            )
+            for columns, profile in zip(self.record.arms, self.profiles, strict=True)
+        ]
+        blocks = []
+        for episode, *estimates in zip(episodes, *arms, strict=True):
+            force = np.hstack([estimate.force for estimate in estimates])
+            touching = np.any([estimate.in_contact for estimate in estimates], axis=0)
+            phases = contact_phases(episode.time, touching, np.isfinite(force).all(axis=1))
+            blocks.append(np.c_[force, phases, phase_weights(phases, self.record.weights)])
+        values = np.vstack(blocks).astype(np.float32)
+        with atomic_output(self._path(number), force=True) as draft:
+            np.savez(draft, values=values, episodes=[(e.index, len(e)) for e in episodes])
+        return len(values)
+
+    def results(self) -> Iterator[tuple[int, Array]]:
+        """Yield each episode's index and labels, in order, as far as they are done."""
+        for path in map(self._path, count()):
+            if not path.exists():
+                return
+            with np.load(path) as part:
+                indices, lengths = part["episodes"].T
+                blocks = np.split(part["values"], np.cumsum(lengths)[:-1])
+            yield from zip(indices.tolist(), blocks, strict=True)
+
+    def _path(self, number: int) -> Path:
+        return self.folder / f"{number}.npz"
+
+
+def _cut(episodes: Iterable[Episode], size: int) -> Iterator[list[Episode]]:
+    part, frames = [], 0
+    for episode in episodes:
+        part.append(episode)
+        if (frames := frames + len(episode)) >= size:
+            yield part
+            part, frames = [], 0
+    if part:
+        yield part
+
+
+def _collect(running: set[Future[int]], report: Callable[[int], None]) -> set[Future[int]]:
+    done, running = wait(running, return_when=FIRST_COMPLETED)
+    for future in done:
+        report(future.result())
+    return running
+
+
+def _end_with_parent() -> None:
+    """Without this, the workers of a killed command would wait for ever."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C: at once, and with no traceback.
+    parent = multiprocessing.parent_process()
+
+    def watch() -> None:
+        if parent:
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -1,0 +1,137 @@
+"""The one or two arms in a dataset: their columns and their units."""
+
+import logging
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from neural_actuator_ros.arm.arm_type import ArmType, load_arm_type
+from neural_actuator_ros.arm.trajectory import Trajectory
+from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.hardware.calibration_files import locate, read_calibration_file
+from neural_actuator_ros.recordings.lerobot.dataset import Dataset, Episode
+from neural_actuator_ros.recordings.lerobot.layout import ACTION, INFO, STATE
+from neural_actuator_ros.recordings.lerobot.units import Convention, Units, find_units
+
+logger = logging.getLogger(__name__)
+
+SAMPLE_FRAMES = 18_000
+"""How much of a dataset is looked at for its units and its profile: ten minutes."""
+
+_SO_ARM = re.compile(r"so[-_ ]?(arm)?[-_ ]?10[01]|so_follower|lekiwi")
+
+
+@dataclass(frozen=True, eq=False)
+class ArmColumns:
+    """Where one arm's joints are in the state and the action.
+
+    Attributes:
+        prefix: What its joints' names start with, such as `left_`.
+    """
+
+    arm: ArmType
+    prefix: str
+    state: list[int]
+    action: list[int]
+    units: Units
+
+    @property
+    def name(self) -> str:
+        return self.prefix.rstrip("_.-/") or "arm"
+
+    def trajectory(self, episode: Episode, root: Path) -> Trajectory:
+        position = self.units.position(episode.state[:, self.state])
+        goal = self.units.goal(episode.action[:, self.action])
+        source = f"{root}, episode {episode.index}"
+        return Trajectory(self.arm, episode.time, position, goal, source=source)
+
+
+def find_arms(
+    dataset: Dataset,
+    sample: Sequence[Episode],
+    robot: str | Path | ArmType | None = None,
+    convention: Convention | None = None,
+    calibrations: Sequence[str] = (),
+) -> list[ArmColumns]:
+    """Return the arms in the order of their columns. `calibrations` are paths or LeRobot IDs."""
+    arm = _arm_type(dataset, robot)
+    columns = joint_columns(dataset, arm)
+    check_one_each("--calibration", calibrations, list(columns))
+    files = [read_calibration_file(locate(name, leader=False), arm) for name in calibrations]
+    measured = np.concatenate([episode.state for episode in sample])
+    arms = []
+    for place, (prefix, (state, action)) in enumerate(columns.items()):
+        try:
+            units = find_units(
+                arm,
+                measured[:, state],
+                convention=convention,
+                calibration=files[place] if files else None,
+                legacy_names=prefix == "main_",
+            )
+        except InputError as error:
+            which = f", {prefix}*" if len(columns) > 1 else ""
+            raise InputError(f"{dataset.root}{which}: {error}") from error
+        arms.append(ArmColumns(arm, prefix, state, action, units))
+    return arms
+
+
+def check_one_each(flag: str, given: Sequence[object], prefixes: Sequence[str]) -> None:
+    if given and len(given) != len(prefixes):
+        order = f", in the order {', '.join(f'{p}*' for p in prefixes)}" * (len(prefixes) > 1)
+        raise InputError(
+            f"The dataset has {len(prefixes)} arm(s), and {flag} was given {len(given)} time(s). "
+            f"Give it once for each arm{order}."
+        )
+
+
+def joint_columns(dataset: Dataset, arm: ArmType) -> dict[str, tuple[list[int], list[int]]]:
+    """Return the places of each arm's joints in the state and the action, by prefix."""
+    state, action = (_names(dataset, key, arm) for key in (STATE, ACTION))
+    first, columns = arm.joint_names[0], {}
+    for prefix in [name.removesuffix(first) for name in state if name.endswith(first)] or [""]:
+        wanted = [prefix + joint for joint in arm.joint_names]
+        for key, names in ((STATE, state), (ACTION, action)):
+            if missing := [name for name in wanted if name not in names]:
+                raise InputError(
+                    f"In {dataset.root}, '{key}' has no {missing[0]}, only {', '.join(names)}. "
+                    "Force needs every joint's position and goal: record in joint space."
+                )
+        columns[prefix] = [state.index(n) for n in wanted], [action.index(n) for n in wanted]
+    return columns
+
+
+def _names(dataset: Dataset, key: str, arm: ArmType) -> list[str]:
+    feature = dataset.info["features"][key]
+    names: Any = feature.get("names")
+    if isinstance(names, dict) and len(names) == 1:  # Early datasets nest them under "motors".
+        (names,) = names.values()
+    if not isinstance(names, list) or [len(names)] != feature.get("shape"):
+        raise InputError(
+            f"{dataset.root / INFO} does not name each value of '{key}'. Add its `names`, "
+            f"such as {', '.join(f'{name}.pos' for name in arm.joint_names)}."
+        )
+    return [str(name).removesuffix(".pos") for name in names]
+
+
+def _arm_type(dataset: Dataset, robot: str | Path | ArmType | None) -> ArmType:
+    kind = str(dataset.info.get("robot_type")).lower()
+    # Koch arms and LeRobot's OMX have the same joint names, so those prove nothing.
+    if robot is None and not _SO_ARM.search(kind):
+        raise InputError(
+            f"{dataset.root} is of the robot type '{kind}', and only SO-101 datasets can be read. "
+            "If it is one, pass --robot so101."
+        )
+    if robot is None and "100" in kind:
+        logger.warning("%s is of an SO-100, which is taken for an SO-101.", dataset.root)
+    arm = load_arm_type(robot or "so101")
+    if arm.servo.name != "sts3215":
+        raise InputError(
+            f"LeRobot's units are known only for arms with STS3215 servos, not the {arm.name}. "
+            "Give an SO-101 dataset."
+        )
+    return arm

@@ -1,0 +1,153 @@
+"""Copying a dataset with more features. A file that is there already is taken as finished."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from neural_actuator_ros.arm.frame import Array
+from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.outputs import atomic_output
+from neural_actuator_ros.recordings.lerobot.dataset import (
+    Dataset,
+    count_rows,
+    episode_tables,
+    read_json,
+    record_batches,
+)
+from neural_actuator_ros.recordings.lerobot.layout import INFO, STATS
+from neural_actuator_ros.recordings.lerobot.statistics import EpisodeStatistics
+
+Features = Mapping[str, Mapping[str, Any]]
+"""Entries of `meta/info.json`, each with a `dtype`, a `shape` of one number, and `names`."""
+
+_EPISODE_STATS = "meta/episodes_stats.jsonl"
+
+
+def dataset_files(root: Path) -> Iterator[Path]:
+    """Yield all files in a fixed order, without hidden folders such as `.git` and `.cache`."""
+    for path in sorted(root.iterdir()):
+        if not path.is_dir():
+            yield path
+        elif not path.name.startswith(".") and not root.resolve().is_relative_to(path.resolve()):
+            yield from dataset_files(path)
+
+
+def copy_with_features(
+    dataset: Dataset, target: Path, features: Features, values: Iterator[tuple[int, Array]]
+) -> None:
+    """Fill the folder `target`. `values` has each episode's index and its features side by side."""
+    widths = {key: feature["shape"][0] for key, feature in features.items()}
+    with tempfile.TemporaryFile(dir=target) as scratch:
+        statistics = EpisodeStatistics(widths, scratch, quantiles=dataset.version != "v2.1")
+        for source in dataset.data_files():
+            copy, rows = target / source.relative_to(dataset.root), count_rows(source)
+            mine = _take(values, rows, statistics)
+            if not copy.exists():
+                tables = zip(episode_tables(source), mine, strict=True)
+                _write(source, copy, (with_features(t, features, v) for (_, t), v in tables))
+            for _ in mine:  # A finished file's episodes still count in the statistics.
+                pass
+        for source in dataset_files(dataset.root):
+            name = source.relative_to(dataset.root).as_posix()
+            if not (target / name).exists():
+                _copy_other(source, target / name, name, features, statistics)
+
+
+def with_features(table: pa.Table, features: Features, values: Array) -> pa.Table:
+    """Return the table with these columns, which replace any of the same names."""
+    start = 0
+    for key, feature in features.items():
+        (width,) = feature["shape"]
+        column = pa.array(values[:, start : start + width].ravel().astype(feature["dtype"]))
+        if width > 1:
+            column = pa.FixedSizeListArray.from_arrays(column, width)
+        table, start = _with_column(table, key, column), start + width
+    return table
+
+
+def write_json(path: Path, document: Mapping[str, Any]) -> None:
+    with atomic_output(path, force=True) as draft:
+        draft.write_text(json.dumps(document, indent=4) + "\n", encoding="utf-8")
+
+
+def _take(
+    values: Iterator[tuple[int, Array]], rows: int, statistics: EpisodeStatistics
+) -> Iterator[Array]:
+    while rows > 0:
+        episode, block = next(values)
+        statistics.add(episode, block)
+        rows -= len(block)
+        yield block
+
+
+def _with_column(table: pa.Table, key: str, column: pa.Array) -> pa.Table:
+    if key in table.column_names:
+        table = table.drop_columns([key])
+    return table.append_column(key, column)
+
+
+def _write(source: Path, copy: Path, tables: Iterable[pa.Table]) -> None:
+    """Write one row group a table; LeRobot streams an episode at a time from those."""
+    with atomic_output(copy) as draft, ExitStack() as stack:
+        writer = None
+        for table in tables:
+            writer = writer or stack.enter_context(pq.ParquetWriter(draft, table.schema))
+            writer.write_table(table)
+        if writer is None:
+            shutil.copyfile(source, draft)
+
+
+def _copy_other(
+    source: Path, copy: Path, name: str, features: Features, statistics: EpisodeStatistics
+) -> None:
+    if name == INFO:
+        info = read_json(source)
+        write_json(copy, info | {"features": info["features"] | dict(features)})
+    elif name == STATS:
+        write_json(copy, read_json(source) | statistics.overall())
+    elif name == _EPISODE_STATS:
+        with (
+            _meta_errors(source),
+            atomic_output(copy) as draft,
+            source.open(encoding="utf-8") as lines,
+            draft.open("w", encoding="utf-8") as out,
+        ):
+            for entry in map(json.loads, filter(str.strip, lines)):
+                entry["stats"] |= statistics.of_episode(entry["episode_index"])
+                out.write(json.dumps(entry) + "\n")
+    elif name.startswith("meta/episodes/") and name.endswith(".parquet"):
+        with _meta_errors(source):
+            _write(source, copy, (_with_statistics(b, statistics) for b in record_batches(source)))
+    elif source.is_file():
+        with atomic_output(copy) as draft:
+            shutil.copyfile(source, draft)
+    elif not source.exists():
+        raise InputError(f"{source} links to nothing. Download the dataset in full.")
+
+
+def _with_statistics(batch: pa.RecordBatch, statistics: EpisodeStatistics) -> pa.Table:
+    table = pa.Table.from_batches([batch])
+    rows = [statistics.of_episode(int(index)) for index in np.array(batch["episode_index"])]
+    for key, named in rows[0].items():
+        for name in named:
+            column = pa.array([row[key][name] for row in rows])
+            table = _with_column(table, f"stats/{key}/{name}", column)
+    return table
+
+
+@contextmanager
+def _meta_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is damaged ({error!r}). Restore that file.") from error

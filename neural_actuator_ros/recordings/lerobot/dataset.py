@@ -1,0 +1,170 @@
+"""A dataset's description and its episodes, in the dataset's own units."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from neural_actuator_ros.arm.frame import Array
+from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.recordings.lerobot.layout import ACTION, INFO, STATE, is_dataset
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+VERSIONS = ("v2.1", "v3.0")
+_BATCH_ROWS = 1024  # few, because a row may hold pictures
+_SAMPLED_FILES = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Episode:
+    """One row a frame. Each action was sent just after its row's state was read."""
+
+    index: int
+    time: Array
+    state: Array
+    action: Array
+
+    def __len__(self) -> int:
+        return len(self.time)
+
+
+class Dataset:
+    """Reads an episode at a time, so that memory does not grow with the dataset."""
+
+    def __init__(self, root: Path) -> None:
+        if not is_dataset(root):
+            raise InputError(
+                f"{root} is no LeRobot dataset: it has no {INFO}. Give the dataset's folder on "
+                "this computer, usually ~/.cache/huggingface/lerobot/USER/NAME."
+            )
+        self.root, self.info = root, read_json(root / INFO)
+        self.version = self.info.get("codebase_version")
+        if self.version not in VERSIONS:
+            raise InputError(
+                f"{root} has LeRobot's format {self.version}, and this release reads "
+                f"{' and '.join(VERSIONS)}. Convert it with LeRobot, or update neural_actuator_ros."
+            )
+        features = self.info.get("features")
+        for key in (STATE, ACTION):
+            if not isinstance(features, dict) or not isinstance(features.get(key), dict):
+                raise InputError(
+                    f"{root} has no feature '{key}'. Force needs the joints' positions and their "
+                    "goals: give a dataset from `lerobot-record`."
+                )
+        if next(self.data_files(), None) is None:
+            raise InputError(f"{root} has no data/*/*.parquet. Download or record it in full.")
+
+    def data_files(self) -> Iterator[Path]:
+        """Yield the tables in the order in which LeRobot joins them."""
+        for chunk in sorted(self.root.glob("data/*")):
+            yield from sorted(chunk.glob("[!.]*.parquet"))
+
+    def episodes(self) -> Iterator[Episode]:
+        for path in self.data_files():
+            yield from self._episodes_in(path)
+
+    def sample(self, frames: int) -> list[Episode]:
+        """Return whole episodes from all over the dataset, about so many frames together."""
+        stride = -(-sum(1 for _ in self.data_files()) // _SAMPLED_FILES)
+        files = [path for place, path in enumerate(self.data_files()) if place % stride == 0]
+        share = frames / max(sum(map(count_rows, files)), 1)
+        chosen, owed = [], 0.0
+        for path in files:
+            for episode in self._episodes_in(path):
+                if (owed := owed + share * len(episode)) > 0:
+                    chosen.append(episode)
+                    owed -= len(episode)
+        if not chosen:
+            raise InputError(f"{self.root} has no frames. Record an episode first.")
+        return chosen
+
+    def _episodes_in(self, path: Path) -> Iterator[Episode]:
+        for index, table in episode_tables(path, ["timestamp", STATE, ACTION]):
+            time = _numbers(table, "timestamp", [1], path)[:, 0]
+            state, action = (
+                _numbers(table, key, self.info["features"][key].get("shape"), path)
+                for key in (STATE, ACTION)
+            )
+            yield Episode(index, time, state, action)
+
+
+def read_json(path: Path) -> dict[str, Any]:
+    try:
+        document = json.loads(path.read_bytes())
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read {path} ({error}). Restore that file.") from error
+    if not isinstance(document, dict):
+        raise InputError(f"{path} holds no JSON object. Restore that file.")
+    return document
+
+
+def count_rows(path: Path) -> int:
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        return int(pq.read_metadata(path).num_rows)
+    except (pa.ArrowException, OSError) as error:
+        raise _damaged(path, error) from error
+
+
+def record_batches(path: Path, columns: Sequence[str] | None = None) -> Iterator["pa.RecordBatch"]:
+    """Yield a table's rows a few at a time, however large its row groups are."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    try:
+        with pq.ParquetFile(path, buffer_size=1 << 16, pre_buffer=False) as file:
+            if missing := set(columns or ()) - set(file.schema_arrow.names):
+                raise InputError(f"{path} has no column '{min(missing)}'. Check the dataset.")
+            yield from file.iter_batches(_BATCH_ROWS, columns=columns, use_threads=False)
+    except (pa.ArrowException, OSError) as error:
+        raise _damaged(path, error) from error
+
+
+def episode_tables(
+    path: Path, columns: Sequence[str] | None = None
+) -> Iterator[tuple[int, "pa.Table"]]:
+    """Yield the index and the rows of each episode in a file."""
+    import pyarrow as pa
+
+    def pieces() -> Iterator[tuple[int, pa.RecordBatch]]:
+        for batch in record_batches(path, columns and [*columns, "episode_index"]):
+            indices = batch["episode_index"].to_numpy(zero_copy_only=False)
+            if indices.dtype.kind not in "iu" or (indices < 0).any():
+                raise InputError(f"{path} has a bad episode_index. Restore that file.")
+            starts = np.flatnonzero(np.diff(indices, prepend=-1))
+            for start, stop in zip(starts, [*starts[1:], len(batch)], strict=True):
+                yield int(indices[start]), batch.slice(start, stop - start)
+
+    for index, group in groupby(pieces(), key=lambda piece: piece[0]):
+        yield index, pa.Table.from_batches([batch for _, batch in group])
+
+
+def _numbers(table: "pa.Table", key: str, shape: Any, path: Path) -> Array:
+    import pyarrow as pa
+
+    column = table[key].combine_chunks()
+    if pa.types.is_nested(column.type):
+        column = column.flatten()
+    try:
+        values = column.to_numpy(zero_copy_only=False).astype(np.float64)
+        return values.reshape(len(table), *shape)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"In {path}, '{key}' is not {shape} numbers in every row, as {INFO} has it. "
+            "Check that both belong to one dataset."
+        ) from error
+
+
+def _damaged(path: Path, error: Exception) -> InputError:
+    return InputError(
+        f"{path} is no whole parquet file ({error}). Download it again; a recording that was "
+        "killed leaves its last file like this."
+    )
