@@ -10,10 +10,10 @@ BIN := .venv/bin
 # A ROS 2 that is sourced now, else the one that .venv was made for, else the rclpy wheels.
 MADE_FOR := $(shell cat .venv/ros 2>/dev/null)
 ROS := $(or $(ROS_DISTRO),$(MADE_FOR),wheels)
-PIP := $(BIN)/python -m pip install --quiet --constraint requirements/pins.txt
+PIP := $(BIN)/python -m pip install --quiet --use-pep517 --constraint requirements/pins.txt
 REQUIREMENTS := -r requirements/colcon.txt
-COLCON := PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/colcon --log-base build/log build \
-	--paths . --merge-install --symlink-install --cmake-args --no-warn-unused-cli -Wno-dev \
+COLCON := PATH="$(CURDIR)/$(BIN):$$PATH" $(BIN)/colcon --log-base build/log --log-level error \
+	build --paths . --merge-install --symlink-install --cmake-args --no-warn-unused-cli -Wno-dev \
 	-DBUILD_TESTING=OFF -DPython3_EXECUTABLE="$(CURDIR)/$(BIN)/python" \
 	-DPYTHON_EXECUTABLE="$(CURDIR)/$(BIN)/python"
 
@@ -61,7 +61,7 @@ endif
 	@touch $@
 
 .venv/installed-dev: .venv/installed
-	env -u PYTHONPATH $(PIP) --editable '.[classifiers,dev,download,train]'
+	env -u PYTHONPATH $(PIP) --editable '.[classifiers,dev,download,rl,train]'
 	@touch $@
 
 demo: setup

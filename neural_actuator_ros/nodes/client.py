@@ -62,10 +62,13 @@ class Client:
     def drain(self) -> None:
         """Take what has arrived from nodes that have ended."""
         deadline, before = time.monotonic() + 10.0, -1
-        while (total := sum(self.counts.values())) != before and time.monotonic() < deadline:
+        ours = (topics.TELEMETRY, topics.FORCE_ESTIMATE)
+        while (
+            total := sum(map(self.counts.__getitem__, ours))
+        ) != before and time.monotonic() < deadline:
             before = total
-            for _ in range(5):
-                self.spin(0.02)
+            for _ in range(2 * len(self.counts)):
+                self.spin(0.01)
 
     def find_arm(self, robot: str, timeout: float = 15.0) -> tuple[ArmType, ArmInfo]:
         """Wait for the running arm, and return its type (`robot`, if given) and description."""

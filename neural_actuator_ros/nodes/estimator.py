@@ -29,10 +29,6 @@ from neural_actuator_ros.srv import SetPayload
 
 _STALE_AFTER = 0.5  # s
 _PROBLEM_MEMORY = 3.0  # s for which one bad frame stays in the diagnostics
-_UNCALIBRATED = (
-    "Uncalibrated: this is the arm type's default profile. Run `neural-actuator sweep` and "
-    "`identify`, and give the result as `profile`."
-)
 
 
 class EstimatorNode(Node):
@@ -143,10 +139,7 @@ class EstimatorNode(Node):
             "unusable frames": str(self._unusable),
             "lost frames": str(self._lost),
         }
-        profile = Status.of(
-            "profile", [(Level.WARN, _UNCALIBRATED)] * (not self._profile.identified), {}
-        )
-        return [Status.of("force", findings, values), profile, *motors]
+        return [Status.of("force", findings, values), self._estimator.profile_status(), *motors]
 
     def _zero(self, request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         try:

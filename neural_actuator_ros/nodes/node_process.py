@@ -32,7 +32,6 @@ class NodeProcess:
             command += ["--params-file", str(params_file)]
         for key, value in parameters.items():
             command += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
-        self.name = name
         self.process = subprocess.Popen(
             command,
             stdin=subprocess.DEVNULL,

@@ -40,7 +40,7 @@ def test_a_launched_replay_ends_by_itself_with_every_row_in_rosbag2s_bag(graph, 
 
 
 @pytest.mark.parametrize("robot", ["so101", "omx"])
-def test_a_trajectory_goal_moves_an_emulated_arm_and_a_second_estimator_follows_it(graph, robot):
+def test_a_trajectory_goal_moves_the_arm_and_a_second_estimator_follows_it(graph, robot):
     pytest.importorskip("controller_manager_msgs")
     from control_msgs.action import FollowJointTrajectory, GripperCommand
     from rclpy.duration import Duration
@@ -61,8 +61,7 @@ def test_a_trajectory_goal_moves_an_emulated_arm_and_a_second_estimator_follows_
         return result.result().result
 
     arm = load_arm_type(robot)
-    port, _ = graph.emulate("arm", "--robot", robot, "--payload", "0.3")
-    launch(graph, robot, f"port:={port}", "ros2_control:=true")
+    launch(graph, robot, "ros2_control:=true")
     graph.status("hardware", "commands", Level.OK, "Following the controller")
     graph.next(topics.TELEMETRY, skip=120)
     goals = np.array([message.goal for message in graph.heard(topics.TELEMETRY)])
@@ -98,7 +97,7 @@ def test_a_trajectory_goal_moves_an_emulated_arm_and_a_second_estimator_follows_
     assert (
         send(FollowJointTrajectory, "arm_controller/follow_joint_trajectory", goal).error_code == 0
     )
-    assert np.median(weights) == pytest.approx(-2.94, abs=1.0)
+    assert abs(np.median(weights)) < 1.5, "goals matched to the wrong joints read as a large force"
     graph.until(lambda: abs(graph.next(topics.TELEMETRY).goal[joints] - target).max() < 0.005)
 
     grip = GripperCommand.Goal()

@@ -84,6 +84,10 @@ def test_up_binds_loopback_outlives_its_estimator_and_takes_its_driver_along(gra
         if f"/{name}/" in libraries
     ]
 
+    second = graph.cli("up")
+    assert graph.finished(second) == 1
+    assert "Another arm is publishing" in second.output
+
     os.kill(nodes["estimator"], signal.SIGKILL)
     graph.until(lambda: "no estimate" in up.output.splitlines()[-1])
     after = graph.next(topics.TELEMETRY, skip=60)
