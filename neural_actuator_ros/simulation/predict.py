@@ -1,30 +1,35 @@
 """What a profile expects a recording's arm to have done."""
 
+import logging
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.sensing.model_folder import read_model_folder
+from neural_actuator_ros.sensing.model_folder import ModelFolder, read_model_folder
+from neural_actuator_ros.simulation.batch import gean
+from neural_actuator_ros.simulation.batch.gean_arms import GeanArms
+from neural_actuator_ros.simulation.batch.timing import follow_in_time
 from neural_actuator_ros.simulation.network_rollout import roll_out
 from neural_actuator_ros.simulation.simulator import Simulator
+
+_log = logging.getLogger(__name__)
 
 _LONGEST_STEP = 2.0  # s; by then the arm has settled
 
 
 def predict(recording: Trajectory, profile: Profile | None = None) -> Trajectory:
     """Simulate from the first pose, with the goals and force labels and no other telemetry."""
-    if recording.goal is None or not np.isfinite(recording.goal).all():
-        raise InputError(f"{recording.source} lacks goals. Record the commands for every joint.")
+    goals, durations = _schedule(recording)
     simulator = Simulator(recording.arm, profile, position=recording.position[0])
     if recording.p_gain is not None:
         simulator.p_gain = recording.p_gain
-    durations = np.minimum(np.diff(recording.time, append=recording.time[-1]), _LONGEST_STEP)
     frames = []
-    rows = zip(recording.time, recording.goal, recording.force_or_zero(), durations, strict=True)
+    rows = zip(recording.time, goals, recording.force_or_zero(), durations, strict=True)
     for time, simulator.goal, simulator.force_in_base, duration in rows:
         frames.append(simulator.frame(time))
         simulator.advance(duration)
@@ -37,12 +42,31 @@ def predict_with(model: str | Path, recording: Trajectory, profile: Profile) -> 
     if model in ("default", "physics"):
         return predict(recording, profile)
     folder = read_model_folder(model, recording.arm)
-    if folder.kind != "neural-actuator":
+    if folder.kind == gean.KIND:
+        position = _follow_gean(folder, recording)
+    elif folder.kind == "neural-actuator":
+        position = roll_out(folder, recording, profile).position
+    else:
         raise InputError(
             f"{folder.path} is a '{folder.kind}' model, which cannot drive a simulation. "
-            "Give physics or a neural-actuator model."
+            "Give physics, or a neural-actuator or gean model."
         )
-    position = roll_out(folder, recording, profile).position
     return Trajectory(
         recording.arm, recording.time, position, recording.goal, force=recording.force
     )
+
+
+def _follow_gean(folder: ModelFolder, recording: Trajectory) -> Array:
+    goals, durations = _schedule(recording)
+    if recording.force_or_zero().any():
+        _log.warning("A gean model knows only free motion, so the force labels have no effect.")
+    arms = GeanArms(recording.arm, gean.load_ensemble(folder, recording.arm))
+    return follow_in_time(arms, recording.position[0], goals, np.cumsum(durations) - durations)
+
+
+def _schedule(recording: Trajectory) -> tuple[Array, Array]:
+    """Return each row's goals, and for how long to simulate them [s]."""
+    if recording.goal is None or not np.isfinite(recording.goal).all():
+        raise InputError(f"{recording.source} lacks goals. Record the commands for every joint.")
+    durations = np.diff(recording.time, append=recording.time[-1])
+    return recording.goal, np.minimum(durations, _LONGEST_STEP)

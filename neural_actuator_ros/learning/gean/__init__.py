@@ -1,0 +1,1 @@
+"""Training GeAN, an actuator network that needs only positions and commands."""

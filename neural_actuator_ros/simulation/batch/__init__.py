@@ -1,0 +1,1 @@
+"""Many arms stepped at once, on a learned or an identified actuator model."""
