@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING, Any
 # The generated `msg` and `srv` subpackages live in the colcon install tree.
 __path__ = extend_path(__path__, __name__)
 __version__ = "0.1.0"
-__all__ = ["Estimate", "Estimator", "Frame", "InputError"]
+__all__ = ["Estimate", "Estimator", "FirstSampler", "Frame", "InputError", "LeRobotEstimator"]
 
 if TYPE_CHECKING:
     from neural_actuator_ros.arm.frame import Frame
     from neural_actuator_ros.errors import InputError
+    from neural_actuator_ros.learning.first import FirstSampler
+    from neural_actuator_ros.learning.labelling.live import LeRobotEstimator
     from neural_actuator_ros.sensing.estimate import Estimate
     from neural_actuator_ros.sensing.estimator import Estimator
 
@@ -19,8 +21,10 @@ if TYPE_CHECKING:
 _MODULES = {
     "Estimate": "sensing.estimate",
     "Estimator": "sensing.estimator",
+    "FirstSampler": "learning.first",
     "Frame": "arm.frame",
     "InputError": "errors",
+    "LeRobotEstimator": "learning.labelling.live",
 }
 
 
