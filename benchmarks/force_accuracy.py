@@ -1,13 +1,18 @@
-"""Every force estimator on every case, as a Markdown table. Real recordings are never fitted on.
+"""Every force estimator on every case: the table in docs/results.md, which this rewrites.
 
-python benchmarks/force_accuracy.py [SECTION...]
+    python benchmarks/force_accuracy.py [SECTION...]
+
+With sections named, it only prints those. No figure is from a recording that was fitted on. The
+two networks' columns take the models that `make results` trains into out/, and stay empty without.
 """
 
+import re
 import sys
 from functools import cache
+from pathlib import Path
 
 import numpy as np
-from reference_data import clear_of_table, nad, sage, simulated, with_jaw_of
+from reference_data import ROOT, clear_of_table, nad, sage, simulated, with_jaw_of
 
 from neural_actuator_ros.arm.profile import nominal_profile
 from neural_actuator_ros.evaluation.metrics import force_scores, mean_scores, pose_scores
@@ -17,9 +22,12 @@ from neural_actuator_ros.sensing.batch import estimate_episodes
 from neural_actuator_ros.sensing.offline import estimate_trajectory
 from neural_actuator_ros.simulation.predict import predict
 
-MODELS = ("default", "physics", "momentum-observer")
+FILTERS = ("default", "physics")
+COLUMNS = (*FILTERS, "momentum-observer", "neural-actuator", "next")
+NETWORKS, NEXT = ROOT / "out/neural-actuator", ROOT / "out/next"
 SCORED_SEEDS = range(1000, 1003)  # used by no training or tuning
-SAGE_ROWS = 1500  # of each motion, for the observer, which cannot run motions side by side
+SAGE_ROWS = 750  # of each motion, for the methods that cannot run motions side by side
+table = []
 
 
 @cache
@@ -31,30 +39,50 @@ def left_out(recording, recordings):
     return profile_from(*(other for other in recordings if other is not recording))
 
 
-def score(model, cases):
+def model_for(column, recording):
+    """Return a model of that kind that has not seen the recording, if there is one."""
+    source, folders = Path(recording.source), []
+    if column not in ("neural-actuator", "next"):
+        return column
+    if column == "next" and "nad" not in source.parts:
+        folders = [NEXT / ("real" if "sage" in source.parts else "simulated") / "small-without"]
+    elif column == "neural-actuator" and "nad" not in source.parts:
+        return column
+    elif column == "neural-actuator" and "force_z_minus" in source.parts:
+        folders = [NETWORKS / "omx"]
+    elif column == "neural-actuator":
+        folders = NETWORKS.glob(f"so101-without-*{source.parts[-3]}*")
+    return next((folder for folder in folders if (folder / "model.yaml").exists()), None)
+
+
+def score(column, cases):
     """Average over (recording, profile) pairs."""
     scores = []
     for recording, profile in cases:
+        if (model := model_for(column, recording)) is None:
+            return {}
         estimate = estimate_trajectory(recording, profile, model)
         scores.append(force_scores(recording, estimate.force, estimate.sigma, estimate.in_contact))
-        if (airborne := airborne_frames(recording)).any():
+        if column in FILTERS and (airborne := airborne_frames(recording)).any():
             off = np.abs(estimate.force - recording.force_or_zero()) / estimate.sigma
-            scores[-1]["vertical_coverage"] = np.where(off >= 0, off < 1.6449, np.nan)[
-                airborne, 2
-            ].mean()
+            scores[-1]["vertical_coverage"] = np.mean(off[airborne, 2] < 1.6449)
     return mean_scores(scores)
 
 
-def row(title, kind, values, form="{:.3f}"):
+def row(title, kind, values, published=""):
+    form = "{:.1%}" if "%" in title[-3:] else "{:.3f}"
     cells = ["–" if np.isnan(value) else form.format(value) for value in values]
-    print(f"| {title} | {kind} | {' | '.join(cells)} |", flush=True)
+    cells += ["–"] * (len(COLUMNS) - len(cells))
+    table.append(f"| {title.removesuffix(' (%)')} | {kind} | {' | '.join(cells)} | {published} |")
+    print(table[-1], flush=True)
 
 
-def rows(cases, kind, **titles):
-    scores = [score(model, cases) for model in MODELS]
+def rows(cases, kind, published="", columns=COLUMNS, **titles):
+    """Add a row for each named score. The published figure goes with the first."""
+    scores = [score(column, cases) for column in columns]
     for key, title in titles.items():
-        share = key.endswith(("coverage", "false_contact"))
-        row(title, kind, [s[key] for s in scores], "{:.1%}" if share else "{:.3f}")
+        row(title, kind, [s.get(key, np.nan) for s in scores], published)
+        published = ""
 
 
 def payloads():
@@ -64,14 +92,16 @@ def payloads():
     rows(
         loaded,
         "real",
+        "0.22",
         force_mae="SO-101 payloads, published measure (N)",
-        vertical_mae="The same, vertical error (N)",
-        airborne_vertical_mae="The same, vertical error in the air (N)",
-        vertical_coverage="90% intervals in the air, vertical",
-        airborne_coverage="90% intervals in the air, three axes",
+        vertical_mae="… vertical error (N)",
+        airborne_vertical_mae="… vertical error in the air (N)",
+        vertical_coverage="… 90% intervals in the air, vertical (%)",
+        airborne_coverage="… 90% intervals in the air, three axes (%)",
     )
-    halved = [(r[::2].positions_only(), profile) for r, profile in loaded]
-    rows(halved, "real", force_mae="Payloads from positions at 31 Hz (N)")
+    for stride, rate in ((2, 31), (3, 21)):
+        thinned = [(r[::stride].positions_only(), profile) for r, profile in loaded]
+        rows(thinned, "real", force_mae=f"Payloads from positions at {rate} Hz (N)")
     idle = [(with_jaw_of(r, empty[0][0]), profile) for r, profile in loaded]
     rows(idle, "real", force_mae="Payloads with an idle jaw's channels (N)")
     rows(empty, "real", force_mae="Empty runs, published measure (N)")
@@ -79,50 +109,64 @@ def payloads():
         [(with_jaw_of(r, loaded[0][0]), profile) for r, profile in empty],
         "real",
         false_force="Empty runs with a squeezing jaw's channels, mean force (N)",
-        false_contact="The same, frames in contact",
+        false_contact="… frames in contact (%)",
     )
     lifts, carries = files[:3], files[3:]
     crossed = [(r, profile_from(*(carries if r in lifts else lifts))) for r, _ in loaded]
-    rows(crossed, "real", force_mae="Fitted on one task, tested on the other (N)")
+    rows(
+        crossed,
+        "real",
+        columns=COLUMNS[:3],
+        force_mae="Fitted on one task, tested on the other (N)",
+    )
     poses = mean_scores([pose_scores(r, predict(r, p).position) for r, p in loaded + empty])
     worst = max(poses[f"joint_mae/{name}"] for name in files[0].arm.joint_names[:-1])
-    row("`simulate`, worst arm joint (°)", "real", [worst, worst, np.nan], "{:.2f}")
+    row("`simulate`, worst arm joint (°)", "real", [worst, worst], "1.52, given recorded load")
+
+
+def false_force(column, profile, length=None):
+    """Return the mean force and share of contact: clear of the table, then in all frames."""
+    motions = [motion[:length] for motion in sage("score")]
+    if (model := model_for(column, motions[0])) is None:
+        return [np.nan] * 4
+    clear = np.concatenate([clear_of_table(motion) for motion in motions])
+    estimates = estimate_episodes(motions, profile, model)
+    size = np.concatenate([np.linalg.norm(e.force, axis=1) for e in estimates])
+    touching = np.concatenate([e.in_contact for e in estimates])
+    return [np.nanmean(values) for values in (size[clear], touching[clear], size, touching)]
 
 
 def second_arm():
-    fitted, results = identify(sage("identify")).profile, []
-    for model in MODELS:
-        motions = [m[:SAGE_ROWS] if model == "momentum-observer" else m for m in sage("score")]
-        clear = np.concatenate([clear_of_table(motion) for motion in motions])
-        estimates = estimate_episodes(motions, fitted, model)
-        size = np.concatenate([np.linalg.norm(e.force, axis=1) for e in estimates])
-        touching = np.concatenate([e.in_contact for e in estimates])
-        results.append([np.nanmean(v) for v in (size[clear], touching[clear], size, touching)])
-    clear_force, clear_contact, force, contact = np.transpose(results)
-    row("Second SO-101 after `identify`, clear of its table: mean force (N)", "real", clear_force)
-    row("The same, frames in contact", "real", clear_contact, "{:.1%}")
-    row("All its frames, table touches included: mean force (N)", "real", force)
-    row("The same, frames in contact", "real", contact, "{:.1%}")
+    before = [false_force(column, None, SAGE_ROWS)[0] for column in FILTERS]
+    row("Second SO-101 clear of its table, default profile, mean force (N)", "real", before)
+    fitted = identify(sage("identify")).profile
+    after = [false_force(c, fitted, None if c in FILTERS else SAGE_ROWS) for c in COLUMNS]
+    titles = (
+        "… after `identify` on ten minutes, mean force (N)",
+        "… frames in contact (%)",
+        "… with its table touches counted as false, mean force (N)",
+        "… frames in contact (%)",
+    )
+    for title, values in zip(titles, np.transpose(after), strict=True):
+        row(title, "real", values)
 
 
 def omx():
     pushes, healthy = nad("force_sensor"), nad("motor_condition/pick_place_empty")
     for push, name in zip(pushes, ("sideways", "downward"), strict=True):
         cases = [(push, left_out(push, pushes + healthy))]
-        rows(cases, "real", force_mae=f"OpenManipulator-X, {name} push left out (N)")
+        title = f"OpenManipulator-X, {name} push left out (N)"
+        rows(cases, "real", "0.49, trained on it", force_mae=title)
 
 
 def pushes():
-    for error, title in (
-        (0.0, "2 to 8 N pushes on a moving SO-101"),
-        (0.1, "Parameters off by 10%"),
-    ):
+    for error, title in ((0.0, "2 to 8 N pushes, moving SO-101"), (0.1, "Parameters off by 10%")):
         rows(
             [(simulated("so101", "pushes", seed, error), None) for seed in SCORED_SEEDS],
             "simulated",
             force_mae=f"{title} (N)",
-            contact_mae="The same, while pushed (N)",
-            contact_coverage="The same, 90% intervals while pushed",
+            contact_mae="… while pushed (N)",
+            contact_coverage="… 90% intervals while pushed (%)",
         )
     squeezes = [(simulated("so101", "squeeze", SCORED_SEEDS[0]), None)]
     rows(squeezes, "simulated", false_force="Squeezes with no load, mean force (N)")
@@ -131,7 +175,14 @@ def pushes():
 SECTIONS = {section.__name__: section for section in (payloads, second_arm, omx, pushes)}
 
 if __name__ == "__main__":
-    print(f"| Case | Data | {' | '.join(f'`{model}`' for model in MODELS)} |")
-    print("|---" * (2 + len(MODELS)) + "|")
+    table.append(f"| Case | Data | {' | '.join(f'`{name}`' for name in COLUMNS)} | Published |")
+    table.append("|---" * (3 + len(COLUMNS)) + "|")
+    print(*table, sep="\n")
     for name in sys.argv[1:] or SECTIONS:
         SECTIONS[name]()
+    if not sys.argv[1:]:
+        page = ROOT / "docs/results.md"
+        text = re.sub(
+            r"(?m)^\| Case \| Data \|.*\n(\|.*\n)+", "\n".join(table) + "\n", page.read_text()
+        )
+        page.write_text(text)
