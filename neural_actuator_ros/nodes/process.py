@@ -60,9 +60,6 @@ def run_node(create: Callable[[], Any]) -> int:
             try:
                 if not interruption.requested:
                     node.start()
-                # These only log QoS mismatches, as the other end does, and double a spin's cost.
-                for handler in list(node.waitables):
-                    node.remove_waitable(handler)
                 while not (interruption.requested or node.finished):
                     _spin_once(executor, node)
             finally:

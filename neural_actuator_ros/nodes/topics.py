@@ -15,6 +15,13 @@ from sensor_msgs.msg import JointState
 
 from neural_actuator_ros.msg import ArmInfo, ForceEstimate, ServoTelemetry
 
+# The default event handlers only log QoS mismatches, as the other end does too, yet they double
+# the cost of every spin.
+try:
+    from rclpy.event_handler import PublisherEventCallbacks, SubscriptionEventCallbacks
+except ImportError:  # Humble
+    from rclpy.qos_event import PublisherEventCallbacks, SubscriptionEventCallbacks
+
 # Six seconds at the usual rate: a busy machine delays a stream, but loses none of it.
 _STREAM_DEPTH = 400
 
@@ -37,12 +44,16 @@ class Topic:
         return f"{self.type.__module__.partition('.')[0]}/msg/{self.type.__name__}"
 
     def publisher(self, node: Node) -> Publisher:
-        return node.create_publisher(self.type, self.name, self._qos())
+        quiet = PublisherEventCallbacks(use_default_callbacks=False)
+        return node.create_publisher(self.type, self.name, self._qos(), event_callbacks=quiet)
 
     def subscribe(
         self, node: Node, callback: Callable[[Any], None], *, raw: bool = False
     ) -> Subscription:
-        return node.create_subscription(self.type, self.name, callback, self._qos(), raw=raw)
+        quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
+        return node.create_subscription(
+            self.type, self.name, callback, self._qos(), event_callbacks=quiet, raw=raw
+        )
 
     def _qos(self) -> QoSProfile:
         qos = QoSProfile(depth=self.depth)
