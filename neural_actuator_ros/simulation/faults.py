@@ -1,13 +1,23 @@
 """The mechanical faults that a simulated joint can be given."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from neural_actuator_ros.arm.frame import Array
+from neural_actuator_ros.errors import InputError
 
 # Drag on a link that swings free inside its backlash [N·m·s/rad].
 _PLAY_DRAG = 0.05
+_BOUNDS = {
+    "friction": (0.0, 50.0),
+    "weakness": (0.0, 1.0),
+    "stiffness": (0.0, 50.0),
+    "backlash": (0.0, 0.5),
+    "slip": (-1.5, 1.5),
+}
 
 
 @dataclass
@@ -31,6 +41,28 @@ class JointFaults:
     @classmethod
     def none(cls, joints: int) -> "JointFaults":
         return cls(*np.zeros((5, joints)))
+
+    @classmethod
+    def parse(cls, text: str, joint_names: Sequence[str]) -> "JointFaults":
+        """Read faults such as "friction elbow_flex 0.3, backlash shoulder_pan 0.1"."""
+        faults = cls.none(len(joint_names))
+        for entry in filter(str.strip, text.split(",")):
+            words = entry.split()
+            if len(words) != 3 or words[0] not in _BOUNDS or words[1] not in joint_names:
+                raise InputError(
+                    f"Cannot read the fault '{entry.strip()}'. Write KIND JOINT SIZE, with one of "
+                    f"{', '.join(_BOUNDS)} and one of {', '.join(joint_names)}."
+                )
+            kind, joint, number = words
+            lower, upper = _BOUNDS[kind]
+            try:
+                size = float(number)
+            except ValueError:
+                size = math.nan
+            if not lower <= size <= upper:
+                raise InputError(f"The {kind} is '{number}'. Give {lower:g} to {upper:g}.")
+            getattr(faults, kind)[joint_names.index(joint)] = size
+        return faults
 
     def advance_play(self, play: Array, load: Array, velocity: Array, step: float) -> Array:
         """Return the shaft's lead over the gears [rad]: it follows its load until teeth meet."""
