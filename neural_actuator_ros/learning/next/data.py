@@ -17,6 +17,8 @@ from neural_actuator_ros.sensing.trace import trace_mechanics
 
 _BLOCK = 250  # rows; every fifth block is set aside for validation
 _STD_FLOOR = 0.01  # rad, rad/s or V; a joint that never moved must not be amplified
+_ANGLE_STD_FLOOR = 1.0
+"""Gravity changes over radians. Magnified, angles would mostly tell one recording from another."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +39,11 @@ class Motion:
         return np.flatnonzero(self.age >= signals.WINDOW - 1)
 
     def statistics(self) -> dict[str, Array]:
+        floor = np.full(self.features.shape[1], _STD_FLOOR)
+        floor[: self.effort.shape[1]] = _ANGLE_STD_FLOOR
         return {
             "input_mean": self.features.mean(axis=0),
-            "input_std": np.maximum(self.features.std(axis=0), _STD_FLOOR),
+            "input_std": np.maximum(self.features.std(axis=0), floor),
             "effort_mean": self.effort.mean(axis=0),
             "effort_std": np.maximum(self.effort.std(axis=0), _STD_FLOOR),
         }

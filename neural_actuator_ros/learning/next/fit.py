@@ -20,7 +20,7 @@ _BATCH = 32
 _LEARNING_RATE = 5e-3
 _TAUGHT_FRAMES = 20
 """The published loss takes a window's last frame alone. More of them cost almost nothing extra."""
-_CHECK_EVERY, _CHECKED_WINDOWS = 100, 512
+_CHECK_EVERY, _CHECKED_WINDOWS = 50, 512
 _PATIENCE, _MIN_GAIN = 20, 1e-5
 
 

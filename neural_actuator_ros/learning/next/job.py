@@ -17,7 +17,7 @@ class Job:
     """The model folder to write."""
     validation: tuple[Path, ...] = ()
     """Recordings that choose the weights and the contact threshold, besides those in a
-    `validation` folder. With none, a fifth of the data is set aside."""
+    `validation` folder. With none, every fifth recording is set aside, or a fifth of a few."""
     robot: str | None = None
     """so101, omx, franka or a YAML file, if the recordings do not show which."""
     profile: Path | None = None
@@ -26,7 +26,7 @@ class Job:
     """The network's size."""
     tracking_error: bool = False
     """Also read goal minus position, as published. On position servos this hides contact."""
-    updates: int = 1000
+    updates: int = 600
     """The most updates to make."""
     seed: int = 0
     """Decides the first weights and the batches."""

@@ -55,6 +55,10 @@ def train(job: Job) -> None:
     files, validation_files = split_recordings(job.data, job.validation)
     if not files:
         raise InputError("Name the contact-free recordings to train on.")
+    if not validation_files:
+        # Parts of a motion that was trained on would set the contact threshold too low.
+        validation_files = files[4::5]
+        files = [path for path in files if path not in validation_files]
     check_distinct([job.out], inputs=[*files, *validation_files, *filter(None, [job.profile])])
     check_folder_output(job.out, SETTINGS, "model folder", force=job.force)
     first = load_recording(files[0], job.robot)
