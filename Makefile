@@ -2,7 +2,7 @@
 
 SHELL := bash
 .SHELLFLAGS := -eo pipefail -c
-.PHONY: setup demo test pins clean
+.PHONY: setup demo test results pins clean
 .NOTPARALLEL:
 
 PYTHON ?= python3
@@ -75,6 +75,12 @@ test: setup .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(WITH_ROS) $(BIN)/pytest
+
+results: .venv/installed-dev
+	$(BIN)/python benchmarks/neural_actuator_accuracy.py so101
+	$(BIN)/python benchmarks/neural_actuator_accuracy.py omx
+	$(BIN)/python benchmarks/next_inputs.py --out out/next
+	$(BIN)/python benchmarks/force_accuracy.py
 
 # After a change of dependencies. Versions already pinned stay, unless given UPGRADE=--upgrade.
 pins: .venv/installed-dev

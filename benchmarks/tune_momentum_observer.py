@@ -1,9 +1,12 @@
-"""The grid search for the momentum observer's settings, on real payloads and simulated pushes."""
+"""The grid search for the momentum observer's settings, on simulated pushes.
+
+On NAD's payloads, where joints mostly stick, every setting is worse than reporting zero.
+"""
 
 from itertools import product
 
 import numpy as np
-from reference_data import nad, simulated
+from reference_data import simulated
 
 from neural_actuator_ros.arm.profile import load_profile
 from neural_actuator_ros.sensing.mechanics import Mechanics
@@ -11,7 +14,7 @@ from neural_actuator_ros.sensing.momentum_observer import MomentumObserver, Obse
 
 GRID = [
     ObserverSettings(*values)
-    for values in product((2.0, 4.0, 8.0), (0.001, 0.005, 0.02), (0.03, 0.06, 0.1))
+    for values in product((5.0, 12.0, 30.0), (0.002, 0.01, 0.04), (0.02, 0.04, 0.07))
 ]
 
 
@@ -26,7 +29,6 @@ def errors(recording):
 
 
 if __name__ == "__main__":
-    real = np.mean([errors(recording) for recording in nad("so101")[1::3]], axis=0)
     pushed = errors(simulated("so101", "pushes", 100, 0.1)[:1900])
-    for index in np.argsort(real + pushed)[:8]:
-        print(f"real {real[index]:.3f} N, simulated {pushed[index]:.3f} N: {GRID[index]}")
+    for index in np.argsort(pushed)[:5]:
+        print(f"{pushed[index]:.3f} N: {GRID[index]}")

@@ -6,12 +6,12 @@ trained_on:
 - b5ff6de485ca
 - b4ddacd93bed
 - 66dc8fcaed96
-mass_scale: 1.0131
-tool_mass: 0.0090414
+mass_scale: 1.0135
+tool_mass: 0.0091611
 tool_moment:
-- -0.0012699
-- 1.774e-05
-- -0.0002164
+- -0.001227
+- 1.6419e-05
+- -0.00031143
 joints:
   joint1:
     p_gain: 800.0
@@ -19,20 +19,20 @@ joints:
     velocity_gain: 0.031078
     startup_duty: 0.0
     max_duty: 1.0
-    stall_torque: 6.507
+    stall_torque: 6.8979
     supply_voltage: 12.9
-    viscous: 0.90206
-    armature: 0.024789
-    coulomb: 0.040535
-    motor_friction: 0.16693
-    load_friction: 0.2272
-    stiction: 0.31608
-    stribeck_speed: 0.083638
-    zero_offset: -0.011655
-    torque_noise: 0.062822
+    viscous: 0.92083
+    armature: 0.028627
+    coulomb: 0.032216
+    motor_friction: 0.20603
+    load_friction: 0.19728
+    stiction: 0.56615
+    stribeck_speed: 0.065468
+    zero_offset: -0.027727
+    torque_noise: 0.066297
     baseline:
       friction: 0.0
-      scatter: 0.0
+      scatter: 0.069963
       play: 0.0
   joint2:
     p_gain: 800.0
@@ -40,20 +40,20 @@ joints:
     velocity_gain: 0.028367
     startup_duty: 0.0
     max_duty: 1.0
-    stall_torque: 6.4406
+    stall_torque: 6.7884
     supply_voltage: 12.9
-    viscous: 0.96783
-    armature: 0.024932
-    coulomb: 0.049097
-    motor_friction: 0.16856
-    load_friction: 0.21768
-    stiction: 0.33261
-    stribeck_speed: 0.08337
-    zero_offset: 0.018807
-    torque_noise: 0.044582
+    viscous: 1.0544
+    armature: 0.028829
+    coulomb: 0.041445
+    motor_friction: 0.19709
+    load_friction: 0.18243
+    stiction: 0.52575
+    stribeck_speed: 0.06556
+    zero_offset: 0.036026
+    torque_noise: 0.056028
     baseline:
       friction: 0.0
-      scatter: 0.0
+      scatter: 0.056739
       play: 0.0
   joint3:
     p_gain: 800.0
@@ -61,20 +61,20 @@ joints:
     velocity_gain: 0.030223
     startup_duty: 0.00095124
     max_duty: 1.0
-    stall_torque: 6.3057
+    stall_torque: 6.6662
     supply_voltage: 12.8
-    viscous: 0.99446
-    armature: 0.025073
-    coulomb: 0.050024
-    motor_friction: 0.17437
-    load_friction: 0.22525
-    stiction: 0.35142
-    stribeck_speed: 0.083571
-    zero_offset: 0.011454
+    viscous: 1.0724
+    armature: 0.029114
+    coulomb: 0.041815
+    motor_friction: 0.20237
+    load_friction: 0.18576
+    stiction: 0.57375
+    stribeck_speed: 0.065679
+    zero_offset: 0.01602
     torque_noise: 0.05
     baseline:
       friction: 0.0
-      scatter: 0.0
+      scatter: 0.057178
       play: 0.0
   joint4:
     p_gain: 800.0
@@ -82,20 +82,20 @@ joints:
     velocity_gain: 0.026673
     startup_duty: 0.0
     max_duty: 1.0
-    stall_torque: 6.4632
+    stall_torque: 6.8462
     supply_voltage: 12.8
-    viscous: 0.95537
-    armature: 0.024919
-    coulomb: 0.04793
-    motor_friction: 0.17065
-    load_friction: 0.2329
-    stiction: 0.35166
-    stribeck_speed: 0.083533
-    zero_offset: 0.0044891
+    viscous: 0.99027
+    armature: 0.02882
+    coulomb: 0.039212
+    motor_friction: 0.20043
+    load_friction: 0.1982
+    stiction: 0.61476
+    stribeck_speed: 0.065656
+    zero_offset: 0.0078141
     torque_noise: 0.05
     baseline:
       friction: 0.0
-      scatter: 0.0
+      scatter: 0.048929
       play: 0.0
   gripper_left_joint:
     p_gain: 800.0
@@ -103,15 +103,15 @@ joints:
     velocity_gain: 0.044791
     startup_duty: 0.0
     max_duty: 1.0
-    stall_torque: 6.3039
+    stall_torque: 6.6505
     supply_voltage: 12.8
-    viscous: 0.95952
-    armature: 0.024807
-    coulomb: 0.069114
-    motor_friction: 0.17715
-    load_friction: 0.22267
-    stiction: 0.39986
-    stribeck_speed: 0.083994
+    viscous: 0.95474
+    armature: 0.028949
+    coulomb: 0.065294
+    motor_friction: 0.22576
+    load_friction: 0.1893
+    stiction: 0.99474
+    stribeck_speed: 0.06641
     zero_offset: 0.0
     torque_noise: 0.05
     baseline:

@@ -12,7 +12,7 @@ from neural_actuator_ros.sensing.mechanics import Mechanics
 
 @dataclass(frozen=True)
 class ObserverSettings:
-    """The best of a grid search in `benchmarks/tune_momentum_observer.py`.
+    """From the grid search in `benchmarks/tune_momentum_observer.py`.
 
     Attributes:
         gain: The observer's bandwidth [rad/s].
@@ -20,9 +20,9 @@ class ObserverSettings:
         damping: Of the least-squares step from joint torques to force [m].
     """
 
-    gain: float = 5.0
-    slip_speed: float = 0.02
-    damping: float = 0.05
+    gain: float = 12.0
+    slip_speed: float = 0.002
+    damping: float = 0.07
 
 
 def force_from_torque(jacobian: Array, torque: Array, damping: float) -> Array:
