@@ -144,9 +144,13 @@ class Driver:
 
     def set_stopped(self, stopped: bool) -> None:
         """Hold the arm and refuse commands, until called with `False`."""
+        if stopped == self._stopped:
+            return
         self._stopped = stopped
-        if stopped:
-            self._hold()
+        self._hold()
+        if stopped and self._ramp:
+            # Else a joint that a hand holds back would leap to its goal on being let go.
+            self._ramp.rein_in(self._position, self.arm.arm_type.arm_joints)
 
     def report_force(self, report: ForceReport) -> None:
         """Take the newest force estimate. One with NaN in it counts as missing."""

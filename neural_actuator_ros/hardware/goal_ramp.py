@@ -6,6 +6,7 @@ from neural_actuator_ros.arm.frame import Array, Mask
 from neural_actuator_ros.hardware.settings import DriverSettings
 
 _NEAR = 0.03  # rad; a source that starts this close needs no approach
+_STOP_LEAD = 0.3  # rad; at LeRobot's gains, enough for any load that a servo can keep up
 
 
 class GoalRamp:
@@ -40,6 +41,12 @@ class GoalRamp:
         """Forget the targets, and approach the next ones gently."""
         self.target = self.goal.copy()
         self.start_over()
+
+    def rein_in(self, position: Array, joints: slice) -> None:
+        """Quickly bring back the goals that have run far ahead of these joints."""
+        near = np.clip(self.goal, position - _STOP_LEAD, position + _STOP_LEAD)
+        self.target[joints] = near[joints]
+        self.caught_up |= self.target != self.goal
 
     def start_over(self) -> None:
         """Approach the next targets gently."""

@@ -62,8 +62,9 @@ class StallGuard:
     ) -> float:
         """Return the target that the joint may follow in this cycle."""
         share = _HOT_SHARE if hot else 1.0
+        strained = abs(duty) > share * self._stall_duty
         if self._stall is None:
-            self._watch(dt, position, abs(duty) > share * self._stall_duty, goal, target)
+            self._watch(dt, position, strained, goal, target)
         stall = self._stall
         if stall is None:
             return target
@@ -72,6 +73,7 @@ class StallGuard:
         insists = stall.direction * (target - stall.target) > _NEW_INTENT
         if retreats or advance > _STILL or (insists and not hot and not self._is_gripper):
             self.reset()
+            self._watch(dt, position, strained, goal, target)  # It may still be `busy`.
             return target
         if not self._is_gripper and stall.direction * (stall.yielded_to - position) > _YIELD:
             stall.carries_load |= abs(duty) > stall.springy_duty

@@ -169,3 +169,15 @@ def test_settings_are_described_and_bounded():
     for bad in (0.0, 500.0, float("nan")):
         with pytest.raises(InputError, match="rate"):
             DriverSettings(rate=bad)
+
+
+def test_a_joint_that_was_held_back_does_not_finish_its_move_after_a_stop(make_rig):
+    rig = make_rig(approach_speed=3.0)
+    rig.block(0, upper=0.1)
+    rig.command(shoulder_pan=0.95)
+    rig.run(0.4)
+    rig.driver.set_stopped(True)
+    rig.run(0.25)
+    rig.block(0)
+    rig.run(0.5)
+    assert rig.frame.position[0] < 0.45
