@@ -17,6 +17,9 @@
       # These servos report speed in steps of 0.077 rad/s.
       stopped_velocity_tolerance: 0.1
       goal_time: 1.0
+      # For every joint [rad]; wide, because these servos sag under load. Without them a goal would
+      # succeed on an arm that is stopped or blocked.
+      each_joint: {trajectory: 0.4, goal: 0.15}
 
 /**/gripper_controller:
   ros__parameters:

@@ -1,6 +1,7 @@
 """The OpenManipulator-X as a force sensor. With no argument: the simulated arm, in RViz."""
 
 from launch import LaunchDescription
+
 from neural_actuator_ros.nodes.launching import launch_description
 
 

@@ -9,11 +9,11 @@ from xml.etree.ElementTree import Element, SubElement
 
 import yaml
 from ament_index_python import get_packages_with_prefixes
+from launch import Action
 from launch.actions import ExecuteProcess, RegisterEventHandler
 from launch.event_handlers import OnProcessExit
 from launch_ros.actions import Node
 
-from launch import Action
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.nodes import topics
@@ -53,7 +53,10 @@ def controllers(arm: ArmType, namespace: str, clock: Mapping[str, bool]) -> list
     """Return the actions that start controller_manager and its controllers."""
     document = yaml.safe_load(resource("config", "controllers.yaml").read_text())
     settings = {name.rpartition("/")[2]: node["ros__parameters"] for name, node in document.items()}
-    settings["arm_controller"]["joints"] = list(arm.joint_names[arm.arm_joints])
+    joints = settings["arm_controller"]["joints"] = list(arm.joint_names[arm.arm_joints])
+    constraints = settings["arm_controller"]["constraints"]
+    tolerances = constraints.pop("each_joint")
+    constraints.update({name: dict(tolerances) for name in joints})
     names = ["joint_state_broadcaster", "arm_controller"]
     if arm.gripper is not None:
         settings["controller_manager"]["gripper_controller"] = {"type": _installed(_GRIPPERS)[1]}

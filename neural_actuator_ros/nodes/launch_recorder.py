@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any
 
 from ament_index_python import get_package_prefix
+from launch import Action
 from launch.actions import ExecuteProcess
 from launch_ros.actions import Node
 
-from launch import Action
 from neural_actuator_ros.nodes import topics
 from neural_actuator_ros.nodes.launch_control import temporary_yaml
 

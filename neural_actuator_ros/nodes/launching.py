@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import (
     DeclareLaunchArgument,
     EmitEvent,
@@ -20,7 +21,6 @@ from launch.events.process import SignalProcess
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from launch import Action, LaunchContext, LaunchDescription
 from neural_actuator_ros.arm.arm_type import ArmType, load_arm_type
 from neural_actuator_ros.arm.description import robot_description
 from neural_actuator_ros.errors import InputError

@@ -13,10 +13,12 @@ LISTENED = (topics.ARM_INFO, topics.TELEMETRY, topics.DIAGNOSTICS)
 
 _SILENCE = 2.0  # s
 _MAX_STEP = 0.1  # s; after a pause the arm would cut across the checked path to catch up
+_MAX_LEAD = 0.1  # rad by which the sweep may be ahead of the goals that the driver has sent
+_PATIENCE = 3.0  # s that it waits for them
 
 
 class Sweeper:
-    """Goes by the telemetry's clock, so the sweep waits whenever the arm or this process does."""
+    """Goes by the telemetry's clock, and waits for the driver, so the arm stays on the path."""
 
     def __init__(self, client: Client, arm: ArmType) -> None:
         self._client, self._arm = client, arm
@@ -56,6 +58,7 @@ class Sweeper:
     def run(self, sweep: Sweep, progress: Callable[[float], None]) -> None:
         """Move through the sweep, or raise `InputError` and leave the arm where it is."""
         watch, time, frame = TrackingWatch(self._arm, sweep), 0.0, self.frame()
+        waited = 0.0
         while time < sweep.duration:
             if self._client.interrupted:
                 raise KeyboardInterrupt
@@ -64,8 +67,18 @@ class Sweeper:
             if reason := watch.check(time, frame):
                 self._give_way(frame)
                 raise InputError(f"The sweep stopped after {time:.0f} s: {reason}")
-            time += min(max(frame.time - previous.time, 0.0), _MAX_STEP)
+            step = min(max(frame.time - previous.time, 0.0), _MAX_STEP)
+            if frame.goal is None or abs(frame.goal - sweep.goal(time)).max() < _MAX_LEAD:
+                time, waited = time + step, 0.0
+            elif (waited := waited + step) > _PATIENCE:
+                self._give_way(frame)
+                raise InputError(f"The sweep stopped after {time:.0f} s: {self._hindrance()}")
             progress(time)
+
+    def _hindrance(self) -> str:
+        statuses = self._client.statuses("hardware").items()
+        causes = [f"{name}: {status.message}" for name, status in statuses if status.level]
+        return " ".join(["the driver holds the arm back.", *causes])
 
     def _give_way(self, frame: Frame) -> None:
         self._send(frame.position)

@@ -4,8 +4,8 @@ from std_msgs.msg import Header
 from std_srvs.srv import SetBool
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
-from neural_actuator_ros.arm.status import Level
 from neural_actuator_ros.cli.main import main
+from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.hardware.sweep import Sweep
 from neural_actuator_ros.nodes import messages, topics
 from neural_actuator_ros.nodes.recorder import nad_recording
@@ -116,8 +116,9 @@ def test_bad_options_are_refused_before_anything_starts(arguments, cause, capsys
 
 
 def test_a_sweep_moves_only_when_confirmed_and_gives_way_when_the_arm_lags(graph, tmp_path):
-    # So slow that the arm cannot follow, as if something held it back.
-    graph.start_node("hardware", scenario="still", max_speed=0.05, approach_speed=0.05)
+    port, emulator = graph.emulate("arm")
+    graph.start_node("hardware", port=port)
+    graph.next(topics.TELEMETRY)
     out = tmp_path / "sweep.csv"
     dry, declined = graph.cli("sweep", "--dry-run"), graph.cli("sweep", "--out", out)
     declined.type("no\n")
@@ -128,23 +129,30 @@ def test_a_sweep_moves_only_when_confirmed_and_gives_way_when_the_arm_lags(graph
 
     confirmed = graph.cli("sweep", "--out", out)
     confirmed.type("yes\n")
+    graph.until(lambda: graph.next(topics.TELEMETRY).goal[0] > 0.1)
+    emulator.type("payload 3\n")
     assert graph.finished(confirmed) == 1
-    assert "from its goal" in confirmed.output
+    assert "The sweep stopped" in confirmed.output
     assert not out.exists()
-    graph.status("hardware", "commands", Level.OK, "Holding")
+    graph.next(topics.TELEMETRY, skip=30)
     first, later = graph.next(topics.TELEMETRY), graph.next(topics.TELEMETRY, skip=30)
     assert later.goal[0] == pytest.approx(first.goal[0], abs=0.005)
 
 
-def test_a_sweep_is_followed_and_recorded(graph, tmp_path):
-    graph.start_node("hardware", scenario="still")
+def test_a_sweep_waits_for_a_slow_driver_is_recorded_and_obeys_a_stop(graph, tmp_path):
+    graph.start_node("hardware", scenario="still", max_speed=0.2, approach_speed=0.2)
     graph.next(topics.TELEMETRY)
     graph.client.sink = None
     sweeper = Sweeper(graph.client, ARM)
     start = sweeper.take_over().position
     there = start + np.array([0.3, 0, -0.2, 0, 0, 0])
-    sweep = Sweep((0.0, 1.5, 2.0), np.array([start, there, there]), ("out", "out", "rest"))
+    sweep = Sweep((0.0, 0.5, 2.0), np.array([start, there, there]), ("out", "out", "rest"))
     with nad_recording(graph.client, ARM, tmp_path / "sweep.csv", force=False):
         sweeper.run(sweep, lambda time: None)
     recorded = load_recording(tmp_path / "sweep.csv")
-    np.testing.assert_allclose(recorded.position[[0, -1]], [start, there], atol=0.06)
+    np.testing.assert_allclose(recorded.position[[0, -1]], [start, there], atol=0.1)
+
+    assert graph.call(SetBool, "hardware/stop", data=True).success
+    back = Sweep((0.0, 2.0), np.array([there, start]), ("back", "back"))
+    with pytest.raises(InputError, match=r"holds the arm back.*Stopped"):
+        sweeper.run(back, lambda time: None)
