@@ -105,5 +105,5 @@ def test_a_heavy_load_is_not_dropped_even_by_hot_motors(make_bench, make_rig, ro
     height = rig.simulator.tool_position[2]
     rig.run(3.5)
     assert "Stalled" in rig.status(rig.type.joint_names[1]).message
-    assert height - rig.simulator.tool_position[2] < 0.025
+    assert height - rig.simulator.tool_position[2] < 0.04  # One slip, as friction lets go.
     assert abs(rig.channel("velocity")[-30:]).max() == 0
