@@ -159,7 +159,11 @@ class ServoChain:
         # After power-up the goal register can be anything, though the servo is not heading there.
         error = sample["goal"][index] - sample["position"][index]
         pushes = self.model.duty_sign * sample["duty"][index] * error > 0
-        return bool(sample["torque"][index]) and pushes and abs(error) < TICKS_PER_TURN / 8
+        # A current-limited gripper holds its object with a goal that is fully closed.
+        limited = self.settings[index]["mode"] == CURRENT_BASED_POSITION
+        grips = limited and index == self._arm.gripper
+        plausible = abs(error) < TICKS_PER_TURN / (2 if grips else 8)
+        return bool(sample["torque"][index]) and pushes and plausible
 
     def _state_is_doubtful(self, sample: Sample, time: float) -> bool:
         last = self._last

@@ -169,3 +169,14 @@ def test_a_missing_or_foreign_servo_is_named_and_the_port_freed(make_bench, make
     bench.servos[0]["model"] = 1060
     with pytest.raises(InputError, match=r"joint1 .*model 1060"):
         make_rig(bench)
+
+
+def test_a_current_limited_gripper_keeps_its_object_when_the_driver_restarts(make_rig):
+    first = make_rig("omx", approach_speed=3.0)
+    first.simulator.jaw_stop = 0.1
+    first.command(gripper_left_joint=-0.011)
+    first.run(0.6)
+    first.driver.shutdown(first.wait)
+    second = make_rig(first.bench)
+    second.run(0.1)
+    assert second.frame.duty[4] == first.frame.duty[4] < -0.2
