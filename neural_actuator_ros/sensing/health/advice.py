@@ -41,7 +41,7 @@ def fault_advice(joint: str, diagnosis: Diagnosis, effort: float, identified: bo
 
 
 def profile_findings(identified: bool, off: Sequence[str], freer: bool) -> list[Finding]:
-    """Judge a profile from which the joints `off` depart, one of them perhaps by running `freer`."""
+    """Judge a profile from which the joints `off` depart, perhaps by running `freer`."""
     joints = ", ".join(off)
     if not identified and off:
         text = f"Uncalibrated: the default profile does not fit this arm at {joints}."

@@ -25,8 +25,8 @@ def measure_baseline(
 ) -> dict[str, Array]:
     """Return `Profile.baseline` for a profile that was fitted to these recordings.
 
-    Each joint gets its usual `friction` beyond the profile's and the `scatter` about that [N·m], and
-    the `play` that it loses in a turn [rad]. What the recordings do not show is 0.
+    Each joint gets its usual `friction` beyond the profile's and the `scatter` about that [N·m],
+    and the `play` that it loses in a turn [rad]. What the recordings do not show is 0.
     """
     if arm.servo.senses_torque:
         return {}

@@ -12,7 +12,7 @@ from neural_actuator_ros.sensing.mechanics import Mechanics
 def play(
     parts: Iterable[Trajectory], profile: Profile
 ) -> Iterator[tuple[Frame, Mechanics | None, bool]]:
-    """Yield each frame of one recording, its mechanics if it is usable, and whether it breaks off."""
+    """Yield each frame, its mechanics if it is usable, and whether the recording breaks there."""
     mechanics = None
     for part in parts:
         if mechanics is None:

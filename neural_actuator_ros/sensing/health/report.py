@@ -63,10 +63,9 @@ def report_health(
         for joint, seen in enumerate(found):
             for finding in monitor.findings(joint):
                 # The same trouble with other figures, or a fault named anew, is one finding.
-                text = re.sub(r"[\d.]+", "", finding[1])
-                seen["wear" if text.startswith(name_of[joint]) else text] = finding
+                text, name = finding[1], arm.joint_names[joint]
+                seen[name if text.startswith(name) else re.sub(r"[\d.]+", "", text)] = finding
 
-    name_of = [re.sub(r"[\d.]+", "", name) for name in arm.joint_names]
     usable, elapsed, due = False, 0.0, 0.0
     last = first.time[0]
     for frame, mechanics, broken in play(chain([first], parts), profile):
