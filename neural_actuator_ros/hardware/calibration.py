@@ -18,6 +18,7 @@ from neural_actuator_ros.hardware.calibration_files import (
 )
 from neural_actuator_ros.hardware.registers import (
     REVERSED,
+    SEAM_MARGIN,
     STS3215,
     TICKS_PER_TURN,
     servo_model,
@@ -25,7 +26,6 @@ from neural_actuator_ros.hardware.registers import (
 
 TICK = math.tau / TICKS_PER_TURN
 _MIDDLE, _LAST = TICKS_PER_TURN // 2, TICKS_PER_TURN - 1
-_SEAM_MARGIN = 40  # ticks; a servo that overshoots the encoder's seam goes the long way round
 _COMPARED = ("homing_offset", "min_position", "max_position")
 
 Settings = Mapping[str, int]
@@ -46,7 +46,7 @@ class JointScale:
 
     def limits(self) -> tuple[float, float]:
         """Return the least and the greatest angle [rad] that a goal may have."""
-        ends = max(self.low, _SEAM_MARGIN), min(self.high, _LAST - _SEAM_MARGIN)
+        ends = max(self.low, SEAM_MARGIN), min(self.high, _LAST - SEAM_MARGIN)
         lower, upper = sorted(self.angle(ticks) for ticks in ends)
         return lower, upper
 

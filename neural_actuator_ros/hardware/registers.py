@@ -8,6 +8,8 @@ from neural_actuator_ros.arm.frame import Fault
 from neural_actuator_ros.errors import InputError
 
 TICKS_PER_TURN = 4096
+SEAM_MARGIN = 40
+"""[ticks]. A servo that overshoots the encoder's seam goes the long way round."""
 VOLT = 0.1
 """Volts per count of every voltage register."""
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array, Fault
-from neural_actuator_ros.arm.status import Finding, Status
+from neural_actuator_ros.arm.status import Finding, Level, Status
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.hardware.bus import TIMEOUT, BusError, patiently
 from neural_actuator_ros.hardware.calibration import calibrate
@@ -23,6 +23,10 @@ _log = logging.getLogger(__name__)
 
 _RESTART_PAUSE = 1.0  # s; a servo that drops out again sooner is left limp
 _PUSH_LEAD = 0.15  # rad; enough to saturate any usual position loop at a leader's small duty
+_PAST_SEAM = (
+    "It stands past its encoder's seam, which the servo cannot cross. "
+    "Support the arm, switch torque off, and turn the joint towards zero by hand."
+)
 
 
 class SerialArm(Arm):
@@ -236,7 +240,11 @@ class SerialArm(Arm):
 
     def _findings(self, link: Link, index: int) -> list[Finding]:
         calibration = self._calibration.findings.get(self.arm_type.joint_names[index], [])
-        return calibration + link.chain.findings(index, self._sample["position"][index])
+        findings = calibration + link.chain.findings(index, self._sample["position"][index])
+        single_turn = link.chain.settings[index]["mode"] not in self._model.multi_turn_modes
+        if single_turn and not self._leader and self._units.past_seam(index):
+            findings.append((Level.WARN, _PAST_SEAM))
+        return findings
 
     def _introduce(self, description: ArmDescription) -> None:
         _log.info("%s: angles from %s.", self._port, description.calibration)

@@ -10,6 +10,7 @@ from neural_actuator_ros.hardware.bus import Bus, BusError, PortLost, patiently
 from neural_actuator_ros.hardware.registers import (
     CURRENT_BASED_POSITION,
     MULTI_TURN_FEEDBACK,
+    SEAM_MARGIN,
     STS3215,
     TICKS_PER_TURN,
     TIME_BASED,
@@ -73,7 +74,7 @@ class ServoChain:
         self.bus.write(name, {self._ids[index]: value for index, value in values.items()})
 
     def write_goals(self, goals: Mapping[int, int]) -> None:
-        goals = {index: self._acceptable(index, goal) for index, goal in goals.items()}
+        goals = {i: self._acceptable(i, self._off_seam(i, goal)) for i, goal in goals.items()}
         self.write("goal", goals)
         self._earlier.append(dict(self._sent))
         self._sent |= goals
@@ -195,6 +196,13 @@ class ServoChain:
         if self.model is STS3215:
             return min(max(ticks, 0), TICKS_PER_TURN - 1)
         return self._within(index, ticks)
+
+    def _off_seam(self, index: int, ticks: int) -> int:
+        """A goal that is near the encoder's seam may stay there, but none may go there."""
+        if self._multi_turn(index):
+            return ticks
+        held = self._sent.get(index, self._last["position"][index])
+        return min(max(ticks, min(SEAM_MARGIN, held)), max(TICKS_PER_TURN - 1 - SEAM_MARGIN, held))
 
     def _within(self, index: int, ticks: int) -> int:
         if self._multi_turn(index):

@@ -38,6 +38,10 @@ class Units:
         turns = np.round((sample["position"] - self._calibrated_zero) / TICKS_PER_TURN)
         self._zero[indices] = (self._calibrated_zero + turns * TICKS_PER_TURN)[indices]
 
+    def past_seam(self, index: int) -> bool:
+        """Return whether the encoder's seam lies between this joint and its zero."""
+        return abs(self._zero[index] - self._calibrated_zero[index]) > TICKS_PER_TURN / 2
+
     def ticks(self, angles: Array) -> list[int]:
         return np.rint(self._zero + self.direction * angles / TICK).astype(int).tolist()
 

@@ -180,3 +180,13 @@ def test_a_current_limited_gripper_keeps_its_object_when_the_driver_restarts(mak
     second = make_rig(first.bench)
     second.run(0.1)
     assert second.frame.duty[4] == first.frame.duty[4] < -0.2
+
+
+def test_a_joint_past_the_encoders_seam_is_kept_off_it_and_named(make_bench, make_rig):
+    bench = make_bench()
+    bench.place(bench.type.home + np.array([0, 0, 0, 0, 2.7, 0]))
+    rig = make_rig(bench, offsets={"wrist_roll": 1.57}, approach_speed=3.0)
+    assert rig.command(wrist_roll=rig.frame.position[4] + 0.9) == ""
+    rig.run(0.4)
+    assert bench.registers("goal")[4] == 4055
+    assert "seam" in rig.status("wrist_roll").message
