@@ -38,11 +38,13 @@ class Leader:
         if arm_type.gripper is None:
             return
         # A leader's trigger has another travel than the jaw: closed is closed and open is open.
-        name = arm_type.joint_names[arm_type.gripper]
-        own, other = description.servos.get(name), follower.servos.get(name)
-        if own and other and own.upper > own.lower and other.upper > other.lower:
-            scale = (other.upper - other.lower) / (own.upper - own.lower)
-            self._gripper_map = (scale, other.lower - scale * own.lower)
+        # Within the arm type's limits, because a Dynamixel stores a whole turn as its range.
+        jaw = arm_type.joints[arm_type.gripper]
+        ends = [arm.servos.get(jaw.name, ServoInfo()) for arm in (description, follower)]
+        own, other = np.clip([(end.lower, end.upper) for end in ends], jaw.lower, jaw.upper)
+        if own[1] > own[0] and other[1] > other[0]:
+            scale = (other[1] - other[0]) / (own[1] - own[0])
+            self._gripper_map = (scale, other[0] - scale * own[0])
 
     def lost(self, time: float) -> bool:
         return time - self._heard > _TIMEOUT

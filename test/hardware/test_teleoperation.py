@@ -144,3 +144,12 @@ def test_exit_leaves_the_leader_limp_with_its_own_limits(make_pair):
     rig.driver.shutdown(rig.wait)
     assert not any(rig.leader.registers("torque"))
     assert rig.leader.registers("duty_limit")[5] == 500
+
+
+def test_a_dynamixel_trigger_spans_a_jaw_that_stores_another_range(make_bench, make_rig):
+    follower, leader = make_bench("omx"), make_bench("omx", leader=True)
+    follower.servos[4]["min_position"], follower.servos[4]["max_position"] = 1200, 2640
+    rig = make_rig(follower, leader=leader, approach_speed=3.0)
+    leader.arm.hand[4] = 0.8
+    rig.run(0.5)
+    assert rig.frame.goal[4] == pytest.approx(leader.simulator.position[4], abs=0.02)
