@@ -210,7 +210,10 @@ class Driver:
         if self._stopped:
             findings.append((Level.WARN, "Stopped. Clear the stop to move again."))
         if self.arm.takes_goals and not self._torque:
-            findings.append((Level.WARN, "Torque is off. Switch it on with set_torque."))
+            text = "Torque is off. Switch it on with set_torque."
+            if self._ramp and len(self._limp) < len(self._guards):
+                text = "Servos are still powered, with no stall protection. Call set_torque."
+            findings.append((Level.WARN, text))
         elif self._limp:
             text = f"No torque in {', '.join(self._limp)}. Mend its fault, then use set_torque."
             findings.append((Level.ERROR, text))

@@ -190,3 +190,13 @@ def test_a_joint_past_the_encoders_seam_is_kept_off_it_and_named(make_bench, mak
     rig.run(0.4)
     assert bench.registers("goal")[4] == 4055
     assert "seam" in rig.status("wrist_roll").message
+
+
+def test_an_arm_that_was_left_holding_is_not_called_limp(make_rig):
+    first = make_rig()
+    first.driver.shutdown(first.wait)
+    rig = make_rig(first.bench, torque_on_start=False)
+    assert "still powered" in rig.status("commands").message
+    rig.driver.set_torque(False)
+    rig.step()
+    assert "Torque is off" in rig.status("commands").message
