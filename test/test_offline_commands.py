@@ -110,3 +110,11 @@ def test_every_command_has_help_without_loading_heavy_libraries():
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     assert all(f"neural-actuator {name}" in result.stdout for name in COMMANDS)
+
+
+@pytest.mark.parametrize("command", ["estimate", "simulate"])
+def test_the_profile_is_never_replaced_by_the_output(file, tmp_path, command):
+    profile = tmp_path / "arm.yaml"
+    profile.write_text(ARM.default_profile.read_text())
+    assert run(command, file, "--profile", profile, "--out", profile, "--force") == 1
+    assert load_profile(ARM, profile).robot == "so101"

@@ -18,7 +18,7 @@ def main(
     """Estimate force, contact and motor condition for each row of a recording.
 
     Args:
-        file: A NAD file or a bag. Its force labels are never read.
+        file: A NAD file, a bag or a LeRobot dataset. Its force labels are never read.
         out: The CSV file to write.
         model: default, physics, momentum-observer, neural-actuator, or a model folder.
         profile: A profile from `identify`; otherwise the arm type's default.
@@ -32,7 +32,7 @@ def main(
     from neural_actuator_ros.recordings.load import iter_recording
 
     outputs = [out, plot] if plot else [out]
-    check_distinct(outputs, inputs=[file])
+    check_distinct(outputs, inputs=[file, profile] if profile else [file])
     for path in outputs:
         check_output(path, force=force)
     chunks = iter_recording(file, robot, labels=False, every_row=True)

@@ -18,7 +18,7 @@ def main(
     Args:
         file: A NAD file or a bag.
         out: The NAD file to write.
-        model: physics (which is the default), neural-actuator, or a model folder. A
+        model: physics (the default), neural-actuator, or a NeuralActuator or GeAN folder. A
             NeuralActuator network also reads the recorded effort, as published.
         profile: A profile from `identify`; otherwise the arm type's default.
         robot: so101, omx, franka or a YAML file, if the recording does not show which.
@@ -32,7 +32,7 @@ def main(
     from neural_actuator_ros.recordings.nad import write_nad
     from neural_actuator_ros.simulation.predict import predict_with
 
-    check_distinct([out], inputs=[file])
+    check_distinct([out], inputs=[file, profile] if profile else [file])
     check_output(out, force=force)
     recording = load_recording(file, robot)
     predicted = predict_with(model, recording, load_profile(recording.arm, profile))
