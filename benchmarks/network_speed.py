@@ -18,16 +18,16 @@ from neural_actuator_ros.sensing.model_folder import read_model_folder
 from neural_actuator_ros.sensing.neural_actuator.layout import WINDOW, Layout
 from neural_actuator_ros.sensing.neural_actuator.trained import Normalization, TrainedNetwork
 
-ROUNDS, CALLS = 15, 60
+ROUNDS, CALLS = 15, 30
 
 
 def milliseconds(call: Callable[[], object]) -> float:
-    """Return the median time of a call, which other work on the machine hardly disturbs."""
+    """Return a call's median CPU time. On a busy machine, wall time would favour the shorter call."""
     times = []
     for _ in range(CALLS):
-        start = time.perf_counter()
+        start = time.thread_time()
         call()
-        times.append(time.perf_counter() - start)
+        times.append(time.thread_time() - start)
     return 1e3 * float(np.median(times))
 
 

@@ -14,6 +14,7 @@ from typing import Literal
 
 import numpy as np
 import tyro
+from reference_data import DATA
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import nominal_profile, save_profile
@@ -149,9 +150,9 @@ def franka(out: Path, *options: object) -> None:
 
 def main(
     robot: tyro.conf.Positional[Literal["so101", "omx", "franka"]],
-    nad: Path = Path("../shared/data/nad"),
+    nad: Path = DATA / "nad",
     out: Path = Path("out/neural-actuator"),
-    updates: int = 1000,
+    updates: int = 300,
 ) -> None:
     """Train and score for one arm.
 

@@ -23,9 +23,10 @@ every_stage:
   condition_weight: 10
 stages:
   # Pretraining.
-  - updates: 2500
+  - updates: 1600
     learning_rate: 0.004
     warmup: 50
+    decay: 2500
     final_rate: 0.15
     recorded: 0
     varied: 0
@@ -36,19 +37,19 @@ stages:
     rollouts: 80
     frames: {0: 3, 1200: 5}
   # The recordings and their variations.
-  - updates: 450
-    learning_rate: 0.0012
+  - updates: 320
+    learning_rate: 0.0015
     warmup: 20
     final_rate: 0.2
     tokens: 2
     windows: 256
-    rollouts: 64
-    frames: 8
+    rollouts: 80
+    frames: 6
   # Whole windows, and rollouts long enough to fill them with simulated frames.
-  - updates: 60
+  - updates: 50
     learning_rate: 0.0003
     warmup: 10
     final_rate: 0.05
     windows: 96
-    rollouts: 24
-    frames: 16
+    rollouts: 28
+    frames: 12
