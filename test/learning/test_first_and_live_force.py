@@ -1,0 +1,66 @@
+import numpy as np
+import pytest
+from demonstrations import FRAMES, Robot, columns_of, episode, example, named, swing
+
+from neural_actuator_ros import FirstSampler, InputError, LeRobotEstimator
+from neural_actuator_ros.learning.first import contact_phases
+from neural_actuator_ros.learning.labelling.label import Options, label_dataset
+from neural_actuator_ros.recordings.lerobot.packing import pack_recordings
+
+
+@pytest.fixture(scope="module")
+def labelled(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("first")
+    pack_recordings(folder / "in", [episode(0.3)])
+    label_dataset(folder / "in", folder / "out", Options("degrees", profile=["default"]))
+    return folder / "out"
+
+
+def test_the_second_before_each_onset_is_pre_contact():
+    contact = np.array([mark == "x" for mark in "x......xx..x.?.."])
+    phases = contact_phases(np.arange(16) / 4, contact, np.arange(16) != 13)
+    assert phases.tolist() == [2, 0, 0, 1, 1, 1, 1, 2, 2, 1, 1, 2, 0, -1, 0, 0]
+
+
+def test_frames_are_drawn_in_proportion_to_their_weight():
+    sampler = FirstSampler([-1, 0, 0, 1, 2, -1], num_samples=80_000)
+    first = list(sampler)
+    assert len(first) == len(sampler) == 80_000
+    counts = np.bincount(first, minlength=6)
+    np.testing.assert_allclose(counts, np.array([0, 1, 1, 5, 1, 0]) * 10_000, rtol=0.04)
+    assert list(sampler) != first
+    sampler.set_epoch(0)
+    assert list(sampler) == first
+
+
+@pytest.mark.parametrize(
+    ("phases", "weights"), [([], (1, 5, 1)), ([0], (0, 1, 1)), ([5], (1, 5, 1)), ([0], (1, -1, 1))]
+)
+def test_bad_phases_and_weights_are_refused(phases, weights):
+    with pytest.raises(InputError):
+        FirstSampler(phases, weights)
+
+
+def test_a_data_loader_takes_the_sampler(labelled):
+    torch = pytest.importorskip("torch")
+    phases = columns_of(labelled)["contact_phase"]
+    loader = torch.utils.data.DataLoader(phases, 32, sampler=FirstSampler(labelled, (0, 1, 0)))
+    assert torch.cat(list(loader)).tolist() == [1] * FRAMES
+    with pytest.raises(InputError, match="`label`"):
+        FirstSampler(labelled.with_name("in"))
+
+
+def test_the_control_loop_feeds_the_policy_the_force_of_the_dataset(labelled):
+    robot, felt = Robot(0.3), []
+
+    def policy(observation, force):
+        felt.append(force)
+        return named(swing(len(felt) - 1))
+
+    sensor = LeRobotEstimator(labelled)
+    assert np.isnan(sensor.step(robot.get_observation(), -1.0)).all()
+    example("live_force").control_loop(robot, policy, sensor, FRAMES, 30, clock=robot)
+    np.testing.assert_allclose(felt, columns_of(labelled)["observation.force"], atol=0.05)
+    assert felt[-1][2] < -2
+    with pytest.raises(InputError, match=r"shoulder_pan\.pos"):
+        sensor.step({"x": 0.0}, 9.0)

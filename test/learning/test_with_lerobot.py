@@ -1,0 +1,99 @@
+"""LeRobot itself writes a dataset and loads the labelled copy. Run it in LeRobot's environment.
+
+LeRobot 0.3 has format v2.1, and later releases v3.0. The examples need 0.6.
+"""
+
+import importlib.util
+import os
+import sys
+from functools import partial
+from importlib.metadata import version
+
+import numpy as np
+import pytest
+from demonstrations import FRAMES, NAMES, Robot, episode, example
+
+from neural_actuator_ros import FirstSampler
+from neural_actuator_ros.learning.labelling.label import Options, label_dataset
+from neural_actuator_ros.recordings.lerobot.packing import in_units
+
+if not importlib.util.find_spec("lerobot"):
+    pytest.skip("lerobot is not installed; docs/lerobot.md says how", allow_module_level=True)
+
+os.environ["HF_HUB_OFFLINE"] = "1"
+RELEASE = tuple(map(int, version("lerobot").split(".")[:2]))
+CAMERA = "observation.images.top"
+
+
+def record(folder, camera=None):
+    """Return the labelled copy of two episodes, of which the first lifts 300 g."""
+    from lerobot.datasets.lerobot_dataset import LeRobotDataset
+
+    joints = {"dtype": "float32", "shape": (6,), "names": NAMES}
+    features = {"observation.state": joints, "action": joints}
+    if camera:
+        names = ["height", "width", "channels"]
+        features[CAMERA] = {"dtype": camera, "shape": (64, 64, 3), "names": names}
+    dataset = LeRobotDataset.create(
+        "local/in", 30, features, root=folder / "in", robot_type="so101_follower"
+    )
+    for recording in (episode(0.3), episode(0.0)[:10]):
+        for state, action in np.array(in_units(recording), np.float32).swapaxes(0, 1):
+            frame = {"observation.state": state, "action": action}
+            frame |= {CAMERA: np.full((64, 64, 3), 128, np.uint8)} if camera else {}
+            if RELEASE < (0, 4):
+                dataset.add_frame(frame, task="lift")
+            else:
+                dataset.add_frame(frame | {"task": "lift"})
+        dataset.save_episode()
+    if RELEASE >= (0, 4):
+        dataset.finalize()
+    label_dataset(folder / "in", folder / "out", Options("degrees", profile=["default"]))
+    return folder / "out"
+
+
+@pytest.mark.parametrize("camera", ["image", "video"])
+def test_lerobot_loads_the_copy(tmp_path, camera):
+    import torchvision
+    from lerobot.datasets.lerobot_dataset import LeRobotDataset
+
+    if camera == "video" and RELEASE < (0, 4) and not hasattr(torchvision.io, "VideoReader"):
+        pytest.skip("this LeRobot cannot decode any video with so new a torchvision")
+    load = partial(LeRobotDataset, "local/out", record(tmp_path, camera), video_backend="pyav")
+    dataset = load(delta_timestamps={"observation.force": [-1 / 30, 0.0]})
+    assert len(dataset) == FRAMES + 10
+    frame = dataset[FRAMES - 1]
+    assert frame["observation.force"].shape == (2, 3)
+    assert frame["observation.force"][1, 2].item() == pytest.approx(-2.94, abs=0.6)
+    assert (frame["contact_phase"].item(), frame["sampling_weight"].item()) == (2, 1.0)
+    assert frame[CAMERA].mean().item() == pytest.approx(0.5, abs=0.02)
+    assert frame["task"] == "lift"
+    assert dataset.meta.stats["observation.force"]["min"][2] < -2
+    drawn = FirstSampler(dataset, (0, 1, 0), num_samples=5)
+    assert [dataset[index]["contact_phase"].item() for index in drawn] == [1] * 5
+    assert set(FirstSampler(load(episodes=[1]), num_samples=200)) == set(range(10))
+
+
+@pytest.mark.skipif(RELEASE < (0, 6), reason="the examples are for LeRobot 0.6")
+def test_the_examples_train_a_policy_and_run_it(tmp_path, monkeypatch):
+    labelled = record(tmp_path)
+    tiny = {"dim_model": 32, "dim_feedforward": 32, "n_encoder_layers": 1, "use_vae": False}
+    tiny |= {"chunk_size": 4, "n_action_steps": 1, "optimizer_lr": 3e-3}
+    losses = example("train_with_first").train(labelled, tmp_path / "policy", 30, **tiny)
+    assert np.mean(losses[-5:]) < np.mean(losses[:5])
+
+    live, robot = example("live_force"), Robot(0.0)
+    policy = live.load_policy(tmp_path / "policy", {
+        key: {"dtype": "float32", "shape": (6,), "names": NAMES}
+        for key in ("observation.state", "action")
+    })  # fmt: skip
+    free, loaded = (policy(robot.get_observation(), np.float32([0, 0, z])) for z in (0, -3))
+    assert free != loaded
+
+    monkeypatch.setitem(sys.modules, "live_force", live)
+    monkeypatch.setattr("lerobot.robots.make_robot_from_config", lambda config: robot)
+    monkeypatch.setattr(live, "control_loop", partial(live.control_loop, clock=robot))
+    options = ["--robot.type", "so101_follower", "--robot.port", "none", "--seconds", "0.3"]
+    live.main(str(labelled), str(tmp_path / "policy"), options)
+    assert robot.simulator.time == pytest.approx(0.3)
+    assert np.abs(robot.simulator.goal - robot.simulator.arm.home).max() > 0.01
