@@ -83,11 +83,11 @@ class Takes:
         client = self._client
         self._frames = self._labelled = 0
         self._discard = False
-        client.catch_up(topics.TELEMETRY)
-        end = monotonic() + duration
+        client.catch_up(topics.TELEMETRY)  # Frames from before the start are not the take's.
         try:
             with nad_recording(client, self._arm, path, force=force) as write:
                 client.sink = partial(self._label, write)
+                end = monotonic() + duration
                 while self._recording and monotonic() < end:
                     if not self._go_on() or self._discard:
                         raise BadTake("Discarded.")
@@ -95,6 +95,7 @@ class Takes:
                         client.catch_up(topics.TELEMETRY)
                     if client.age(topics.TELEMETRY) > _SILENCE:
                         raise BadTake("The arm's telemetry stopped. See the bus diagnostics.")
+                client.catch_up(topics.TELEMETRY)
                 self._recording = False
                 self._check_take()
         except BadTake:
