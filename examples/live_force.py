@@ -26,7 +26,7 @@ def control_loop(robot, policy, sensor: LeRobotEstimator, frames: int, fps: floa
         if np.isfinite(force).all():
             sensor.set_action(robot.send_action(policy(observation, force)))
         else:  # The arm keeps its last goal.
-            print(*(estimate.problem for estimate in sensor.estimates))
+            print(sensor.problem)
         clock.sleep(max(started + 1 / fps - clock.perf_counter(), 0.0))
 
 

@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
-from demonstrations import FRAMES, Robot, columns_of, episode, example, named, swing
+from demonstrations import ARM, FRAMES, Robot, columns_of, episode, example, named, swing
 
 from neural_actuator_ros import FirstSampler, InputError, LeRobotEstimator
+from neural_actuator_ros.arm.profile import load_profile, save_profile
 from neural_actuator_ros.learning.first import contact_phases
 from neural_actuator_ros.learning.labelling.label import Options, label_dataset
 from neural_actuator_ros.recordings.lerobot.packing import pack_recordings
@@ -12,7 +15,11 @@ from neural_actuator_ros.recordings.lerobot.packing import pack_recordings
 def labelled(tmp_path_factory):
     folder = tmp_path_factory.mktemp("first")
     pack_recordings(folder / "in", [episode(0.3)])
-    label_dataset(folder / "in", folder / "out", Options("degrees", profile=["default"]))
+    # With too little friction in the profile, a condition monitor would start to doubt the joints.
+    profile = load_profile(ARM)
+    servos = replace(profile.servos, coulomb=profile.servos.coulomb / 4)
+    save_profile(replace(profile, servos=servos, identified=True), folder / "arm.yaml")
+    label_dataset(folder / "in", folder / "out", Options("degrees", profile=[folder / "arm.yaml"]))
     return folder / "out"
 
 
@@ -59,8 +66,20 @@ def test_the_control_loop_feeds_the_policy_the_force_of_the_dataset(labelled):
 
     sensor = LeRobotEstimator(labelled)
     assert np.isnan(sensor.step(robot.get_observation(), -1.0)).all()
+    assert "set_action" in sensor.problem
     example("live_force").control_loop(robot, policy, sensor, FRAMES, 30, clock=robot)
-    np.testing.assert_allclose(felt, columns_of(labelled)["observation.force"], atol=0.05)
+    np.testing.assert_allclose(felt, columns_of(labelled)["observation.force"], atol=1e-3)
     assert felt[-1][2] < -2
+    assert np.isnan(sensor.step(robot.get_observation(), 8.0)).all()
+    assert "gap" in sensor.problem
+    assert np.isfinite(sensor.step(robot.get_observation(), 8.03)).all()
     with pytest.raises(InputError, match=r"shoulder_pan\.pos"):
         sensor.step({"x": 0.0}, 9.0)
+
+
+def test_a_model_that_cannot_be_reproduced_live_is_refused(tmp_path):
+    pack_recordings(tmp_path / "in", [episode(0.3)[:20]])
+    options = Options("degrees", profile=["default"], model="momentum-observer")
+    label_dataset(tmp_path / "in", tmp_path / "out", options)
+    with pytest.raises(InputError, match="`default` or `physics`"):
+        LeRobotEstimator(tmp_path / "out")
