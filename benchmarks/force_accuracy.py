@@ -2,8 +2,8 @@
 
     python benchmarks/force_accuracy.py [SECTION...]
 
-With sections named, it only prints those. No figure is from a recording that was fitted on. The
-two networks' columns take the models that `make results` trains into out/, and stay empty without.
+With sections named, it only prints those. The two networks' columns take the models that
+`make results` trains into out/, and stay empty without.
 """
 
 import re
@@ -26,7 +26,7 @@ FILTERS = ("default", "physics")
 COLUMNS = (*FILTERS, "momentum-observer", "neural-actuator", "next")
 NETWORKS, NEXT = ROOT / "out/neural-actuator", ROOT / "out/next"
 SCORED_SEEDS = range(1000, 1003)  # used by no training or tuning
-SAGE_ROWS = 750  # of each motion, for the methods that cannot run motions side by side
+SAGE_ROWS = 750  # of each motion, for the rows that run one frame at a time
 table = []
 
 
@@ -70,7 +70,7 @@ def score(column, cases):
 
 
 def row(title, kind, values, published=""):
-    form = "{:.1%}" if "%" in title[-3:] else "{:.3f}"
+    form = "{:.1%}" if title.endswith("(%)") else "{:.3f}"
     cells = ["–" if np.isnan(value) else form.format(value) for value in values]
     cells += ["–"] * (len(COLUMNS) - len(cells))
     table.append(f"| {title.removesuffix(' (%)')} | {kind} | {' | '.join(cells)} | {published} |")
@@ -119,25 +119,37 @@ def payloads():
         columns=COLUMNS[:3],
         force_mae="Fitted on one task, tested on the other (N)",
     )
-    poses = mean_scores([pose_scores(r, predict(r, p).position) for r, p in loaded + empty])
-    worst = max(poses[f"joint_mae/{name}"] for name in files[0].arm.joint_names[:-1])
-    row("`simulate`, worst arm joint (°)", "real", [worst, worst], "1.52, given recorded load")
+    poses = [pose_scores(r, predict(r, profile).position) for r, profile in loaded + empty]
+    *arm_joints, jaw = (f"joint_mae/{name}" for name in files[0].arm.joint_names)
+    for title, scores, names, published in (
+        ("`simulate`, worst arm joint, all six (°)", poses, arm_joints, ""),
+        ("… the loaded four (°)", poses[: len(loaded)], arm_joints, "1.52, with the jaw"),
+        ("… their jaw, which holds an unknown object (% open)", poses[: len(loaded)], [jaw], ""),
+    ):
+        worst = max(mean_scores(scores)[name] for name in names)
+        row(title, "real", [worst, worst], published)
 
 
 def false_force(column, profile, length=None):
-    """Return the mean force and share of contact: clear of the table, then in all frames."""
+    """Return the mean force and share of contact: clear of the table, then in all frames.
+
+    Whole motions run side by side, without the condition monitor; their starts run live.
+    """
     motions = [motion[:length] for motion in sage("score")]
     if (model := model_for(column, motions[0])) is None:
         return [np.nan] * 4
     clear = np.concatenate([clear_of_table(motion) for motion in motions])
-    estimates = estimate_episodes(motions, profile, model)
+    if length:
+        estimates = [estimate_trajectory(motion, profile, model) for motion in motions]
+    else:
+        estimates = estimate_episodes(motions, profile, model)
     size = np.concatenate([np.linalg.norm(e.force, axis=1) for e in estimates])
     touching = np.concatenate([e.in_contact for e in estimates])
     return [np.nanmean(values) for values in (size[clear], touching[clear], size, touching)]
 
 
 def second_arm():
-    before = [false_force(column, None, SAGE_ROWS)[0] for column in FILTERS]
+    before = [false_force(column, None, SAGE_ROWS)[0] for column in COLUMNS[:1]]
     row("Second SO-101 clear of its table, default profile, mean force (N)", "real", before)
     fitted = identify(sage("identify")).profile
     after = [false_force(c, fitted, None if c in FILTERS else SAGE_ROWS) for c in COLUMNS]

@@ -118,3 +118,11 @@ def test_the_profile_is_never_replaced_by_the_output(file, tmp_path, command):
     profile.write_text(ARM.default_profile.read_text())
     assert run(command, file, "--profile", profile, "--out", profile, "--force") == 1
     assert load_profile(ARM, profile).robot == "so101"
+
+
+def test_identify_never_reads_a_trees_test_folders(file, tmp_path, capsys):
+    for name, text in (("train/1.csv", file.read_text()), ("test/lift/1.csv", "unreadable")):
+        (tmp_path / "nad" / name).parent.mkdir(parents=True)
+        (tmp_path / "nad" / name).write_text(text)
+    assert run("identify", tmp_path / "nad", "--out", tmp_path / "arm.yaml") == 0
+    assert "Leaving out the 1 recordings" in capsys.readouterr().out

@@ -1,7 +1,7 @@
 format_version: 1
 robot: omx
 identified: false
-source: Round figures from the servo's data sheet and registers; not fitted to any recording
+source: Round starting values of the size that fits of this servo give; not fitted
 trained_on: []
 mass_scale: 1.0
 tool_mass: 0.0

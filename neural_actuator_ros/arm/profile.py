@@ -56,7 +56,7 @@ def load_profile(arm: ArmType, profile: str | Path | Profile | None = None) -> P
 
 
 def nominal_profile(arm: ArmType) -> Profile:
-    """Return a profile that has seen no recording, where the default has a `-nominal` twin."""
+    """Return round, unfitted starting values, where the default has a `-nominal` twin."""
     path = arm.default_profile.with_stem(f"{arm.default_profile.stem}-nominal")
     return load_profile(arm, path if path.exists() else None)
 

@@ -23,7 +23,8 @@ def main(
     """Fit one arm's profile to its recordings.
 
     Args:
-        files: NAD files, bags or folders of them. Rows without a force label count as free motion.
+        files: NAD files, bags or folders of them. `test` folders inside them are left out. Rows
+            without a force label count as free motion.
         out: The profile to write.
         weight: One more recording, in which the gripper held this many kilograms in the air
             throughout. It fixes the force scale.
@@ -35,10 +36,10 @@ def main(
     from neural_actuator_ros.errors import InputError
     from neural_actuator_ros.learning.identification.identify import holding, identify
     from neural_actuator_ros.outputs import check_distinct, check_output
-    from neural_actuator_ros.recordings.load import find_recordings, load_recording, locate
+    from neural_actuator_ros.recordings.load import load_recording, locate
 
     weighed = [locate(weight[0])] if weight else []
-    paths = [p for p in find_recordings(files) if not any(p.samefile(w) for w in weighed)]
+    paths = [p for p in _without_tests(files) if not any(p.samefile(w) for w in weighed)]
     check_distinct([out], inputs=[*paths, *weighed])
     check_output(out, force=force)
     recordings = [load_recording(path, robot) for path in paths]
@@ -50,6 +51,19 @@ def main(
     save_profile(result.profile, out, force=force)
     _report(result, recordings[0].arm.arm_joints)
     print(f"Wrote {out}. Use it with --profile, or profile:= at launch.")
+
+
+def _without_tests(files: list[Path]) -> list[Path]:
+    from neural_actuator_ros.recordings.load import find_recordings, locate
+
+    kept: dict[Path, Path] = {}
+    for given in map(locate, files):
+        found = find_recordings([given])
+        usable = [p for p in found if "test" not in p.relative_to(given).parent.parts]
+        if len(usable) < len(found):
+            print(f"Leaving out the {len(found) - len(usable)} recordings in `test` folders.")
+        kept |= {path.resolve(): path for path in usable}
+    return list(kept.values())
 
 
 def _report(result: "Identification", joints: slice) -> None:
