@@ -22,8 +22,9 @@ from neural_actuator_ros.sensing.model_folder import (
 from neural_actuator_ros.sensing.models import BUILT_IN, load_force_model
 from neural_actuator_ros.sensing.neural_actuator.trained import KIND, TrainedNetwork
 from neural_actuator_ros.sensing.offline import estimate_trajectory
+from neural_actuator_ros.simulation.batch import gean
 from neural_actuator_ros.simulation.network_rollout import roll_out
-from neural_actuator_ros.simulation.predict import predict
+from neural_actuator_ros.simulation.predict import predict, predict_with
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,17 +70,20 @@ class Model:
             self._folder = read_model_folder(name, arm)
             if self._folder.kind == KIND:
                 self._network = TrainedNetwork(self._folder, arm)
-        if self._network is None:
+        self._pose_only = self._folder is not None and self._folder.kind == gean.KIND
+        if not (self._network or self._pose_only):
             load_force_model(name, arm)  # A bad name should fail before the long work.
 
     def run(self, case: Case, profile: Profile) -> Iterator[Run]:
         """Yield it as the estimator runs it, and a NeuralActuator network also as published."""
         name, recording, folder, network = self._name, case.recording, self._folder, self._network
-        sources = [] if network else [has_seen(profile.trained_on or None, case)]
+        sources = [] if network or self._pose_only else [has_seen(profile.trained_on or None, case)]
         if folder:
             sources.append(has_seen(folder.settings.get("trained_on"), case))
         seen = any(sources) or (None if None in sources else False)
-        if network is None or network.senses_force:
+        if self._pose_only:
+            yield Run(name, case, seen, position=predict_with(name, recording, profile).position)
+        elif network is None or network.senses_force:
             live = estimate_trajectory(recording, profile, name)
             position = torque = None
             if name == "physics" and _has_goals(case):
