@@ -51,6 +51,8 @@ def main(
     with open_client("sweep", namespace, LISTENED) as client:
         arm, info = client.find_arm(robot)
         sweeper = Sweeper(client, arm)
+        for warning in sweeper.check_servos():
+            print(warning)
         limits = [arm_info_values(arm, info, name) for name in ("lower", "upper")]
         _describe(arm, plan_sweep(arm, sweeper.frame().position, *limits))
         if dry_run or out is None:

@@ -28,11 +28,15 @@ def make_arm(arm_type: ArmType, settings: HardwareSettings, offsets: Mapping[str
 
         return ReplayArm(load_recording(settings.file, arm_type, every_row=True))
     from neural_actuator_ros.arm.profile import load_profile
+    from neural_actuator_ros.simulation.faults import JointFaults
     from neural_actuator_ros.simulation.simulated_arm import SimulatedArm
 
     driven = settings.leader_port or settings.controller_manager
     profile = load_profile(arm_type, settings.profile)
-    return SimulatedArm(arm_type, profile, settings.scenario or ("still" if driven else "demo"))
+    usual = "still" if driven else "free" if settings.fault else "demo"
+    arm = SimulatedArm(arm_type, profile, settings.scenario or usual)
+    arm.simulator.faults = JointFaults.parse(settings.fault, arm_type.joint_names)
+    return arm
 
 
 def make_leader(

@@ -50,6 +50,11 @@ class HardwareNode(LifecycleNode):
         self._failure: Exception | None = None
         self._stopped = False
         self._simulated_time = bool(self.get_parameter("use_sim_time").value)
+        if self._simulated_time and settings.kind == "serial":
+            raise InputError(
+                "A real arm cannot run on use_sim_time: its stall protection would stop with "
+                "/clock. Leave that out."
+            )
 
         labels = settings.kind != "serial"
         self._publisher = ArmPublisher(self, arm_type, settings.frame_prefix, labels=labels)
@@ -181,9 +186,8 @@ class HardwareNode(LifecycleNode):
             self._driver.set_torque(request.data)
         except InputError as error:
             return SetBool.Response(success=False, message=str(error))
-        return SetBool.Response(
-            success=True, message=f"Torque is {'on' if request.data else 'off'}."
-        )
+        on = "Torque is switched on. A servo that has tripped stays limp: see the diagnostics."
+        return SetBool.Response(success=True, message=on if request.data else "Torque is off.")
 
     def _stop(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
         self._stopped = request.data

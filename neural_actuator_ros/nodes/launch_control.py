@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, SubElement
 import yaml
 from ament_index_python import get_packages_with_prefixes
 from launch import Action
-from launch.actions import ExecuteProcess, RegisterEventHandler
+from launch.actions import ExecuteProcess, LogInfo, RegisterEventHandler
 from launch.event_handlers import OnProcessExit
 from launch_ros.actions import Node
 
@@ -88,7 +88,11 @@ def controllers(arm: ArmType, namespace: str, clock: Mapping[str, bool]) -> list
     )
 
     def start(event: Any, context: Any) -> list[Action]:
-        return [] if context.is_shutdown else [manager, spawner]
+        if context.is_shutdown:
+            return []
+        if event.returncode:
+            return [LogInfo(msg="ros2_control is not started: waiting for the arm's state failed.")]
+        return [manager, spawner]
 
     return [
         first_state,

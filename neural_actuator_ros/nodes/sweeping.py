@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array, Frame
+from neural_actuator_ros.arm.status import Level
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.hardware.sweep import Sweep, TrackingWatch
 from neural_actuator_ros.nodes import messages, topics
@@ -36,6 +37,18 @@ class Sweeper:
         message = client.latest(telemetry)
         time = messages.to_nanoseconds(message.header.stamp) / messages.NANOSECONDS
         return messages.telemetry_frame(self._arm, message, time)
+
+    def check_servos(self) -> list[str]:
+        """Return the driver's warnings. Refuse a faulty servo, or angles that cannot be trusted."""
+        client, joints = self._client, self._arm.joint_names
+        if not client.wait(lambda: set(joints) <= set(client.statuses("hardware")), 15.0):
+            raise InputError("The hardware node sends no diagnostics. See whether it is running.")
+        statuses = client.statuses("hardware")
+        for name in joints:
+            # With wrong zeros, the check against the table means nothing.
+            if statuses[name].level == Level.ERROR or "calibrat" in statuses[name].message.lower():
+                raise InputError(f"This arm is not safe to sweep. {name}: {statuses[name].message}")
+        return self._warnings()
 
     def take_over(self) -> Frame:
         """Hold the arm as its source of commands, and return its pose; or say what has it."""
@@ -72,13 +85,15 @@ class Sweeper:
                 time, waited = time + step, 0.0
             elif (waited := waited + step) > _PATIENCE:
                 self._give_way(frame)
-                raise InputError(f"The sweep stopped after {time:.0f} s: {self._hindrance()}")
+                raise InputError(
+                    f"The sweep stopped after {time:.0f} s: the driver holds the arm back. "
+                    + " ".join(self._warnings())
+                )
             progress(time)
 
-    def _hindrance(self) -> str:
+    def _warnings(self) -> list[str]:
         statuses = self._client.statuses("hardware").items()
-        causes = [f"{name}: {status.message}" for name, status in statuses if status.level]
-        return " ".join(["the driver holds the arm back.", *causes])
+        return [f"{name}: {status.message}" for name, status in statuses if status.level]
 
     def _give_way(self, frame: Frame) -> None:
         self._send(frame.position)

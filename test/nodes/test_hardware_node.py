@@ -103,6 +103,7 @@ def test_a_force_limit_holds_the_arm_whenever_the_estimator_is_gone(graph):
         ({"rate": 1000.0}, "rate is out of range. Give a number from 10 to 200"),
         ({"release_on_exit": "no thanks"}, "Give true or false"),
         ({"port": "/no/such/port"}, "/no/such/port"),
+        ({"port": "/no/such/port", "use_sim_time": True}, "cannot run on use_sim_time"),
     ],
 )
 def test_a_bad_parameter_ends_the_node_with_its_cause(graph, parameters, cause):

@@ -13,7 +13,8 @@ from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.hardware.interface import ArmDescription, ServoInfo
 from neural_actuator_ros.hardware.replay import ReplayArm
 from neural_actuator_ros.nodes import messages
-from neural_actuator_ros.nodes.settings import node_parameters
+from neural_actuator_ros.nodes.arms import make_arm
+from neural_actuator_ros.nodes.settings import HardwareSettings, node_parameters
 
 SO101, OMX = load_arm_type("so101"), load_arm_type("omx")
 
@@ -76,12 +77,20 @@ def test_arm_info_keeps_an_origin_before_1970_and_unknown_gains():
         ({"port": "p", "file": "f"}, "takes no file"),
         ({"file": "f", "leader_port": "p"}, "cannot be moved"),
         ({"port": "p", "leader_port": "p"}, "both on p"),
+        ({"port": "p", "fault": "friction elbow_flex 0.3"}, "no scenario or fault"),
+        ({"scenario": "demo", "fault": "friction elbow_flex 0.3"}, "fault of its own"),
         ({"rate": 500.0}, "10.0 to 200.0"),
     ],
 )
 def test_options_that_contradict_each_other_are_refused(options, cause):
     with pytest.raises(InputError, match=cause):
         node_parameters("hardware", options)
+
+
+def test_the_simulated_arm_takes_a_fault_and_keeps_it():
+    arm = make_arm(SO101, HardwareSettings(fault="friction elbow_flex 0.3"), {})
+    arm.read(0.0)
+    assert arm.simulator.faults.friction.tolist() == [0, 0, 0.3, 0, 0, 0]
 
 
 def test_a_replay_gives_each_row_once_and_not_before_its_time():

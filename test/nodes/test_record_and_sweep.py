@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from std_msgs.msg import Header
@@ -137,6 +139,19 @@ def test_a_sweep_moves_only_when_confirmed_and_gives_way_when_the_arm_lags(graph
     graph.next(topics.TELEMETRY, skip=30)
     first, later = graph.next(topics.TELEMETRY), graph.next(topics.TELEMETRY, skip=30)
     assert later.goal[0] == pytest.approx(first.goal[0], abs=0.005)
+
+
+def test_a_sweep_refuses_an_arm_whose_calibration_does_not_match(graph, tmp_path):
+    entry = {"drive_mode": 0, "homing_offset": 321, "range_min": 900, "range_max": 3000}
+    calibration = tmp_path / "other_arm.json"
+    calibration.write_text(json.dumps({j.name: {"id": j.servo_id, **entry} for j in ARM.joints}))
+    port, _ = graph.emulate("arm")
+    graph.start_node("hardware", port=port, calibration=str(calibration))
+    graph.next(topics.TELEMETRY)
+    sweep = graph.cli("sweep", "--out", tmp_path / "sweep", "--yes")
+    assert graph.finished(sweep) == 1
+    assert "not safe to sweep" in sweep.output
+    assert "Calibration mismatch" in sweep.output
 
 
 def test_a_sweep_waits_for_a_slow_driver_is_recorded_and_obeys_a_stop(graph, tmp_path):
