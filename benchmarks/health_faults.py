@@ -56,7 +56,8 @@ def trial(arm, profile, kind, joint, size):
             if not found:
                 found, end = f"{frame.time:.0f} s", frame.time + AFTERWARDS
         if frame.time > end:
-            return found and f"{found} as {monitor.wear.diagnosis(joint).kind}"
+            break
+    return found and f"{found} as {monitor.wear.diagnosis(joint).kind}"
 
 
 def smallest(arm, profile, kind, joint):

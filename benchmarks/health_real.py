@@ -50,7 +50,7 @@ def count_flags(title, recordings, profile=None):
     reports = [report_health([recording], profile) for recording in recordings]
     for recording, report in zip(recordings, reports, strict=True):
         if any(report.findings) or (report.lowest < 0.75).any():
-            print(f"  {name(recording)}: {report.lowest.round(2)} {sum(report.findings, [])}")
+            print(f"  {name(recording)}: {report.lowest.round(2)} {report.findings}")
     print(
         f"{title}: flagged in {sum(any(r.findings) for r in reports)} of {len(reports)} recordings "
         f"({sum(r.time[-1] for r in reports) / 60:.0f} min), "

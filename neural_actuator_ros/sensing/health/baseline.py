@@ -64,7 +64,7 @@ def _stretches(recordings: Sequence[Trajectory]) -> list[Trajectory]:
 
 def _free_blocks(stretch: Trajectory, profile: Profile) -> Iterator[Block]:
     sampler = Sampler()
-    free = stretch[~stretch.force_or_zero().any(axis=1)]
+    free = stretch[np.flatnonzero(~stretch.force_or_zero().any(axis=1))]
     for frame, mechanics, broken in play([free], profile):
         if broken:
             sampler.reset()

@@ -22,7 +22,7 @@ _RENEWAL = 0.03  # share of the belief that a block of motion returns to the pri
 _BLOCK_EVIDENCE = 3.0  # the most nats for a fault from one block, so that no single event makes one
 _ONE_WAY = 5.0  # the most nats by which one direction's evidence may lead the other's
 _REFUTATION = 9.0  # the most nats against one, from one block
-_CLEAR = 1.5  # tolerances
+_CLEAR = 1.5  # tolerances that make "clearly more" friction
 # Nats for explaining a block with no force at all, to the kinds that no steady force mimics.
 _FREE_BONUS = {"friction": 4.0, "weakness": 3.6}
 _BLUR = 0.03  # share that moves to each neighbouring size in a block
@@ -34,7 +34,8 @@ class Belief:
     Attributes:
         signature: Each hypothesis's index in `KINDS`.
         size, probability: Of shape (joints, hypotheses).
-        certainty: The evidence [nats] that no joint has clearly more friction than is believed.
+        certainty: The evidence [nats] that each joint does not have clearly more friction than is
+            believed.
     """
 
     def __init__(self, arm: ArmType, tolerance: Array, kinds: tuple[str, ...]) -> None:
@@ -79,9 +80,26 @@ class Belief:
             drift: The share of each joint's motion that went up, less that which went down.
             allowance: The size of each (joint, signature) that the tool's load could mimic.
         """
-        joints = np.arange(len(activity))[:, None]
+        gain = self._log_ratio(evidence, allowance) * activity[:, None]
+        gain = self._limited(gain, activity, drift[:, None])
+        believed = (self.probability * self.size)[:, : self._frictions].sum(axis=1)
+        beyond = _SIZES["friction"][:-1].searchsorted(believed / self._tolerance + _CLEAR)
+        refuted = np.minimum(-gain[np.arange(len(gain)), beyond], _BLOCK_EVIDENCE)
+        self.certainty = np.maximum(self.certainty + refuted, 0.0)
+
+        weight = activity[:, None]
+        renewal = _RENEWAL * weight
+        belief = self.probability + weight * (self.probability @ self._blur - self.probability)
+        belief = belief ** (1 - renewal) * self._prior**renewal * np.exp(gain)
+        belief = belief / belief.sum(axis=1, keepdims=True)
+        # The floor lets a fault that starts late, or one that ends, be found as fast as any.
+        self.probability = np.maximum(belief, np.minimum(self._prior, _FAULT_PRIOR / 10))
+
+    def _log_ratio(self, evidence: Evidence, allowance: Array) -> Array:
+        """Return each hypothesis's log likelihood, less that of the most probable so far."""
+        joints = np.arange(len(allowance))[:, None]
         mix = self.mix()
-        others = np.tile(mix, (len(activity), 1))
+        others = np.tile(mix, (len(allowance), 1))
         others[:, :-1] *= 1 - self._owner
         pulled = others @ evidence.gram
         slope = pulled[:, joints, self._column]
@@ -97,27 +115,13 @@ class Belief:
         likelihood = np.exp(likelihood - likelihood.max(axis=(0, 2), keepdims=True)).sum(axis=0)
         gain = np.log(likelihood + 1e-300)
         gain -= gain[joints, self.probability.argmax(axis=1)[:, None]]
-        gain = np.maximum(gain, -_REFUTATION) * (self._prior > 0)
-        gain *= activity[:, None]
+        return np.maximum(gain, -_REFUTATION) * (self._prior > 0)
 
+    def _limited(self, gain: Array, activity: Array, drift: Array) -> Array:
         best = np.maximum(gain.max(axis=1, keepdims=True), _BLOCK_EVIDENCE)
         won, lost = np.maximum(gain, 0.0) * (_BLOCK_EVIDENCE / best), np.minimum(gain, 0.0)
         # A push could explain what is seen in one direction, so the other must bear it out.
-        drift = drift[:, None]
         won = np.minimum(won, (_ONE_WAY - self._lean * np.sign(drift)) / (np.abs(drift) + 1e-9))
         kept = np.maximum(np.abs(self._lean) * (1 - _RENEWAL * activity[:, None]) + lost, 0.0)
         self._lean = np.copysign(kept, self._lean) + won * drift
-        gain = won + lost
-
-        believed = (self.probability * self.size)[:, : self._frictions].sum(axis=1)
-        beyond = _SIZES["friction"][:-1].searchsorted(believed / self._tolerance + _CLEAR)
-        refuted = np.minimum(-gain[joints[:, 0], beyond], _BLOCK_EVIDENCE)
-        self.certainty = np.maximum(self.certainty + refuted, 0.0)
-
-        weight = activity[:, None]
-        renewal = _RENEWAL * weight
-        belief = self.probability + weight * (self.probability @ self._blur - self.probability)
-        belief = belief ** (1 - renewal) * self._prior**renewal * np.exp(gain)
-        belief = belief / belief.sum(axis=1, keepdims=True)
-        # The floor lets a fault that starts late, or one that ends, be found as fast as any.
-        self.probability = np.maximum(belief, np.minimum(self._prior, _FAULT_PRIOR / 10))
+        return won + lost

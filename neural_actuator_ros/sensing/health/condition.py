@@ -14,7 +14,7 @@ from neural_actuator_ros.sensing.health.block import Block
 from neural_actuator_ros.sensing.health.signatures import KINDS, Signatures
 from neural_actuator_ros.sensing.health.tool_force import ToolForce, off_the_table
 
-# A sound joint's friction wanders by up to two thirds of these shares' sum.
+# These shares add up to a little more than a real, sound joint's friction wanders.
 _TOLERANCE = 0.015  # of the stall torque
 _GRAVITY_TOLERANCE = 0.05  # of the torque that the joint bears at home
 _JAW_TOLERANCE = 2.5  # times that: a jaw is fast, and judged in one direction only
@@ -26,6 +26,7 @@ _ASSESSED, _ACQUAINTED = 5.0, 18.0  # nats of `Belief.certainty`
 _STRANGER = 1.5  # tolerances by which friction must grow under a profile from another arm
 _MEMORY = 0.1  # share of the running averages that a block of motion renews
 _TOUCH = 1.5  # N at the tool, from which a late turn says nothing about backlash
+_LEAST_STROKE = 0.06  # rad in a block
 _FULL_BLOCK = 8  # samples of motion
 # Free motion shows neither how friction grows under a load, nor where a load will act.
 _LOAD_FRICTION_ERROR = 0.2
@@ -78,6 +79,7 @@ class Condition:
         # The mean square of each signature, by the joint that shows it, its own joint and kind.
         self._squares, self._seen = np.zeros((joints, joints, len(KINDS))), np.full(joints, 1e-9)
         self._effort, self._assessed = zeros, np.zeros(joints, dtype=bool)
+        self._stroke = zeros
         self._steady = np.isin(KINDS, ("stiffness", "slip"))
         self._severity = np.zeros_like(self._belief.size)
         self._first_friction = np.full(joints, np.nan)
@@ -134,6 +136,7 @@ class Condition:
         return np.fmax(self.play, 0.0) / _PLAY_TOLERANCE
 
     def _allowance(self, block: Block) -> Array:
+        """Return the size of each (joint, signature) that the present load could mimic."""
         force = self._force.force
         torque = _LOAD_FRICTION_ERROR * np.abs(force @ block.jacobian).mean(axis=0)
         torque = torque[:, None] + _LEVER_ERROR * np.sqrt(force @ force) * self._steady
@@ -144,6 +147,8 @@ class Condition:
         weight = moving * (renewal / np.maximum(moving.sum(axis=0), 1))
         self._seen = self._seen * (1 - renewal) + renewal
         self._effort = self._effort * (1 - renewal) + (weight * block.effort).sum(axis=0)
+        stroke = block.position.max(axis=0) - block.position.min(axis=0)
+        self._stroke = self._stroke * (1 - renewal) + renewal * stroke
         self._squares *= 1 - renewal[:, None, None]
         self._squares += np.einsum("si,sijk->ijk", weight, signatures * signatures)
         self._reach = np.sqrt(self._squares / self._seen[:, None, None])
@@ -151,13 +156,14 @@ class Condition:
     def _conclude(self) -> None:
         belief = self._belief
         probability, size = belief.probability, belief.size
-        reach = self._reach
-        worst = (reach / self.tolerance[:, None, None]).max(axis=0) / self._margin
+        worst = (self._reach / self.tolerance[:, None, None]).max(axis=0) / self._margin
         self.effort = self._effort / self._seen
         # A weak motor counts by the effort that it adds to moving, as friction does.
         worst[:, 1] = self.effort / self.tolerance
         severity = size * worst[:, belief.signature]
-        self.misfit = (probability * severity).sum(axis=1)
+        misfit = (probability * severity).sum(axis=1)
+        # A shaft that only rocks in its play seems to run free.
+        self.misfit = misfit * ((misfit > 0) | (self._stroke > _LEAST_STROKE * self._seen))
         self._assessed |= (belief.certainty >= _ASSESSED) | (self.misfit > _SUSPECT)
         assessed = np.where(self._assessed, 1.0, np.nan)
         per_size = np.where(belief.signature == 1, self.effort[:, None], belief.signature == 0)
@@ -168,7 +174,7 @@ class Condition:
         # The force becomes doubtful long before the fault is certain.
         sizes = suspected * size * (chance / (chance * chance + _EARLY**2))
         play = self._play_severity()
-        doubt = np.einsum("ijh,jh->i", reach[..., belief.signature], sizes)
+        doubt = np.einsum("ijh,jh->i", self._reach[..., belief.signature], sizes)
         self.doubt = doubt + self._backlash.pulse * (play > _SUSPECT)
 
         if not self._identified:

@@ -111,8 +111,8 @@ class HealthMonitor:
         yield from self.wear.judge(block)
         self.condition, mechanics.doubt = self.wear.score, self.wear.doubt
         self._flagged = self.condition < np.where(self._flagged, _RECOVERED, FAULTY)
-        # A sound joint runs freer when it is warm, so that takes twice as much.
-        misfit = np.maximum(self.wear.misfit, -self.wear.misfit / 2)
+        # A sound joint runs freer when it is warm, so that takes more.
+        misfit = np.maximum(self.wear.misfit, -0.7 * self.wear.misfit)
         self._off = misfit > np.where(self._off, _FIT, _MISFIT)
 
     def _finish_work(self) -> None:
