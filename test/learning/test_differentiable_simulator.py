@@ -85,7 +85,23 @@ def test_gradient_reaches_the_start_of_a_long_rollout():
 
 def test_plain_path_keeps_every_tensor_on_its_device():
     # Mixing `meta` tensors with the CPU's fails as mixing a GPU's would.
-    simulator = DifferentiableSimulator(Layout(load_arm_type("so101")), "meta")
+    simulator = DifferentiableSimulator(Layout(load_arm_type("so101")), "meta", compiled=False)
     command = torch.zeros(2, 6, device="meta", requires_grad=True)
     simulator.advance(torch.zeros(2, 2, 6, device="meta"), command).sum().backward()
     assert command.grad.device.type == "meta"
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch sees no GPU")
+@pytest.mark.parametrize("compiled", [True, False])
+@pytest.mark.parametrize("robot", ARMS)
+def test_a_gpu_gives_the_states_and_gradients_of_the_cpu(robot, compiled):
+    layout = Layout(load_arm_type(robot))
+
+    def results(device, **options):
+        parts = [part.to(device).requires_grad_() for part in inputs(layout, 12)]
+        states = roll(DifferentiableSimulator(layout, device, torch.float64, **options), *parts)
+        return states, *torch.autograd.grad(states.sin().sum(), parts)
+
+    for found, expected in zip(results("cuda", compiled=compiled), results("cpu"), strict=True):
+        assert found.is_cuda
+        torch.testing.assert_close(found.cpu(), expected, atol=1e-7, rtol=1e-7)

@@ -1,4 +1,4 @@
-"""The compiled kernels as a torch operation, for tensors on the CPU."""
+"""The compiled kernels as a torch operation. A GPU's tensors make a round trip to the CPU."""
 
 from typing import Any
 
@@ -34,7 +34,7 @@ class _Frame(torch.autograd.Function):
         step_kernel.forward(
             dynamics.links, dynamics.constants, result, _copy(command), context.force, context.tapes
         )
-        return torch.from_numpy(result).to(state.dtype)
+        return torch.from_numpy(result).to(state)
 
     @staticmethod
     @once_differentiable
@@ -44,8 +44,8 @@ class _Frame(torch.autograd.Function):
         step_kernel.backward(
             dynamics.links, dynamics.constants, context.force, context.tapes, *gradients
         )
-        return *(torch.from_numpy(part).to(by_result.dtype) for part in gradients), None
+        return *(torch.from_numpy(part).to(by_result) for part in gradients), None
 
 
 def _copy(tensor: Tensor) -> Array:
-    return tensor.detach().numpy().astype(np.float64, order="C")
+    return tensor.detach().cpu().numpy().astype(np.float64, order="C")

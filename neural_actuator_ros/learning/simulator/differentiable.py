@@ -13,7 +13,7 @@ from neural_actuator_ros.simulation.torque_driven_arm import TorqueDrivenArm
 
 
 class DifferentiableSimulator:
-    """Runs a compiled kernel on the CPU, unless `compiled` is false, and plain torch elsewhere."""
+    """Runs a compiled kernel on the CPU, or without `compiled` plain torch on the device."""
 
     def __init__(
         self,
@@ -25,7 +25,7 @@ class DifferentiableSimulator:
     ) -> None:
         device, chain = torch.device(device), read_chain(TorqueDrivenArm(layout))
         self._dynamics: Callable[[Tensor, Tensor, Tensor], Tensor]
-        if compiled and device.type == "cpu":
+        if compiled:
             from neural_actuator_ros.learning.simulator.compiled_dynamics import CompiledDynamics
 
             self._dynamics = CompiledDynamics(chain)
