@@ -98,9 +98,10 @@ class Frame:
                 continue
             try:
                 # A copy, because control loops reuse their buffers.
-                fields[name] = array = np.array(value, dtype=_DTYPES.get(name, np.float64))
+                array: np.ndarray = np.array(value, dtype=_DTYPES.get(name, np.float64))
             except (TypeError, ValueError) as error:
                 raise InputError(f"Frame {name} must be a list of numbers: {error}") from error
+            fields[name] = array
             if array.ndim != 1 or array.shape != self.position.shape:
                 raise InputError(
                     f"Frame {name} has shape {array.shape}. Give one value for each joint, "

@@ -37,7 +37,7 @@ def force_scores(
     A missing label counts as 0 N, as published. So does a missing estimate, so that no method
     gains by keeping silent.
     """
-    answered = np.isfinite(force[:-1]).all(axis=1)
+    answered = np.all(np.isfinite(force[:-1]), axis=1)
     force = np.where(answered[:, None], force[:-1], 0.0)
     error = np.abs(force - recording.force_or_zero()[:-1])
     airborne, contact, free = (
@@ -55,8 +55,8 @@ def force_scores(
             "contact_mae": _mean(error[contact]),
             "airborne_mae": _mean(error[airborne]),
             "airborne_vertical_mae": _mean(error[airborne, 2]),
-            "false_force": _mean(np.linalg.norm(force[free], axis=1)),
-            "false_contact": _mean(felt[free]),
+            "false_force": _mean(np.linalg.norm(force[free & answered], axis=1)),
+            "false_contact": _mean(felt[free & answered]),
             **{name: _mean(frames) for name, frames in zip(_OUTCOMES, outcomes, strict=True)},
             "contact_coverage": _mean(covered[contact]),
             "airborne_coverage": _mean(covered[airborne]),

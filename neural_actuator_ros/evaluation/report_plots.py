@@ -62,7 +62,7 @@ def _over_time(runs: Sequence[Run], colors: Mapping[str, str]) -> Figure:
     recording, arm = case.recording, case.recording.arm
     time, airborne = recording.time - recording.time[0], airborne_frames(recording)
     figure = Figure(figsize=(13, 8), layout="constrained")
-    left, right = figure.subfigures(1, 2)
+    left, right = figure.subfigures(1, 2, squeeze=False)[0]
     forces, poses = left.subplots(3, sharex=True, sharey=True), right.subplots(len(arm.joints))
     for axis, (axes, name) in enumerate(zip(forces, "xyz", strict=True)):
         axes.plot(time, recording.force_or_zero()[:, axis], color="black", lw=1.5, label="label")

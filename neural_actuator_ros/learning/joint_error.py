@@ -99,7 +99,7 @@ def save(
     card: str,
 ) -> None:
     """Write the network and the filter's settings as a model folder, replacing any old one."""
-    expectations, errors = map(asdict, settings)
+    expectations, errors = asdict(settings[0]), asdict(settings[1])
     write_model_folder(
         path,
         kind=KIND,

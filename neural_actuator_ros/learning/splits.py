@@ -1,6 +1,7 @@
 """Sorting recordings into training and validation data, by NAD's folder names."""
 
 import logging
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -19,18 +20,27 @@ def split_recordings(
 
     Validation files are those under `validation`, and those of `data` in a folder of that name.
     """
-    found, named = find_recordings(data), find_recordings(validation)
-    held = {path.resolve(): path for path in named}
-    held |= {path.resolve(): path for path in found if _folder(path) == "validation"}
-    if tests := sum(_folder(path) == "test" for path in (*found, *named)):
-        _log.info("Leaving out the %d recordings in `test` folders.", tests)
-    training = [path for path in found if path.resolve() not in held and _folder(path) != "test"]
+    found = _with_folders([*data, *validation])
+    tests = {path for path, folders in found.items() if "test" in folders}
+    if tests:
+        _log.info("Leaving out the %d recordings in `test` folders.", len(tests))
+    held = {path for path, folders in found.items() if "validation" in folders}
+    named = {path.resolve() for path in find_recordings(validation)}
+    held |= {path for path in found if path.resolve() in named}
+    usable = [path for path in found if path not in tests]
+    training = [path for path in usable if path not in held]
     if data and not training:
         raise InputError(
             "Every recording is validation or test data, so none is left to train on. "
             "Add some that are not in a `validation` or `test` folder."
         )
-    return training, [path for path in held.values() if _folder(path) != "test"]
+    return training, [path for path in usable if path in held]
+
+
+def marked_degraded(paths: Sequence[Path]) -> set[Path]:
+    """Return those with `degrade` in their path, below the folder that all of them share."""
+    root = os.path.commonpath([path.parent for path in paths] or [Path()])
+    return {path for path in paths if "degrade" in str(path.relative_to(root)).lower()}
 
 
 def listed(paths: Sequence[Path]) -> str:
@@ -40,5 +50,13 @@ def listed(paths: Sequence[Path]) -> str:
     return ", ".join(names) + more or "none"
 
 
-def _folder(path: Path) -> str:
-    return path.absolute().parent.name.lower()
+def _with_folders(given: Sequence[Path]) -> dict[Path, set[str]]:
+    """Map each recording's absolute path to its folders' names, from the one given on down."""
+    found: dict[Path, set[str]] = {}
+    first_names: dict[Path, Path] = {}
+    for top in (Path(os.path.abspath(path.expanduser())) for path in given):  # noqa: PTH100
+        for path in find_recordings([top]):
+            names = {path.parent.name, *path.relative_to(top.parent).parent.parts}
+            key = first_names.setdefault(path.resolve(), path)
+            found.setdefault(key, set()).update(name.lower() for name in names)
+    return found

@@ -94,7 +94,7 @@ class ForceFilter:
         bounds: Array,
         noise: Array,
         bias: Array,
-        jaw: Array | int,
+        jaw: np.ndarray | int,
         novelty: Array,
     ) -> None:
         """Take the least and most external torque of each joint, and its errors' sizes [N·m].

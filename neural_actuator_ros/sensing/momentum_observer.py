@@ -25,7 +25,7 @@ class ObserverSettings:
     damping: float = 0.07
 
 
-def force_from_torque(jacobian: Array, torque: Array, damping: float) -> Array:
+def force_from_torque(jacobian: Array, torque: Array, damping: float) -> np.ndarray:
     """Return the tool force [N] that explains external torques, by damped least squares."""
     return np.linalg.solve(jacobian @ jacobian.T + damping**2 * np.eye(3), jacobian @ torque)
 

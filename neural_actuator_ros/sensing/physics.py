@@ -105,7 +105,7 @@ class PhysicsModel(ForceModel):
         return self._errors.noise * servos.torque_noise + servos.armature * mechanics.shake
 
 
-def _hidden_variance(jacobian: Array, width: Array) -> Array:
+def _hidden_variance(jacobian: Array, width: Array) -> np.ndarray:
     """Return the variance [N²] of forces that stay within a band of `width` [N·m] in each joint."""
     felt = jacobian / width[..., None, :]
     return np.linalg.inv(felt @ felt.swapaxes(-1, -2) + _ANY_FORCE).diagonal(0, -2, -1)

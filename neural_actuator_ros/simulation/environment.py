@@ -28,9 +28,9 @@ _NEAR, _FAR = 0.02, 0.4  # rad; the cost grows with the logarithm between them, 
 class ReachEnv(VectorEnv):
     """All arms start and end their episodes together; the step after an end resets them.
 
-    A goal reaches its servo as it does through the hardware node: a frame late, and no faster than
-    the default `max_speed`. `info` holds `error`, each arm joint's distance from its target [rad],
-    and `disagreement`.
+    A goal reaches its servo as it does through the hardware node: late by one frame to a whole
+    step, at random, and no faster than the default `max_speed`. `info` holds `error`, each arm
+    joint's distance from its target [rad], and `disagreement`.
     """
 
     def __init__(
@@ -80,11 +80,15 @@ class ReachEnv(VectorEnv):
         if self._steps == EPISODE_STEPS:
             observation, info = self.reset()
             return observation, np.zeros(self.num_envs), never, never.copy(), info
-        goal, reach = self._task.act(actions), DriverSettings.max_speed * self._arms.period
+        before, goal = self._task.goal, self._task.act(actions)
+        reach = DriverSettings.max_speed * self._arms.period
+        # A policy that has known only one delay oscillates under any other.
+        arrival = self.np_random.integers(self._frames, size=(self.num_envs, 1))
         disagreement = np.zeros(self.num_envs)
-        for _ in range(self._frames):
+        for frame in range(self._frames):
             disagreement += self._arms.advance(self._sent, self.np_random) / self._frames
-            self._sent = self._sent + np.clip(goal - self._sent, -reach, reach)
+            wanted = np.where(frame >= arrival, goal, before)
+            self._sent = self._sent + np.clip(wanted - self._sent, -reach, reach)
         self._steps += 1
         observation, info = self._observe(), self._info(disagreement)
         cost = np.log1p(info["error"] / _NEAR).mean(axis=1) / np.log1p(_FAR / _NEAR)

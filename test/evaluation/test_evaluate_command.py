@@ -77,6 +77,17 @@ def test_a_lone_file_is_never_fitted_on(short, capsys, caplog):
     assert "left out" in caplog.text
 
 
+def test_a_torque_sensing_arm(tmp_path):
+    arm = load_arm_type("franka")
+    for seed in range(2):
+        scenario = make_scenario("pushes", arm, seed)
+        write_nad(record(scenario, Simulator(arm), duration=2.0), tmp_path / f"data/{seed}.csv")
+    assert run(tmp_path / "data", "--out", tmp_path / "out") == 0
+    methods = results(tmp_path / "out")["methods"]
+    assert "fixed weight on squeeze" not in methods
+    assert methods["ID-Linear"]["scores"]["answered"] == 1
+
+
 def test_force_labels_change_no_estimate(short):
     (case,) = load_cases([short])
     pushed = replace(case, recording=replace(case.recording, force=case.recording.force + 2.0))

@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import torch
 import yaml
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
@@ -42,8 +43,9 @@ def tree(tmp_path_factory):
     names = ("train/001.csv", "train/002.csv", "validation/001.csv")
     for name, recording in zip(names, simulated("so101", 3), strict=True):
         write_nad(recording[300:360], root / "task" / name)
-    (root / "task" / "test").mkdir()
-    (root / "task" / "test" / "001.csv").write_text("Reading this would fail.")
+    (root / "task" / "test" / "lift").mkdir(parents=True)
+    for name in ("001.csv", "lift/001.csv"):
+        (root / "task" / "test" / name).write_text("Reading this would fail.")
     return root
 
 
@@ -155,10 +157,14 @@ def test_pretraining_needs_no_recording_and_fine_tuning_starts_from_it(tree, tmp
     assert "Leave those out" in capsys.readouterr().err
     assert main(tuning) == 0
     assert 0 < np.abs(weights(tmp_path / "model") - weights(tmp_path / "base")).max() < 1e-4
-    assert read_model_folder(tmp_path / "model").settings["residual"]
+    settings = read_model_folder(tmp_path / "model").settings
+    assert settings["residual"]
+    through_profile = load_profile(load_arm_type("so101")).trained_on
+    assert set(through_profile) < set(settings["trained_on"])
 
 
 def test_condition_head_learns_from_degrade_in_the_path(tmp_path):
+    (tmp_path := tmp_path / "degrade_study").mkdir()
     healthy = simulated("omx", 1)[0][:80]
     stiff = replace(healthy, current=healthy.current + np.array([0, 0, 0.3, 0, 0]))
     write_nad(healthy, tmp_path / "data" / "lift" / "1.csv")
@@ -213,3 +219,12 @@ def test_shipped_recipes_load_and_the_published_schedule_holds():
     rates = [stage.rate_at(update) for update in (0, 2000, 11_000, 20_000, 90_000)]
     assert rates == pytest.approx([5e-7, 5e-5, 2.75e-5, 5e-6, 5e-6])
     assert [stage.frames_at(update) for update in (5999, 6000, 12_000)] == [128, 256, 320]
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch sees no GPU")
+@pytest.mark.parametrize("optimizer", ["adamw", "soap"])
+def test_a_model_trained_on_a_gpu_runs_on_the_cpu(tree, tmp_path, optimizer):
+    arguments = command(tmp_path, tree, "--device", "cuda", optimizer=optimizer, validate_every=3)
+    assert main(arguments) == 0
+    recording = read_nad(tree / "task" / "train" / "001.csv")
+    assert np.isfinite(estimate_trajectory(recording, model=tmp_path / "model").force).all()

@@ -94,11 +94,11 @@ class _Problem:
                 labelled=False,
             )
         # Maps the servo unknowns to the logarithm of each (parameter, joint).
-        self._spread = np.zeros((len(_SERVO_PRIORS), joints, len(_SERVO_PRIORS), 1 + joints))
+        spread = np.zeros((len(_SERVO_PRIORS), joints, len(_SERVO_PRIORS), 1 + joints))
         for index, (shared, own) in enumerate(_SERVO_PRIORS.values()):
-            self._spread[index, :, index] = np.c_[np.full(joints, shared), own * np.eye(joints)]
+            spread[index, :, index] = np.c_[np.full(joints, shared), own * np.eye(joints)]
         self._least_tool = (_LEAST_TOOL_MASS - start.tool_mass) / _TOOL_MASS_PRIOR
-        self._spread = self._spread.reshape(len(_SERVO_PRIORS), joints, -1)
+        self._spread = spread.reshape(len(_SERVO_PRIORS), joints, -1)
         self._split = self._spread.shape[-1]
         self.size = self._split + len(self._load_slopes)
         self._weight = np.full(joints, STEP * SCORED_STRIDE / _INDEPENDENT_TIME)

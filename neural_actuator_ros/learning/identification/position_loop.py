@@ -57,7 +57,7 @@ def fit_position_loop(recordings: Sequence[Trajectory], servos: ServoParameters)
     )
 
 
-def _robust_fit(terms: Array, target: Array, trust: Array) -> Array:
+def _robust_fit(terms: Array, target: Array, trust: Array) -> np.ndarray:
     weight = trust
     for _ in range(5):
         solution = np.linalg.lstsq(terms * weight[:, None], target * weight, rcond=None)[0]

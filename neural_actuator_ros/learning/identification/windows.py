@@ -45,7 +45,7 @@ def usable_stretches(recording: Trajectory) -> list[Trajectory]:
     """Split a recording at gaps, and leave out rows that are incomplete or without torque."""
     if recording.goal is None:
         raise InputError(f"{recording.source} has no goals. Record the commands too.")
-    good = np.isfinite(recording.position + recording.goal).all(axis=1)
+    good = np.all(np.isfinite(recording.position + recording.goal), axis=1)
     for channel in (recording.duty, recording.voltage):
         if channel is not None:
             good &= np.isfinite(channel).all(axis=1)

@@ -1,6 +1,6 @@
 """Where training episodes come from: files, and the simulated fleet."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -23,27 +23,23 @@ _FLEET = 256  # arms at a time, which bounds the memory
 
 
 def read_files(
-    paths: Sequence[Path], layout: Layout, profile: Profile
+    paths: Sequence[Path], degraded: Collection[Path], layout: Layout, profile: Profile
 ) -> tuple[list[Trajectory], list[Episode], list[str]]:
-    """Return the files' unbroken, powered stretches, the same as episodes, and their fingerprints.
-
-    `degrade` in a path marks a restricted third joint.
-    """
+    """Return the files' unbroken, powered stretches, the same as episodes, and fingerprints."""
     reader, stretches, episodes, prints = TableReader(layout), [], [], []
     for path in paths:
         recording = load_recording(path, layout.arm)
         prints.append(fingerprint(recording))
         recording = recording[published_rows(layout, len(recording))]
         if recording.torque_enabled is not None:
-            recording = recording[recording.torque_enabled.all(axis=1)]
+            recording = recording[np.all(recording.torque_enabled, axis=1)]
         gaps = np.flatnonzero(np.diff(recording.time) > _MAX_GAP) + 1
         parts = [rows for rows in np.split(np.arange(len(recording)), gaps) if len(rows) > WINDOW]
         if not parts:
             raise InputError(f"{path} has no ten frames in a row with torque on. Leave it out.")
         for rows in parts:
             stretches.append(stretch := at_network_rate(recording[rows], layout))
-            healthy = "degrade" not in str(path).lower()
-            episodes.append(_episode(stretch, reader, profile, float(healthy)))
+            episodes.append(_episode(stretch, reader, profile, float(path not in degraded)))
     return stretches, episodes, prints
 
 

@@ -73,7 +73,7 @@ class Sampler:
             state[:, :PAST, :joints] += offset[:, None]
         return batch._replace(state=state), start + torch.stack([offset, 0 * offset], 1)
 
-    def _share(self, values: Array) -> Array:
+    def _share(self, values: np.ndarray) -> np.ndarray:
         return values[self._processes.rank :: self._processes.count]
 
     def _tensor(self, values: Array) -> Tensor:

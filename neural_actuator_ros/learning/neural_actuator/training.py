@@ -21,8 +21,9 @@ from neural_actuator_ros.learning.neural_actuator.recipe import Recipe, load_rec
 from neural_actuator_ros.learning.neural_actuator.sampler import Sampler
 from neural_actuator_ros.learning.neural_actuator.trainer import Trainer
 from neural_actuator_ros.learning.processes import Processes, join_processes
-from neural_actuator_ros.learning.splits import split_recordings
+from neural_actuator_ros.learning.splits import marked_degraded, split_recordings
 from neural_actuator_ros.output_folders import check_folder_output
+from neural_actuator_ros.outputs import check_distinct
 from neural_actuator_ros.recordings.load import iter_recording
 from neural_actuator_ros.sensing.model_folder import SETTINGS, read_model_folder
 from neural_actuator_ros.sensing.neural_actuator.layout import Layout
@@ -37,6 +38,7 @@ def train(job: Job) -> None:
         if processes.rank:
             logging.getLogger("neural_actuator_ros").setLevel(logging.ERROR)
         else:
+            check_distinct([job.out], [*job.data, *job.validation, *filter(None, [job.profile])])
             check_folder_output(job.out, SETTINGS, "model folder", force=job.force)
         _train(job, processes)
 
@@ -50,7 +52,8 @@ def _train(job: Job, processes: Processes) -> None:
     arm = load_arm_type(job.robot) if job.robot else next(iter_recording(files[0])).arm
     profile = load_profile(arm, job.profile)
     torch.manual_seed(job.seed)
-    start, seen = None, []
+    start = None
+    seen: list[str] | None = []
     if job.init:
         folder = read_model_folder(job.init, arm)
         start, seen = NetworkSettings(folder, arm), folder.settings.get("trained_on")
@@ -62,8 +65,10 @@ def _train(job: Job, processes: Processes) -> None:
         layout = Layout(arm)
         network = NeuralActuator(len(layout.names), len(arm.joints), SIZES[job.size or "small"])
 
-    recordings, recorded, prints = read_files(files, layout, profile)
-    _, held_out, held_prints = read_files(validation_files, layout, profile)
+    if degraded := marked_degraded([*files, *validation_files]):
+        _log.info("%d recordings are marked as degraded.", len(degraded))
+    recordings, recorded, prints = read_files(files, degraded, layout, profile)
+    _, held_out, held_prints = read_files(validation_files, degraded, layout, profile)
     has_condition = {episode.condition for episode in recorded} == {0.0, 1.0}
     recipe = _fit_recipe(job, processes, has_condition)
     digest = hashlib.sha256(repr((recipe, job.seed, job.residual, job.coupled, profile)).encode())
@@ -78,6 +83,7 @@ def _train(job: Job, processes: Processes) -> None:
     sources = {"recorded": recorded}
     for name, varied in (("varied", True), ("random", False)):
         if any(getattr(stage, name) for stage in recipe.stages):
+            prints += profile.trained_on
             _log.info("Simulating %d %s episodes.", recipe.simulated_arms, name)
             sources[name] = simulate_episodes(
                 layout, profile, recipe, recordings, job.seed, varied=varied

@@ -1,6 +1,7 @@
 """Bringing telemetry of any rate to the one that the network was trained at."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +32,7 @@ def at_network_rate(trajectory: Trajectory, layout: Layout) -> Trajectory:
     if is_at_period(trajectory.period, layout):
         return trajectory
     at = np.arange(time[0], time[-1] + layout.period, layout.period)
-    channels = {
+    channels: dict[str, Any] = {
         name: resample(values, time, at)
         for name in SI_UNITS
         if (values := getattr(trajectory, name)) is not None

@@ -45,7 +45,7 @@ class Ensemble:
     statistics: Mapping[str, Array]
     weights: Mapping[str, NDArray[np.float32]]
 
-    def standard_torques(self, inputs: Array) -> Array:
+    def standard_torques(self, inputs: Array) -> NDArray[np.floating]:
         """Return every member's standardised torque, of shape (members, rows, joints)."""
         mean, std = self.statistics["input_mean"], self.statistics["input_std"]
         values = ((inputs - mean) / std).astype(np.float32)
@@ -54,7 +54,7 @@ class Ensemble:
             values = values @ self.weights[f"{layer}.weight"] + self.weights[f"{layer}.bias"]
         return values
 
-    def torque(self, standard: Array) -> Array:
+    def torque(self, standard: NDArray[np.floating]) -> Array:
         """Return a standardised torque in N·m."""
         return standard * self.statistics["torque_std"] + self.statistics["torque_mean"]
 
