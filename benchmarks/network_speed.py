@@ -22,7 +22,7 @@ ROUNDS, CALLS = 15, 30
 
 
 def milliseconds(call: Callable[[], object]) -> float:
-    """Return a call's median CPU time. On a busy machine, wall time would favour the shorter call."""
+    """Return a call's median CPU time. On a busy machine, wall time favours the shorter call."""
     times = []
     for _ in range(CALLS):
         start = time.thread_time()

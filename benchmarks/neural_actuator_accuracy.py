@@ -14,7 +14,7 @@ from typing import Literal
 
 import numpy as np
 import tyro
-from reference_data import DATA
+from reference_data import DATA, with_jaw_of
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import nominal_profile, save_profile
@@ -75,15 +75,6 @@ def report(rows: dict[str, Scores]) -> None:
     print(", ".join(f"{name} {value:.2f}" for name, value in joints.items()), flush=True)
 
 
-def with_jaw_of(recording: Trajectory, other: Trajectory) -> Trajectory:
-    """Return the recording with the jaw's channels taken from another, repeated as needed."""
-    channels = {}
-    for name in ("position", "goal", "velocity", "duty", "current"):
-        channels[name] = getattr(recording, name).copy()
-        channels[name][:, -1] = np.resize(getattr(other, name)[:, -1], len(recording))
-    return replace(recording, **channels)
-
-
 def so101(nad: Path, out: Path) -> None:
     """Leave out half of the loaded files in turn, from fine-tuning and from its profile."""
     files = {"/".join(path.parts[-4:-2]): path for path in find_recordings([nad / "so101"])}
@@ -102,7 +93,7 @@ def so101(nad: Path, out: Path) -> None:
     print("\nFine-tuned on the other files:")
     report({name: score(model, recordings[name]) for name, model in models.items()})
 
-    idle, squeezing = (recordings[f"go_up_and_stay_still/{load}"] for load in ("empty", "400g"))
+    idle, squeezing = (recordings[f"go_up_and_stay_still/{load}"] for load in ("empty", "200g"))
     print("\nWith an idle jaw's channels:")
     report({name: score(m, with_jaw_of(recordings[name], idle)) for name, m in models.items()})
     print("\nThe empty files, which training saw, with a squeezing jaw's channels:")

@@ -1,0 +1,108 @@
+"""GeAN against the best-fitting servo model, on two simulated joints driven by muscles.
+
+    python benchmarks/gean_muscles.py [--out FOLDER]
+
+GeAN learns from 60 runs of 10 s, and 20 other runs are scored, in degrees. The servo model is given
+every freedom: a scale and an offset from command to goal, and parameters over ranges far wider than
+any servo's, found by a global search. GeAN has no strays here: these random commands cover its
+inputs, as the published ones do. Models that are already in --out are used again.
+"""
+
+import logging
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import tyro
+from muscle_pair import PERIOD, record, write_arm_type
+from replay_windows import STEPS, cut, gean_arms, replay_errors
+from scipy.optimize import differential_evolution
+
+from neural_actuator_ros.arm.profile import load_profile
+from neural_actuator_ros.arm.rigid_body import RigidBody
+from neural_actuator_ros.learning.gean.job import Job
+from neural_actuator_ros.learning.gean.training import train_on
+from neural_actuator_ros.learning.identification.replay import replay_error
+from neural_actuator_ros.learning.identification.windows import cut_windows, link_loads
+from neural_actuator_ros.simulation.batch.gean import HISTORY
+from neural_actuator_ros.simulation.batch.servo_arms import ServoArms
+
+RANGES = {
+    "position_gain": (0.02, 10.0),
+    "stall_torque": (0.5, 50.0),
+    "viscous": (0.01, 10.0),
+    "armature": (0.001, 1.0),
+    "coulomb": (0.001, 2.0),
+    "startup_duty": (0.0001, 0.2),
+    "motor_friction": (0.001, 0.8),
+    "load_friction": (0.001, 0.8),
+    "stiction": (0.001, 2.0),
+}
+BOUNDS = [*np.log(list(RANGES.values())), (0.1, 4.0), (-0.3, 0.3)]
+"""The logarithms of the parameters above, then the command's scale and offset."""
+
+
+class CommandedServos(ServoArms):
+    def __init__(self, arm, unknowns):
+        profile = load_profile(arm)
+        super().__init__(arm, replace(profile, servos=servos_of(profile, unknowns)), PERIOD)
+        self._scale, self._offset = unknowns[-2:]
+
+    def advance(self, goal, random=None):
+        return super().advance(self._scale * goal + self._offset)
+
+
+def servos_of(profile, unknowns):
+    values = dict(zip(RANGES, np.exp(unknowns[:-2]), strict=True))
+    return replace(profile.servos, velocity_gain=np.zeros(2), max_duty=np.ones(2), **values)
+
+
+def fit_servos(arm, runs):
+    """Search each joint on `identify`'s fast replay. The result has one column a joint."""
+    profile, body = load_profile(arm), RigidBody(arm)
+    windows = cut_windows(runs, profile)
+    body.move_to(arm.home)
+    inertia = np.diag(body.mass_matrix())
+    load = link_loads(windows, body, inertia=inertia)[:, None]
+
+    def cost(unknowns, joint):
+        sets, own = unknowns[:, :, None, None], slice(joint, joint + 1)
+        alone = replace(windows, **{name: value[..., own] for name, value in vars(windows).items()})
+        alone = replace(alone, goal=sets[-2] * alone.goal[:, None] + sets[-1])
+        servos = replace(servos_of(profile, sets), velocity_gain=0.0, max_duty=1.0)
+        servos = replace(servos, stribeck_speed=servos.stribeck_speed[own])
+        loads = np.broadcast_to(load[..., own], alone.goal.shape)
+        return np.abs(replay_error(alone, arm.servo, servos, loads, inertia[own])).mean((0, 2, 3))
+
+    search = {"popsize": 6, "maxiter": 80, "polish": False, "seed": 0, "updating": "deferred"}
+    found = [differential_evolution(cost, BOUNDS, (j,), vectorized=True, **search) for j in (0, 1)]
+    print(f"The servo model's error on its own data: {np.degrees([f.fun for f in found]).round(2)}")
+    return np.array([result.x for result in found]).T
+
+
+def main(out: Path | None = None):
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = out or Path(scratch)
+        arm = write_arm_type(folder / "leg")
+        runs = record(arm, 80, HISTORY + 1 + STEPS, np.random.default_rng(0))
+        fitted, scored = runs[:60], runs[60:]
+        models = {"best servo model": CommandedServos(arm, fit_servos(arm, fitted[:8]))}
+        for loss in ("position", "torque"):
+            if not (model := folder / f"muscles-{loss}").exists():
+                train_on(fitted[:48], fitted[48:], Job((), model, loss=loss, strays=0.0))
+            models[f"GeAN, {loss} loss"] = gean_arms(model, arm)
+    short, long = cut(scored, 1, 5), cut(scored, STEPS, STEPS)
+    print(
+        f"Simulated. The joints are {np.degrees(np.abs(long[0]).mean()):.1f}° from rest on average"
+    )
+    print(f"{'':<22}{'1 step':>14}{'500: mean':>14}{'at step 500':>14}")
+    for name, arms in models.items():
+        errors = replay_errors(arms, long)
+        figures = (replay_errors(arms, short), errors, errors[-1])
+        print(f"{name:<22}" + "".join(f"{figure.mean():14.3f}" for figure in figures))
+
+
+if __name__ == "__main__":
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    tyro.cli(main)
