@@ -15,6 +15,7 @@
   <depend>geometry_msgs</depend>
   <depend>std_msgs</depend>
 
+  <exec_depend>ament_index_python</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
@@ -22,6 +23,8 @@
   <exec_depend>rclpy</exec_depend>
   <exec_depend>robot_state_publisher</exec_depend>
   <exec_depend>ros2bag</exec_depend>
+  <exec_depend>ros2launch</exec_depend>
+  <exec_depend>ros2run</exec_depend>
   <exec_depend>rosbag2_storage_default_plugins</exec_depend>
   <exec_depend>rosbag2_transport</exec_depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
@@ -32,10 +35,12 @@
   <!-- For ros2_control:=true. -->
   <exec_depend>controller_manager</exec_depend>
   <exec_depend>controller_manager_msgs</exec_depend>
-  <exec_depend>gripper_controllers</exec_depend>
+  <exec_depend condition="$ROS_DISTRO == humble or $ROS_DISTRO == jazzy">gripper_controllers</exec_depend>
   <exec_depend>joint_state_broadcaster</exec_depend>
   <exec_depend condition="$ROS_DISTRO != humble">joint_state_topic_hardware_interface</exec_depend>
   <exec_depend>joint_trajectory_controller</exec_depend>
+  <exec_depend condition="$ROS_DISTRO != humble and $ROS_DISTRO != jazzy">parallel_gripper_controller</exec_depend>
+  <exec_depend>ros2topic</exec_depend>
   <exec_depend condition="$ROS_DISTRO == humble">topic_based_ros2_control</exec_depend>
 
   <!-- The other Python dependencies, in pyproject.toml, come from pip: see docs/install.md. -->
