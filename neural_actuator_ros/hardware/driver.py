@@ -27,6 +27,10 @@ _OUTAGE = 0.25  # s without telemetry after which the last command no longer cou
 _REFUSAL_MEMORY = 5.0  # s
 _SLOW_SHARE = 0.8
 _EXIT_TIME = 3.0  # s that backing off may take at exit
+_NO_ESTIMATE = (
+    "Holding, because force_limit is set and the force estimate is stale. "
+    "Start the estimator, or see its diagnostics."
+)
 
 
 class Driver:
@@ -102,6 +106,9 @@ class Driver:
         script = self.arm.script() if self._scripted else None
         if script is not None and not self._stopped and not self._limp:
             ramp.aim(script)
+        if self._lacks_estimate() and not self._stopped:
+            # Forgotten, because a new estimator starts blind to a force that is already there.
+            ramp.hold()
         # A late cycle must not make up for lost time in one step.
         dt = min(max(elapsed, 0.0), 2 / self.settings.rate)
         hot = [watch.hot for watch in self._watches]
@@ -207,6 +214,8 @@ class Driver:
 
     def _command_status(self, time: float) -> Status:
         findings = self._protection.force_limit.findings()
+        if self.arm.takes_goals and self._lacks_estimate():
+            findings.append((Level.ERROR, _NO_ESTIMATE))
         if self._stopped:
             findings.append((Level.WARN, "Stopped. Clear the stop to move again."))
         if self.arm.takes_goals and not self._torque:
@@ -273,6 +282,8 @@ class Driver:
             raise Refused("Torque is off. Switch it on with set_torque.")
         if self._ramp is None or self._time - self._read_time > _OUTAGE:
             raise Refused("The arm sends no telemetry. See the bus diagnostics.")
+        if self._lacks_estimate():
+            raise Refused("The force estimate is stale. Send it again when there is one.")
         return self._ramp
 
     def _arm_is_limp(self) -> bool:
@@ -283,6 +294,9 @@ class Driver:
         report = self._report
         fresh = report and abs(self._time - report.time) <= self.settings.estimate_timeout
         return report if fresh else None
+
+    def _lacks_estimate(self) -> bool:
+        return bool(self.settings.force_limit) and self._fresh_report() is None
 
     def _end_script(self) -> None:
         if self._scripted:

@@ -33,15 +33,12 @@ class ForceLimit:
     def __init__(self, limit: float, arm_joints: slice) -> None:
         self._limit, self._arm = limit, arm_joints
         self._exceeded = False
-        self._stale = False
 
     def limit(self, report: ForceReport | None, goal: Array, target: Array) -> Array:
-        """Return the target that may be followed from `goal`. A `report` of `None` is stale."""
-        if not self._limit:
+        """Return the target that may be followed from `goal`. The driver holds without a report."""
+        if not self._limit or report is None:
+            self._exceeded = False
             return target
-        self._stale = report is None
-        if report is None:
-            return goal
         threshold = self._limit * (_RELEASE_SHARE if self._exceeded else 1.0)
         self._exceeded = bool(np.linalg.norm(report.force) > threshold)
         if not self._exceeded:
@@ -52,12 +49,6 @@ class ForceLimit:
         return np.where(resisted, goal, target)
 
     def findings(self) -> list[Finding]:
-        if self._stale:
-            text = (
-                "Holding, because force_limit is set and the force estimate is stale. "
-                "Start the estimator, or see its diagnostics."
-            )
-            return [(Level.ERROR, text)]
         if self._exceeded:
             text = f"The force is at force_limit ({self._limit:g} N). Move away from the obstacle."
             return [(Level.WARN, text)]

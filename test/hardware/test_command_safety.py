@@ -133,6 +133,7 @@ def push_back(rig, newtons, duration):
 
 def test_the_force_limit_stops_motion_into_an_obstacle_but_not_away(make_rig):
     rig = make_rig(force_limit=4.0)
+    push_back(rig, 0.0, 0.05)
     rig.command(shoulder_pan=0.9)
     goal = push_back(rig, 1.0, 0.2)
     assert goal > 0.05
@@ -144,14 +145,28 @@ def test_the_force_limit_stops_motion_into_an_obstacle_but_not_away(make_rig):
 
 def test_the_force_limit_holds_the_arm_without_a_fresh_estimate(make_rig):
     rig = make_rig(force_limit=4.0)
-    rig.command(shoulder_pan=0.9)
-    assert push_back(rig, np.nan, 0.1) == pytest.approx(0.0, abs=1e-3)
-    push_back(rig, 0.0, 0.1)
+    assert "stale" in rig.command(shoulder_pan=0.9)
+    push_back(rig, np.nan, 0.1)
+    assert "stale" in rig.command(shoulder_pan=0.9)
+    assert push_back(rig, 0.0, 0.1) == pytest.approx(0.0, abs=1e-3)
+    assert rig.command(shoulder_pan=0.9) == ""
     rig.run(0.3)
     goal = rig.frame.goal[0]
     rig.run(0.2)
     assert 0 < goal == rig.frame.goal[0]
     assert rig.status("commands").level == Level.ERROR
+
+
+def test_losing_and_regaining_the_estimator_never_resumes_a_move(make_rig):
+    rig = make_rig(force_limit=4.0)
+    push_back(rig, 0.0, 0.05)
+    rig.command(shoulder_pan=0.9)
+    push_back(rig, 0.0, 0.2)
+    at_obstacle = push_back(rig, 5.0, 0.1)
+    rig.run(1.0)
+    assert rig.frame.goal[0] == at_obstacle > 0.05
+    # A new estimator cannot see a force that friction has been holding since before its start.
+    assert push_back(rig, 0.0, 0.5) == at_obstacle
 
 
 def test_a_simulated_arm_follows_its_script_until_it_is_commanded():
@@ -171,11 +186,14 @@ def test_settings_are_described_and_bounded():
             DriverSettings(rate=bad)
 
 
-def test_a_joint_that_was_held_back_does_not_finish_its_move_after_a_stop(make_rig):
-    rig = make_rig(approach_speed=3.0)
+@pytest.mark.parametrize("force_limit", [0.0, 4.0])
+def test_a_joint_that_was_held_back_does_not_finish_its_move_after_a_stop(make_rig, force_limit):
+    rig = make_rig(approach_speed=3.0, force_limit=force_limit)
     rig.block(0, upper=0.1)
+    push_back(rig, 0.0, 0.05)
     rig.command(shoulder_pan=0.95)
-    rig.run(0.4)
+    assert push_back(rig, 0.0, 0.4) == pytest.approx(0.95)
+    rig.run(0.3)  # The estimate goes stale.
     rig.driver.set_stopped(True)
     rig.run(0.25)
     rig.block(0)
