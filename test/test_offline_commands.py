@@ -121,7 +121,7 @@ def test_the_profile_is_never_replaced_by_the_output(file, tmp_path, command):
 
 
 def test_identify_never_reads_a_trees_test_folders(file, tmp_path, capsys):
-    for name, text in (("train/1.csv", file.read_text()), ("test/lift/1.csv", "unreadable")):
+    for name, text in (("train/1.csv", file.read_text()), ("Test/lift/1.csv", "unreadable")):
         (tmp_path / "nad" / name).parent.mkdir(parents=True)
         (tmp_path / "nad" / name).write_text(text)
     assert run("identify", tmp_path / "nad", "--out", tmp_path / "arm.yaml") == 0

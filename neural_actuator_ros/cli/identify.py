@@ -39,7 +39,7 @@ def main(
     from neural_actuator_ros.recordings.load import load_recording, locate
 
     weighed = [locate(weight[0])] if weight else []
-    paths = [p for p in _without_tests(files) if not any(p.samefile(w) for w in weighed)]
+    paths = [p for p in _without_tests(files) if p.resolve() not in map(Path.resolve, weighed)]
     check_distinct([out], inputs=[*paths, *weighed])
     check_output(out, force=force)
     recordings = [load_recording(path, robot) for path in paths]
@@ -59,7 +59,9 @@ def _without_tests(files: list[Path]) -> list[Path]:
     kept: dict[Path, Path] = {}
     for given in map(locate, files):
         found = find_recordings([given])
-        usable = [p for p in found if "test" not in p.relative_to(given).parent.parts]
+        usable = [
+            p for p in found if "test" not in map(str.lower, p.relative_to(given).parent.parts)
+        ]
         if len(usable) < len(found):
             print(f"Leaving out the {len(found) - len(usable)} recordings in `test` folders.")
         kept |= {path.resolve(): path for path in usable}

@@ -22,7 +22,7 @@ from neural_actuator_ros.sensing.neural_actuator.table import published_rows
 
 logger = logging.getLogger(__name__)
 
-_SPLITS = ("train", "validation", "test")
+_SPLITS = ("test", "validation", "train")  # The first wins, so nothing under `test` is fitted on.
 _LOAD_IN_NAME = re.compile(r"(^|_)((with_)?(object_)?\d+g|empty|no_force|ref|degrade)(?=_|$)")
 _FEWEST_FRAMES = 10
 
@@ -33,7 +33,7 @@ class Case:
 
     Attributes:
         name: Its path, below the folder that all the recordings share.
-        split: The name of its folder if that is train, validation or test; otherwise empty.
+        split: train, validation or test, if it is in or under such a folder; otherwise empty.
         task: The motion, such as `pick_and_place`, whatever the payload.
         payload: Its labelled weight, to the nearest 10 g.
         group: The task with its payload. The published protocol weighs each of these equally.
@@ -71,8 +71,14 @@ def load_cases(
         found.setdefault(key, (path, recording))
     if not found:
         raise InputError("There is nothing to evaluate. Name NAD files, bags or folders of them.")
-    root = Path(os.path.commonpath([_folder(path).parent for path, _ in found.values()]))
-    return [_case(path, root, recording, positions_only) for path, recording in found.values()]
+    parents = [path.parent for path, _ in found.values()]
+    shared = Path(os.path.commonpath(parents))
+    places = [_without_split(parent, shared) for parent in parents]
+    root = Path(os.path.commonpath([shared, *(folder.parent for folder, _ in places)]))
+    return [
+        _case(path, root, *place, recording, positions_only)
+        for (path, recording), place in zip(found.values(), places, strict=True)
+    ]
 
 
 def _recordings(data: Sequence[Path], robot: str | None) -> Iterator[tuple[Path, Trajectory]]:
@@ -86,13 +92,21 @@ def _recordings(data: Sequence[Path], robot: str | None) -> Iterator[tuple[Path,
                 yield name, replace(load_recording(part, robot), source=str(name))
 
 
-def _folder(path: Path) -> Path:
-    """Return the folder that names a recording's task."""
-    return path.parent.parent if path.parent.name.lower() in _SPLITS else path.parent
+def _without_split(folder: Path, shared: Path) -> tuple[Path, str]:
+    """Return the folder that names a recording's task, and its split.
+
+    A split's folder may stand anywhere below the one that all the recordings share.
+    """
+    top = shared.parent if folder == shared else shared
+    parts = folder.relative_to(top).parts
+    split = next((name for name in _SPLITS if name in map(str.lower, parts)), "")
+    return top.joinpath(*(part for part in parts if part.lower() not in _SPLITS)), split
 
 
-def _case(path: Path, root: Path, recording: Trajectory, positions_only: bool) -> Case:
-    digest, folder = fingerprint(recording), _folder(path)
+def _case(
+    path: Path, root: Path, folder: Path, split: str, recording: Trajectory, positions_only: bool
+) -> Case:
+    digest = fingerprint(recording)
     recording = recording[published_rows(Layout(recording.arm), len(recording))]
     weights = -recording.force_or_zero()[weight_frames(recording), 2]
     payload = 10 * round(100 * float(np.median(weights)) / GRAVITY) if len(weights) else 0
@@ -102,7 +116,7 @@ def _case(path: Path, root: Path, recording: Trajectory, positions_only: bool) -
         name=str(path.relative_to(root)),
         recording=recording.positions_only() if positions_only else recording,
         fingerprint=digest,
-        split=path.parent.name.lower() if folder != path.parent else "",
+        split=split,
         task=next(motion for motion in reversed(motions) if motion),
         payload=payload,
         group=f"{group}, {payload} g" if payload and f"{payload}g" not in group else group,

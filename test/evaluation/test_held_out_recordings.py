@@ -76,6 +76,20 @@ def test_the_split_is_the_default_only_where_there_is_one(tree):
         make_folds(load_cases([tree / "lift"]), "task")
 
 
+def test_a_split_may_stand_above_the_tasks(tmp_path):
+    names = {
+        f"{split}/so101/{task}/200g/001.csv": 200
+        for split in ("Test", "train")
+        for task in ("lift", "place")
+    }
+    # The `test` above all the recordings says nothing about any of them.
+    cases = load_cases([write(tmp_path / "test", names)])
+    (fold,) = make_folds(cases, default_hold_out(cases))
+    assert [case.name for case in (*fold.scored, *fold.fitted)] == list(names)
+    for part in (fold.scored, fold.fitted):
+        assert [case.group for case in part] == ["so101/lift/200g", "so101/place/200g"]
+
+
 def test_many_files_share_eight_folds(tmp_path):
     folds = make_folds(load_cases([write(tmp_path, {f"{n}.csv": 0 for n in range(11)})]), "file")
     assert [len(fold.scored) for fold in folds] == [2, 2, 2, 1, 1, 1, 1, 1]
