@@ -16,7 +16,7 @@ _CLEARANCE = 0.02  # m; play and flex let the tool rise this far before a weight
 
 def contact_frames(recording: Trajectory) -> Mask:
     """Select the frames whose label, after a running median, exceeds 0.5 N."""
-    size = (_frames(recording, _SMOOTHING / 2), 1)
+    size = (filter_size(recording, _SMOOTHING / 2), 1)
     smooth = median_filter(recording.force_or_zero(), size, mode="nearest")
     return np.linalg.norm(smooth, axis=1) > _CONTACT
 
@@ -24,7 +24,7 @@ def contact_frames(recording: Trajectory) -> Mask:
 def free_frames(recording: Trajectory) -> Mask:
     """Select the frames that are half a second or more from any labelled force."""
     labelled = np.linalg.norm(recording.force_or_zero(), axis=1) > _NO_FORCE
-    return ~maximum_filter1d(labelled, _frames(recording, _LABEL_SLACK))
+    return ~maximum_filter1d(labelled, filter_size(recording, _LABEL_SLACK))
 
 
 def weight_frames(recording: Trajectory) -> Mask:
@@ -36,9 +36,9 @@ def weight_frames(recording: Trajectory) -> Mask:
 def airborne_frames(recording: Trajectory) -> Mask:
     """Select the frames in which a labelled weight is 2 cm above where it was taken and left."""
     airborne = np.zeros(len(recording), dtype=bool)
-    edges = np.flatnonzero(np.diff(weight_frames(recording), prepend=False, append=False))
-    height = tool_height(recording) if len(edges) else np.empty(0)
-    for start, stop in edges.reshape(-1, 2):
+    lifts = spans(weight_frames(recording))
+    height = tool_height(recording) if lifts else np.empty(0)
+    for start, stop in lifts:
         first, last = height[start], height[stop - 1]
         # A recording may start or end in mid-air, so such an end shows no resting height.
         resting = [first] * int(start > 0) + [last] * int(stop < len(recording))
@@ -56,5 +56,11 @@ def tool_height(recording: Trajectory) -> Array:
     return np.array(heights)
 
 
-def _frames(recording: Trajectory, either_side: float) -> int:
+def spans(selected: Mask) -> list[list[int]]:
+    """Return the start and stop of each unbroken run of selected frames."""
+    return np.flatnonzero(np.diff(selected, prepend=False, append=False)).reshape(-1, 2).tolist()
+
+
+def filter_size(recording: Trajectory, either_side: float) -> int:
+    """Return the frames in a window that reaches `either_side` [s] each way."""
     return 2 * round(either_side / recording.period) + 1

@@ -15,7 +15,7 @@ from neural_actuator_ros.arm.servo import friction_budget, loop_duty, motor_curr
 from neural_actuator_ros.simulation.faults import JointFaults
 
 MAX_STEP = 0.0042  # s; four steps to NAD's frame
-_STOP_MARGIN = 0.2  # rad from the URDF's limits to the hard stops
+STOP_MARGIN = 0.2  # rad from the URDF's limits to the hard stops
 _SPEED_WINDOW = 0.02  # s over which a servo counts ticks for its speed register
 _IDLE_TEMPERATURE = 32.0  # °C
 _HEATING = 0.25  # °C/s per A²: a jaw stalled at half duty passes 50 °C within a minute
@@ -147,9 +147,9 @@ class Simulator:
             stamp,
             position,
             self.goal,
-            velocity=_quantise(speed, family.velocity_step),
-            duty=_quantise(self._duty, family.duty_step),
-            current=_quantise(current, family.current_step),
+            velocity=quantise(speed, family.velocity_step),
+            duty=quantise(self._duty, family.duty_step),
+            current=quantise(current, family.current_step),
             voltage=voltage.round(1),
             temperature=self.temperature.round(),
             torque_enabled=self.torque_enabled,
@@ -162,7 +162,7 @@ class Simulator:
             joint.frictionloss = 1.0
             joint.solimp_friction = joint.solimp_limit = _RIGID
             joint.solref_friction = joint.solref_limit = (2 * MAX_STEP, 1.0)
-            joint.range = joint.range + np.array([-_STOP_MARGIN, _STOP_MARGIN])
+            joint.range = joint.range + np.array([-STOP_MARGIN, STOP_MARGIN])
         if scene:
             scene(spec)
         else:
@@ -221,8 +221,8 @@ class Simulator:
         return np.abs(self._current * self._duty)
 
     def _encoder(self) -> Array:
-        return _quantise(self.position, self.arm.servo.position_step)
+        return quantise(self.position, self.arm.servo.position_step)
 
 
-def _quantise(values: Array, step: float) -> Array:
+def quantise(values: Array, step: float) -> Array:
     return np.rint(values / step) * step

@@ -8,7 +8,7 @@ from scipy.ndimage import maximum_filter1d
 
 from neural_actuator_ros.arm.frame import Array, Mask
 from neural_actuator_ros.arm.trajectory import Trajectory
-from neural_actuator_ros.evaluation.phases import free_frames, tool_height
+from neural_actuator_ros.evaluation.phases import filter_size, free_frames, tool_height
 from neural_actuator_ros.learning.identification.windows import usable_stretches
 from neural_actuator_ros.sensing.neural_actuator.rate import resample
 from neural_actuator_ros.simulation.batch.gean import HISTORY, features
@@ -73,8 +73,7 @@ class Samples:
 
 def near_table(recording: Trajectory, height: float) -> Mask:
     """Select the frames within half a second of one whose tool is below `height` [m]."""
-    size = 2 * round(_TABLE_SLACK / recording.period) + 1
-    return maximum_filter1d(tool_height(recording) < height, size)
+    return maximum_filter1d(tool_height(recording) < height, filter_size(recording, _TABLE_SLACK))
 
 
 def free_stretches(recording: Trajectory, table_height: float | None) -> list[Trajectory]:

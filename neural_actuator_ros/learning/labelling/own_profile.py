@@ -13,8 +13,8 @@ from scipy.ndimage import maximum_filter1d, minimum_filter1d
 
 from neural_actuator_ros.arm.frame import Mask
 from neural_actuator_ros.arm.profile import Profile, load_profile
-from neural_actuator_ros.arm.rigid_body import RigidBody
 from neural_actuator_ros.arm.trajectory import Trajectory
+from neural_actuator_ros.evaluation.phases import spans, tool_height
 from neural_actuator_ros.learning.identification.identify import identify
 from neural_actuator_ros.learning.identification.windows import usable_stretches
 from neural_actuator_ros.sensing.batch import estimate_episodes
@@ -69,10 +69,7 @@ def fit_own_profile(episodes: Sequence[Trajectory]) -> OwnProfile:
 
 def _may_touch(episode: Trajectory) -> Mask:
     arm, position = episode.arm, np.nan_to_num(episode.position)
-    body, suspect = RigidBody(arm), np.zeros(len(episode), dtype=bool)
-    for row, pose in enumerate(position):
-        body.move_to(pose)
-        suspect[row] = body.tool_position[2] < _TABLE
+    suspect = tool_height(replace(episode, position=position)) < _TABLE
     # The wrist's roll has no stop, and no common zero.
     stopped = (position < arm.lower + _STOP) | (position > arm.upper - _STOP)
     suspect |= stopped[:, : arm.arm_joints.stop - 1].any(axis=1)
@@ -83,8 +80,9 @@ def _may_touch(episode: Trajectory) -> Mask:
 
 
 def _between(episode: Trajectory, unsafe: Mask) -> list[Trajectory]:
-    edges = np.flatnonzero(np.diff(~unsafe, prepend=False, append=False)).reshape(-1, 2)
-    return [part for start, stop in edges for part in usable_stretches(episode[start:stop])]
+    return [
+        part for start, stop in spans(~unsafe) for part in usable_stretches(episode[start:stop])
+    ]
 
 
 def _motion(stretch: Trajectory) -> float:

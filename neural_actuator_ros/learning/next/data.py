@@ -10,7 +10,7 @@ from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.evaluation.phases import free_frames
+from neural_actuator_ros.evaluation.phases import free_frames, spans
 from neural_actuator_ros.sensing.neural_actuator.rate import resample
 from neural_actuator_ros.sensing.next import signals
 from neural_actuator_ros.sensing.trace import trace_mechanics
@@ -86,7 +86,7 @@ def _stretches(
     effort = trace.motor / signals.torque_per_effort(arm, profile.servos)
     usable = np.isfinite(features).all(axis=1) & free_frames(recording)
     stretches = []
-    for start, stop in np.flatnonzero(np.diff(usable, prepend=False, append=False)).reshape(-1, 2):
+    for start, stop in spans(usable):
         rows, at = slice(start, stop), np.arange(time[start], time[stop - 1], signals.PERIOD)
         if len(at) >= signals.WINDOW:
             stretches.append(

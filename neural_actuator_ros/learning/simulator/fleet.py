@@ -28,6 +28,7 @@ from neural_actuator_ros.learning.simulator.rigid_kernel import (
 )
 from neural_actuator_ros.learning.simulator.spatial import ZERO, compiled
 from neural_actuator_ros.sensing.neural_actuator.layout import Layout
+from neural_actuator_ros.simulation.simulator import quantise
 from neural_actuator_ros.simulation.torque_driven_arm import TorqueDrivenArm
 
 _SPREADS = {
@@ -102,7 +103,7 @@ def play(
     supply = servos.supply_voltage * random.uniform(0.985, 1.025, (arms, 1))
     resistance = random.uniform(0.1, 0.6, (arms, 1)) * (not family.senses_torque)
     noise_size = servos.torque_noise * random.uniform(0.2, 1.0, (arms, 1))
-    goals = _quantised(script.goal, family.position_step)
+    goals = quantise(script.goal, family.position_step)
 
     q, voltage = script.start.copy(), supply.copy()
     v, noise = np.zeros((2, arms, joints))
@@ -117,7 +118,7 @@ def play(
         )
         load, momentum_rate = external - bias + noise, (inertia + servos.armature) / step
         for _ in range(_STEPS):
-            error = goals[before] - _quantised(q, family.position_step)
+            error = goals[before] - quantise(q, family.position_step)
             duty = loop_duty(servos, family, error, v)
             if arm.gripper is not None:
                 duty[:, -1] = np.maximum(duty[:, -1], -script.jaw_limit[before])
@@ -143,9 +144,9 @@ def play(
 
 def _registers(layout: Layout, log: Array, random: np.random.Generator) -> dict[str, Array]:
     family, (position, duty, current, motor, voltage) = layout.arm.servo, log
-    position = _quantised(position, family.position_step)
+    position = quantise(position, family.position_step)
     earlier = position[np.maximum(np.arange(len(position)) - 2, 0)]
-    velocity = _quantised((position - earlier) / (2 * layout.period), family.velocity_step)
+    velocity = quantise((position - earlier) / (2 * layout.period), family.velocity_step)
     if family.senses_torque:
         return {"position": position, "velocity": velocity, "effort": motor.copy()}
     each = position.shape[1:]
@@ -154,8 +155,8 @@ def _registers(layout: Layout, log: Array, random: np.random.Generator) -> dict[
     return {
         "position": position,
         "velocity": velocity,
-        "duty": _quantised(duty, family.duty_step),
-        "current": _quantised(current, family.current_step),
+        "duty": quantise(duty, family.duty_step),
+        "current": quantise(current, family.current_step),
         "voltage": voltage.round(1),
         "temperature": np.broadcast_to(temperature.round(), position.shape),
     }
@@ -169,7 +170,3 @@ def _randomised(servos: ServoParameters, random: np.random.Generator, arms: int)
         for name, spread in _SPREADS.items()
     }
     return replace(servos, **changed)
-
-
-def _quantised(values: Array, step: float) -> Array:
-    return np.rint(values / step) * step

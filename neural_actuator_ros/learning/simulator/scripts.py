@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from neural_actuator_ros.arm.frame import Array, Mask
-from neural_actuator_ros.arm.rigid_body import RigidBody
 from neural_actuator_ros.arm.trajectory import Trajectory
+from neural_actuator_ros.evaluation.phases import spans, tool_height
 from neural_actuator_ros.learning.simulator.fleet import Script
 from neural_actuator_ros.sensing.neural_actuator.layout import Layout
 from neural_actuator_ros.sensing.neural_actuator.rate import resample
@@ -127,14 +127,10 @@ def _template(recording: Trajectory) -> Array:
 def _airborne(recording: Trajectory, label: Array) -> Mask:
     """NAD labels a weight also while it still, or again, stands on the table. Find those rows."""
     airborne = np.ones(len(recording), dtype=bool)
-    edges = np.flatnonzero(np.diff(label[:, 2] != 0, prepend=False, append=False))
     if label[:, :2].any():
         return airborne
-    body, height = RigidBody(recording.arm), np.empty(len(recording))
-    for row, pose in enumerate(recording.position):
-        body.move_to(pose)
-        height[row] = body.tool_position[2]
-    for start, end in edges.reshape(-1, 2):
+    height = tool_height(recording)
+    for start, end in spans(label[:, 2] != 0):
         for rows in (np.arange(start, end), np.arange(start, end)[::-1]):
             above = height[rows] - height[rows[0]]
             if above.max() > _LIFTED:

@@ -6,8 +6,7 @@ import numpy as np
 
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array
-
-_STOP_MARGIN = 0.2  # rad from the URDF's limits to the hard stops
+from neural_actuator_ros.simulation.simulator import STOP_MARGIN
 
 
 class Arms(ABC):
@@ -23,7 +22,7 @@ class Arms(ABC):
 
     def __init__(self, arm: ArmType, period: float) -> None:
         self.arm, self.period = arm, period
-        self._stops = arm.lower - _STOP_MARGIN, arm.upper + _STOP_MARGIN
+        self._stops = arm.lower - STOP_MARGIN, arm.upper + STOP_MARGIN
 
     def reset(self, positions: Array, goals: Array) -> None:
         """Start from a history of shape (frames, arms, joints), oldest first.
