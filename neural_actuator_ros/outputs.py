@@ -1,5 +1,6 @@
 """Writing files and folders whole or not at all."""
 
+import errno
 import os
 import shutil
 import tempfile
@@ -9,11 +10,33 @@ from pathlib import Path
 
 from neural_actuator_ros.errors import InputError
 
+_PICTURES = (".png", ".pdf", ".svg", ".jpg")
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
 
 def check_output(path: Path, *, force: bool = False) -> None:
     """Refuse an output that exists. Call it before long work, to fail early."""
+    # Moving a file into place would replace a device such as /dev/null itself.
+    if path.exists() and not (path.is_file() or path.is_dir()):
+        raise InputError(f"{path} is a device or a pipe. Name a file to write.")
     if os.path.lexists(path) and not force:
         raise InputError(f"{path} already exists. Choose another name, or pass --force.")
+
+
+def check_folder_output(path: Path, marker: str, kind: str, *, force: bool) -> None:
+    """Refuse what exists, unless forced and it is empty or holds the file `marker` of its kind."""
+    check_output(path, force=force)
+    if path.exists() and not (
+        path.is_dir() and ((path / marker).exists() or not any(path.iterdir()))
+    ):
+        raise InputError(f"{path} is no {kind}, so it will not be replaced. Choose another name.")
+
+
+def check_plot(path: Path, *, force: bool) -> None:
+    """Refuse an image that could not be written, before the long work."""
+    if path.suffix.lower() not in _PICTURES:
+        raise InputError(f"Cannot draw into {path}. End its name with {', '.join(_PICTURES)}.")
+    check_output(path, force=force)
 
 
 def check_distinct(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
@@ -43,6 +66,10 @@ def atomic_output(path: Path, *, force: bool = False) -> Iterator[Path]:
         _flush(draft)
         check_output(path, force=force)
         _move(draft, path)
+    except OSError as error:
+        if error.errno in _NO_ROOM:
+            error.filename = str(path)
+        raise
     finally:
         shutil.rmtree(staging, ignore_errors=True)
 

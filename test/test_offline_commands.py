@@ -1,5 +1,8 @@
+import os
+import resource
 import subprocess
 import sys
+import time
 
 import numpy as np
 import pytest
@@ -14,6 +17,7 @@ from neural_actuator_ros.simulation.scenarios import make_scenario, record
 from neural_actuator_ros.simulation.simulator import Simulator
 
 ARM = load_arm_type("so101")
+PROGRAM = (sys.executable, "-m", "neural_actuator_ros")
 
 
 @pytest.fixture(scope="module")
@@ -126,3 +130,52 @@ def test_identify_never_reads_a_trees_test_folders(file, tmp_path, capsys):
         (tmp_path / "nad" / name).write_text(text)
     assert run("identify", tmp_path / "nad", "--out", tmp_path / "arm.yaml") == 0
     assert "Leaving out the 1 recordings" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("command", ["estimate", "simulate"])
+def test_without_room_the_output_is_named_and_the_old_one_kept(file, tmp_path, command):
+    (out := tmp_path / "out.csv").write_text("old")
+    result = subprocess.run(
+        [*PROGRAM, command, file, "--out", out, "--force"],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, 10_000)),
+        capture_output=True,
+        text=True,
+    )
+    assert result.returncode == 1
+    assert f"'{out}'" in result.stderr and "free space" in result.stderr
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+
+
+def test_a_terminated_command_leaves_nothing_behind(tmp_path):
+    # Reading a pipe that nobody writes to holds the command up with its output open.
+    os.mkfifo(bag := tmp_path / "take.mcap")
+    with subprocess.Popen([*PROGRAM, "estimate", bag, "--out", tmp_path / "e.csv"]) as process:
+        while process.poll() is None and not any(tmp_path.glob(".e.csv.partial-*/e.csv")):
+            time.sleep(0.05)
+        process.terminate()
+    assert process.returncode == 143
+    assert list(tmp_path.iterdir()) == [bag]
+
+
+def test_a_reader_that_stops_early_is_no_error_to_report(file):
+    with subprocess.Popen(
+        [sys.executable, "-u", *PROGRAM[1:], "health", file],
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+    ) as process:
+        process.stdout.close()
+        assert process.stderr.read() == b""
+    assert process.returncode == 141
+
+
+def test_estimate_writes_no_csv_under_a_parquet_name(file, tmp_path, capsys):
+    assert run("estimate", file, "--out", tmp_path / "e.parquet") == 1
+    assert ".csv" in capsys.readouterr().err
+
+
+def test_a_flag_that_takes_a_list_keeps_it_when_given_again(file, tmp_path, capsys):
+    assert run("evaluate", file, "--model", "physics", "first", "--model", "physics") == 1
+    assert "no model 'first'" in capsys.readouterr().err
+    faults = ("--fault", "first", "--fault", "reset")
+    assert run("emulate", "--link", tmp_path / "arm", *faults, "--duration", 0) == 1
+    assert "first" in capsys.readouterr().err

@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from neural_actuator_ros import InputError
@@ -37,3 +39,10 @@ def test_a_folder_is_replaced_whole_and_never_by_a_file(tmp_path):
 def test_an_output_may_not_replace_a_file_in_use(tmp_path, outputs):
     with pytest.raises(InputError, match="in use"):
         check_distinct([tmp_path / name for name in outputs], [tmp_path / "data/in.csv"])
+
+
+def test_a_pipe_is_not_replaced_even_by_force(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    with pytest.raises(InputError, match="Name a file"), atomic_output(pipe, force=True) as draft:
+        draft.touch()
+    assert pipe.is_fifo()

@@ -4,6 +4,9 @@ import math
 import signal
 import sys
 from pathlib import Path
+from typing import Annotated
+
+from tyro.conf import UseAppendAction, arg
 
 from neural_actuator_ros.errors import InputError
 
@@ -14,7 +17,7 @@ def main(
     leader: bool = False,
     scenario: str | None = None,
     payload: float = 0.0,
-    fault: tuple[str, ...] = (),
+    fault: Annotated[UseAppendAction[tuple[tuple[str, ...], ...]], arg(metavar="FAULT ...")] = (),
     supply_voltage: float | None = None,
     low_voltage: bool = False,
     p_gain: int | None = None,
@@ -66,7 +69,7 @@ def main(
     ):
         if value is not None and not least <= value <= greatest:
             raise InputError(f"--{flag} is {value}. Give a value from {least} to {greatest:g}.")
-    events = [Event.parse(text, arm_type) for text in fault]
+    events = [Event.parse(text, arm_type) for texts in fault for text in texts]
     arm = EmulatedArm(
         arm_type,
         load_profile(arm_type, profile),

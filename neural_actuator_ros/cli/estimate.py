@@ -4,6 +4,9 @@ from pathlib import Path
 
 from tyro.conf import Positional
 
+from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.outputs import check_distinct, check_output, check_plot
+
 
 def main(
     file: Positional[Path],
@@ -27,14 +30,16 @@ def main(
         plot: Also draw the estimate into this image.
         force: Overwrite existing outputs.
     """
+    if out.suffix.lower() == ".parquet":
+        raise InputError(f"Estimates are written as CSV. End the name {out} with .csv.")
+    check_distinct([out, plot] if plot else [out], inputs=[file, profile] if profile else [file])
+    check_output(out, force=force)
+    if plot:
+        check_plot(plot, force=force)
+
     from neural_actuator_ros.evaluation.estimate_file import write_estimates
-    from neural_actuator_ros.outputs import check_distinct, check_output
     from neural_actuator_ros.recordings.load import iter_recording
 
-    outputs = [out, plot] if plot else [out]
-    check_distinct(outputs, inputs=[file, profile] if profile else [file])
-    for path in outputs:
-        check_output(path, force=force)
     chunks = iter_recording(file, robot, labels=False, every_row=True)
     if positions_only:
         chunks = (chunk.positions_only() for chunk in chunks)

@@ -1,14 +1,14 @@
 """`neural-actuator evaluate`."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from tyro.conf import Positional
+from tyro.conf import Positional, UseAppendAction, arg
 
 
 def main(
     data: Positional[tuple[Path, ...]],
-    model: tuple[str, ...] = (),
+    model: Annotated[UseAppendAction[tuple[tuple[str, ...], ...]], arg(metavar="MODEL ...")] = (),
     profile: Path | None = None,
     out: Path | None = None,
     hold_out: Literal["split", "file", "task", "payload"] | None = None,
@@ -33,15 +33,15 @@ def main(
     from neural_actuator_ros.evaluation.cases import load_cases
     from neural_actuator_ros.evaluation.evaluate import evaluate
     from neural_actuator_ros.evaluation.tables import format_tables
-    from neural_actuator_ros.output_folders import check_folder_output
-    from neural_actuator_ros.outputs import atomic_output, check_distinct
+    from neural_actuator_ros.outputs import atomic_output, check_distinct, check_folder_output
 
+    models = [name for names in model for name in names]
     if out:
-        folders = [Path(name) for name in model if Path(name).exists()]
+        folders = [Path(name) for name in models if Path(name).exists()]
         check_distinct([out], inputs=[*data, *folders, *filter(None, [profile])])
         check_folder_output(out, report.RESULTS, "earlier evaluation", force=force)
     cases = load_cases(data, robot, positions_only=positions_only)
-    evaluation = evaluate(cases, model, profile, hold_out)
+    evaluation = evaluate(cases, models, profile, hold_out)
     summary = report.summarize(evaluation) | {"positions_only": positions_only}
     print(tables := format_tables(summary))
     if out:

@@ -28,8 +28,8 @@ def main(
         force: Overwrite an existing plot.
     """
     from neural_actuator_ros.errors import InputError
-    from neural_actuator_ros.evaluation.health_plot import check_plot, plot_health
-    from neural_actuator_ros.outputs import check_distinct
+    from neural_actuator_ros.evaluation.health_plot import plot_health
+    from neural_actuator_ros.outputs import check_distinct, check_plot
     from neural_actuator_ros.recordings.load import find_recordings, iter_recording
     from neural_actuator_ros.sensing.health.report import report_health
 

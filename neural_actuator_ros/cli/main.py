@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import sys
 from collections.abc import Mapping, Sequence
 from importlib import import_module
@@ -28,6 +29,9 @@ COMMANDS = {
     "import-checkpoint": "turn the NeuralActuator authors' weights into a model folder",
 }
 """Each is the function `main` of the module with its name; its signature gives the flags."""
+
+_RESUMABLE = ("train", "label")
+"""These may die at once, as their worker processes must: the next run takes up what they left."""
 
 
 def _usage() -> str:
@@ -65,6 +69,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.getLogger("neural_actuator_ros").setLevel(logging.INFO)
     import tyro
 
+    on_termination = signal.getsignal(signal.SIGTERM)
+    if name not in _RESUMABLE:
+        # Unwinding removes a half-written output.
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         module = _import_command(name)
         if choices := getattr(module, "SUBCOMMANDS", None):
@@ -81,9 +89,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
+    except BrokenPipeError:  # As after `| head`. Python would complain again when it flushes.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 128 + signal.SIGPIPE
     except OSError as error:
         print(f"error: {error}. Check the path, its permissions and free space.", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130
+    finally:
+        signal.signal(signal.SIGTERM, on_termination)
     return int(status or 0)

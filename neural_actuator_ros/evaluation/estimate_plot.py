@@ -6,20 +6,16 @@ from pathlib import Path
 import numpy as np
 
 from neural_actuator_ros.arm.frame import Array
-from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.outputs import atomic_output
 from neural_actuator_ros.sensing.offline import Estimates
 
 _MAX_POINTS = 20_000
-_FORMATS = (".png", ".pdf", ".svg", ".jpg")
 
 
 class EstimatePlot:
     """Gathers estimates, thinning them as they grow."""
 
     def __init__(self, path: Path) -> None:
-        if path.suffix.lower() not in _FORMATS:
-            raise InputError(f"Cannot draw into {path}. End its name with {', '.join(_FORMATS)}.")
         self._path, self._stride = path, 1
         self._parts: list[Array] = []
 

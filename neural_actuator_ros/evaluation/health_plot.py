@@ -5,16 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from neural_actuator_ros.evaluation.estimate_plot import EstimatePlot
-from neural_actuator_ros.outputs import atomic_output, check_output
+from neural_actuator_ros.outputs import atomic_output
 from neural_actuator_ros.sensing.health.monitor import FAULTY
 from neural_actuator_ros.sensing.health.report import HealthReport
-
-
-def check_plot(path: Path, *, force: bool) -> None:
-    """Refuse an image that could not be written, before the long work."""
-    EstimatePlot(path)  # Checks the format.
-    check_output(path, force=force)
 
 
 def plot_health(reports: Sequence[HealthReport], path: Path, *, force: bool = False) -> None:

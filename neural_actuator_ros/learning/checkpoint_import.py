@@ -13,7 +13,7 @@ from neural_actuator_ros.learning.array_pickle import load_arrays
 from neural_actuator_ros.learning.neural_actuator.export import save_model
 from neural_actuator_ros.learning.neural_actuator.objective import CONDITION_JOINT
 from neural_actuator_ros.learning.neural_actuator.published_weights import network_from_flax
-from neural_actuator_ros.output_folders import check_folder_output
+from neural_actuator_ros.outputs import check_folder_output
 from neural_actuator_ros.sensing.model_folder import SETTINGS
 from neural_actuator_ros.sensing.neural_actuator.layout import Layout
 from neural_actuator_ros.sensing.neural_actuator.trained import Normalization

@@ -5,8 +5,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.output_folders import check_folder_output
-from neural_actuator_ros.outputs import atomic_output
+from neural_actuator_ros.outputs import atomic_output, check_folder_output
 from neural_actuator_ros.recordings.packed import unpack
 
 REPOSITORY = "frankzydou/NAD"

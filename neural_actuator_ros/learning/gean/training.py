@@ -14,8 +14,7 @@ from neural_actuator_ros.learning.gean.fit import WIDTHS, fit
 from neural_actuator_ros.learning.gean.job import Job
 from neural_actuator_ros.learning.model_writer import write_model_folder
 from neural_actuator_ros.learning.splits import split_recordings
-from neural_actuator_ros.output_folders import check_folder_output
-from neural_actuator_ros.outputs import check_distinct
+from neural_actuator_ros.outputs import check_distinct, check_folder_output
 from neural_actuator_ros.recordings.fingerprint import fingerprint
 from neural_actuator_ros.recordings.load import load_recording
 from neural_actuator_ros.sensing.model_folder import SETTINGS

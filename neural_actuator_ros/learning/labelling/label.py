@@ -15,8 +15,7 @@ from neural_actuator_ros.learning.first import DEFAULT_WEIGHTS, UNKNOWN, phase_w
 from neural_actuator_ros.learning.labelling.parts import Labeller
 from neural_actuator_ros.learning.labelling.workspace import job_key, workspace
 from neural_actuator_ros.learning.progress import Progress
-from neural_actuator_ros.output_folders import check_folder_output
-from neural_actuator_ros.outputs import atomic_output, check_distinct
+from neural_actuator_ros.outputs import atomic_output, check_distinct, check_folder_output
 from neural_actuator_ros.recordings.lerobot.arms import (
     SAMPLE_FRAMES,
     ArmColumns,

@@ -22,8 +22,7 @@ from neural_actuator_ros.learning.neural_actuator.sampler import Sampler
 from neural_actuator_ros.learning.neural_actuator.trainer import Trainer
 from neural_actuator_ros.learning.processes import Processes, join_processes
 from neural_actuator_ros.learning.splits import marked_degraded, split_recordings
-from neural_actuator_ros.output_folders import check_folder_output
-from neural_actuator_ros.outputs import check_distinct
+from neural_actuator_ros.outputs import check_distinct, check_folder_output
 from neural_actuator_ros.recordings.load import iter_recording
 from neural_actuator_ros.sensing.model_folder import SETTINGS, read_model_folder
 from neural_actuator_ros.sensing.neural_actuator.layout import Layout

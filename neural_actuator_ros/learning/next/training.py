@@ -17,8 +17,7 @@ from neural_actuator_ros.learning.next.job import Job
 from neural_actuator_ros.learning.next.network import WIDTHS, Next
 from neural_actuator_ros.learning.onnx_export import export_onnx
 from neural_actuator_ros.learning.splits import listed, split_recordings
-from neural_actuator_ros.output_folders import check_folder_output
-from neural_actuator_ros.outputs import check_distinct
+from neural_actuator_ros.outputs import check_distinct, check_folder_output
 from neural_actuator_ros.recordings.fingerprint import fingerprint
 from neural_actuator_ros.recordings.load import load_recording
 from neural_actuator_ros.sensing.model_folder import SETTINGS
