@@ -209,7 +209,10 @@ class Driver:
             return [], {}
         rate = (len(times) - 1) / (times[-1] - times[0])
         slow = self._is_serial and len(times) == times.maxlen and rate < _SLOW_SHARE * wanted
-        text = f"Only {rate:.0f} of {wanted:g} Hz. Run `neural-actuator doctor`, or lower the rate."
+        text = (
+            f"Only {rate:.0f} of {wanted:g} Hz. Close busy programs or lower the rate; "
+            "with the driver ended, `neural-actuator doctor` times the bus."
+        )
         return [(Level.WARN, text)] * slow, {"rate [Hz]": f"{rate:.1f}"}
 
     def _command_status(self, time: float) -> Status:

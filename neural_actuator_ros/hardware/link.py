@@ -127,8 +127,9 @@ class Link:
                     servos.append(servo)
             if silent:
                 raise InputError(
-                    f"No answer on {self._port} from {', '.join(silent)}. Check the power supply "
-                    "and the servo cables; `neural-actuator doctor` lists what is on the bus."
+                    f"No answer on {self._port} from {', '.join(silent)}. Check the power supply, "
+                    f"the servo cables, and that `robot` should be {self._arm.name}; "
+                    "`neural-actuator doctor` lists what is on the bus."
                 )
         except BaseException as error:
             bus.close()

@@ -26,10 +26,10 @@ from neural_actuator_ros.nodes.arm_publisher import ArmPublisher
 from neural_actuator_ros.nodes.controllers import ControllerWatch
 from neural_actuator_ros.nodes.diagnostics import Diagnostics
 from neural_actuator_ros.nodes.messages import NANOSECONDS
-from neural_actuator_ros.nodes.parameters import declare, declare_settings
+from neural_actuator_ros.nodes.parameters import declare, declare_settings, warn_of_unknown
 from neural_actuator_ros.nodes.process import run_node
 from neural_actuator_ros.nodes.replaying import Replaying
-from neural_actuator_ros.nodes.settings import HardwareSettings
+from neural_actuator_ros.nodes.settings import EstimatorSettings, HardwareSettings
 
 _INACTIVE = "The hardware node is not active. Configure and activate it."
 
@@ -44,6 +44,7 @@ class HardwareNode(LifecycleNode):
         self._arm_type = arm_type = arms.arm_type_of(settings)
         self._offsets = self._declare_offsets("offset")
         self._leader_offsets = self._declare_offsets("leader_offset")
+        warn_of_unknown(self, others=vars(EstimatorSettings()))
         self._arm: Arm | None = None
         self._driver: Driver | None = None
         self._replaying: Replaying | None = None

@@ -1,5 +1,6 @@
 """Declares ROS parameters from the fields of a settings class."""
 
+from collections.abc import Collection
 from dataclasses import fields
 from typing import Any, TypeVar
 
@@ -27,6 +28,13 @@ def declare_settings(node: Node, kind: type[Settings]) -> Settings:
         for setting in fields(kind)  # type: ignore[arg-type]
     }
     return kind(**values)
+
+
+def warn_of_unknown(node: Node, others: Collection[str]) -> None:
+    """Name the given parameters that neither the node nor `others` has, which ROS passes over."""
+    for name in node._parameter_overrides:  # rclpy has no public way to them.
+        if not (node.has_parameter(name) or name in others or name.startswith("qos_overrides.")):
+            node.get_logger().warning(f"Ignored the unknown parameter {name}. Check its spelling.")
 
 
 def declare(

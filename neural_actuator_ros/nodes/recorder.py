@@ -1,6 +1,5 @@
 """Writes what a client hears to a bag or a NAD file, without rosbag2."""
 
-import tempfile
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +9,7 @@ from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.nodes import topics
 from neural_actuator_ros.nodes.client import Client, Sink
 from neural_actuator_ros.nodes.topics import Topic
+from neural_actuator_ros.outputs import atomic_output
 from neural_actuator_ros.recordings.bag_writer import BagWriter
 from neural_actuator_ros.recordings.load import iter_recording
 from neural_actuator_ros.recordings.message_types import typestore
@@ -65,8 +65,9 @@ def recording(client: Client, path: Path, *, force: bool = False) -> Iterator[Si
 @contextmanager
 def nad_recording(client: Client, arm: ArmType, path: Path, *, force: bool) -> Iterator[Sink]:
     """Like `recording`, but write a NAD file, and only if the block ends without an error."""
-    with tempfile.TemporaryDirectory() as folder:
-        bag = Path(folder, "bag")
+    # Entered first, so that a place that cannot be written is refused before the arm moves.
+    with atomic_output(path, force=force) as draft:
+        bag = draft.with_name("bag")
         with recording(client, bag) as write:
             yield write
-        write_nad(iter_recording(bag, arm, every_row=True), path, force)
+        write_nad(iter_recording(bag, arm, every_row=True), draft)

@@ -55,6 +55,10 @@ class Sweeper:
         client = self._client
         client.wait(self._commands.get_subscription_count, 10.0)
         start = frame = self.frame()
+        # The driver cannot tell two sweeps apart, and would swing between their goals.
+        status = client.statuses("hardware").get("commands")
+        if status and status.values.get("source") == "sweep":
+            raise InputError("Another sweep has the arm. Wait for it to end.")
         held = start.position if start.goal is None else start.goal
         # Diagnostics come once a second, so wait for one that has seen these commands.
         while frame.time - start.time < 10.0:

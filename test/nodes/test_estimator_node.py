@@ -73,6 +73,8 @@ def test_wrench_diagnostics_and_services(graph, lift):
     graph.until(
         lambda: graph.client.counts[topics.WRENCH] == graph.client.counts[topics.FORCE_ESTIMATE]
     )
+    (publisher,) = graph.node.get_publishers_info_by_topic(graph.node.resolve_topic_name("wrench"))
+    assert publisher.qos_profile.reliability.name == "RELIABLE", "or RViz draws nothing"
     wrench = graph.client.latest(topics.WRENCH)
     assert wrench.header.frame_id == "left/gripper_frame_link"
     np.testing.assert_allclose(force_of(wrench.wrench), expected.force_in_tool, atol=1e-6)

@@ -112,3 +112,12 @@ def test_a_bad_parameter_ends_the_node_with_its_cause(graph, parameters, cause):
     assert hardware.finish() == 1
     assert cause in graph.log[-1]
     assert "Traceback" not in "".join(graph.log)
+
+
+def test_a_misspelt_parameter_is_named(graph):
+    given = {"force_limt": 3.0, "offset.wrist_rol": 0.1, "offset.gripper": 0.1, "model": "physics"}
+    hardware = graph.start_node("hardware", scenario="still", **given)
+    graph.next(topics.TELEMETRY)
+    assert hardware.finish() == 0
+    named = {name for name in given if any(f"parameter {name}." in line for line in graph.log)}
+    assert named == {"force_limt", "offset.wrist_rol"}

@@ -164,6 +164,7 @@ def test_a_sweep_waits_for_a_slow_driver_is_recorded_and_obeys_a_stop(graph, tmp
     sweep = Sweep((0.0, 0.5, 2.0), np.array([start, there, there]), ("out", "out", "rest"))
     with nad_recording(graph.client, ARM, tmp_path / "sweep.csv", force=False):
         sweeper.run(sweep, lambda time: None)
+    assert [path.name for path in tmp_path.glob("*sweep*")] == ["sweep.csv"]
     recorded = load_recording(tmp_path / "sweep.csv")
     np.testing.assert_allclose(recorded.position[[0, -1]], [start, there], atol=0.1)
 
@@ -171,3 +172,19 @@ def test_a_sweep_waits_for_a_slow_driver_is_recorded_and_obeys_a_stop(graph, tmp
     back = Sweep((0.0, 2.0), np.array([there, start]), ("back", "back"))
     with pytest.raises(InputError, match=r"holds the arm back.*Stopped"):
         sweeper.run(back, lambda time: None)
+
+
+def test_a_second_sweep_leaves_the_first_alone(graph):
+    graph.start_node("hardware", scenario="still")
+    graph.next(topics.TELEMETRY)
+    first, second = Sweeper(graph.client, ARM), Sweeper(graph.client, ARM)
+    first.take_over()
+    with pytest.raises(InputError, match="Another sweep"):
+        second.take_over()
+
+
+def test_a_place_that_cannot_be_written_is_refused_before_the_motion(graph, tmp_path):
+    (tmp_path / "file").touch()
+    recorder = nad_recording(graph.client, ARM, tmp_path / "file/sweep.csv", force=False)
+    with pytest.raises(InputError, match="Cannot write"), recorder:
+        pytest.fail("the recording began")
