@@ -143,7 +143,7 @@ def _load(path: Path) -> ArmType:
         raise
     except KeyError as error:
         raise InputError(f"{path} lacks the key {error}. Compare it with so101.yaml.") from error
-    except (AttributeError, TypeError, ValueError) as error:
+    except (AttributeError, IndexError, TypeError, ValueError) as error:
         raise InputError(
             f"{path} has a bad value ({error}). Compare it with so101.yaml."
         ) from error
@@ -164,7 +164,15 @@ def _parse(document: dict[str, Any], path: Path) -> ArmType:
             raise InputError(f"{urdf} has no joint '{name}' with limits. Mend it or {path}.")
         crank = Crank(**entry["crank"]) if "crank" in entry else None
         lower, upper = entry["limits"] if crank else limits[name]
-        joints.append(Joint(name, int(entry["id"]), lower, upper, float(entry["home"]), crank))
+        if not lower <= (home := float(entry["home"])) <= upper:
+            raise InputError(
+                f"{path}: the `home` of {name} is {home:g}. Give {lower:g} to {upper:g} radians."
+            )
+        joints.append(Joint(name, int(entry["id"]), lower, upper, home, crank))
+    if len({joint.servo_id for joint in joints}) < len(joints):
+        raise InputError(f"{path}: two joints share an `id`. Give each its servo's own.")
+    if not 0 < (period := float(document["period"])) < 1:
+        raise InputError(f"{path}: the `period` is {period:g}. Give it in seconds, such as 0.016.")
     if document.get("gripper") not in (None, joints[-1].name):
         raise InputError(f"{path}: the gripper must be the last of `joints`. Move it there.")
     return ArmType(
@@ -177,7 +185,7 @@ def _parse(document: dict[str, Any], path: Path) -> ArmType:
         tool_frame=document["tool_frame"],
         joints=tuple(joints),
         gripper=len(joints) - 1 if document.get("gripper") else None,
-        period=float(document["period"]),
+        period=period,
         nad=document.get("nad", {}),
     )
 

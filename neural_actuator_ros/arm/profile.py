@@ -126,7 +126,9 @@ def _parse(document: dict[str, Any], arm: ArmType, path: Path) -> Profile:
         f.name: per_joint(f.name, bounds=f.metadata["bounds"]) for f in fields(ServoParameters)
     }
     baseline = document["joints"][arm.joint_names[0]].get("baseline")
-    seen = document.get("trained_on")
+    seen, identified = document.get("trained_on"), document.get("identified", False)
+    if not isinstance(identified, bool):
+        raise InputError(f"{path}: `identified` is {identified!r}. Make it a bare true or false.")
     x, y, z = (number(("tool_moment", axis), -10.0, 10.0) for axis in range(3))
     return Profile(
         robot=arm.name,
@@ -135,8 +137,8 @@ def _parse(document: dict[str, Any], arm: ArmType, path: Path) -> Profile:
         mass_scale=number(("mass_scale",), 0.1, 10.0),
         tool_mass=number(("tool_mass",), -1.0, 50.0),
         tool_moment=(x, y, z),
-        identified=document.get("identified") is True,
-        source=str(document.get("source", "")),
+        identified=identified,
+        source=str(document.get("source") or ""),
         trained_on=tuple(map(str, seen)) if isinstance(seen, list) else (),
         baseline={
             key: per_joint("baseline", key, bounds=(-1e3, 1e3))

@@ -57,6 +57,8 @@ def read_calibration_file(path: Path, arm: ArmType) -> CalibrationFile:
         raise
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. {remedy}") from error
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path} is not valid JSON ({error}). {remedy}") from error
     except KeyError as error:
         raise InputError(f"The calibration {path} lacks {error}. {remedy}") from error
     except (IndexError, TypeError, ValueError) as error:
@@ -69,17 +71,23 @@ def _whole(value: Any, what: str, lower: int, upper: int) -> int:
     return round(value)
 
 
+def _is_reversed(drive_mode: Any, name: str) -> bool:
+    if drive_mode not in (0, 1):
+        raise ValueError(f"{name}'s drive_mode is {drive_mode!r}, not 0 or 1")
+    return bool(drive_mode)
+
+
 def _current_joint(document: Any, arm: ArmType, name: str) -> StoredRange | LegacyJoint:
     entry, last = document[name], TICKS_PER_TURN - 1
     servo_id = arm.joints[arm.joint_names.index(name)].servo_id
     if entry["id"] != servo_id:
-        raise ValueError(f"{name} has the ID {entry['id']}, not {servo_id}")
+        raise ValueError(f"{name} has the ID {entry['id']!r}, not {servo_id}")
     low = _whole(entry["range_min"], f"{name}'s range_min", 0, last - 1)
     return StoredRange(
         _whole(entry["homing_offset"], f"{name}'s homing_offset", -2047, 2047),
         low,
         _whole(entry["range_max"], f"{name}'s range_max", low + 1, last),
-        bool(entry["drive_mode"]),
+        _is_reversed(entry["drive_mode"], name),
     )
 
 
@@ -91,8 +99,10 @@ def _legacy_joint(document: Any, arm: ArmType, name: str) -> StoredRange | Legac
         _whole(document[key][index], f"{name}'s {key}", -far, far)
         for key in ("homing_offset", "start_pos", "end_pos")
     )
-    sign = -1 if document["drive_mode"][index] else 1
-    if document["calib_mode"][index] != "LINEAR":
+    sign = -1 if _is_reversed(document["drive_mode"][index], name) else 1
+    if (mode := document["calib_mode"][index]) not in ("DEGREE", "LINEAR"):
+        raise ValueError(f"{name}'s calib_mode is {mode!r}, not DEGREE or LINEAR")
+    if mode == "DEGREE":
         return LegacyJoint(sign * (_LEGACY_ZEROS.get(name, 0) - offset) % TICKS_PER_TURN)
     travel = sign * end - start  # The file keeps `end_pos` with its sign already flipped.
     if not travel:

@@ -41,6 +41,9 @@ def test_a_profile_saved_on_windows_is_the_same(tmp_path, encoding):
         ("max_duty: 0.5", "max_duty: .nan", "gripper.max_duty"),
         ("elbow_flex:", "elbow:", "lacks `joints.elbow_flex"),
         ("joints:", "joints: [", "not valid YAML"),
+        ("robot: so101", "robot: so101\ntool_mass: 0.1", "`tool_mass` is repeated, in lines 3 and"),
+        ("identified: false", "identified: 'true'", "`identified` is 'true'"),
+        ("format_version: 1", "format_version: '1'", "`format_version` is '1'"),
     ],
 )
 def test_a_damaged_profile_is_refused_by_name(tmp_path, old, new, message):

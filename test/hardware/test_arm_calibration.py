@@ -25,6 +25,11 @@ DOCUMENT = {
     }
     for i, name in enumerate(SO101.joint_names)
 }
+LEGACY = {
+    "motor_names": SO101.joint_names,
+    "calib_mode": ["DEGREE"] * 6,
+    **dict.fromkeys(("drive_mode", "homing_offset", "start_pos", "end_pos"), (0,) * 6),
+}
 
 
 def registers(document):
@@ -158,12 +163,15 @@ def test_servos_as_delivered_are_called_uncalibrated():
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("{", "no calibration of so101"),
+        ("{", "not valid JSON"),
         ("7", "no calibration of so101"),
         ("{}", "lacks 'shoulder_pan'"),
         (json.dumps(DOCUMENT).replace("3300", "NaN"), "range_max is nan"),
         (json.dumps(DOCUMENT).replace("3300", "100"), "range_max is 100"),
         (json.dumps(DOCUMENT).replace('"id": 2', '"id": 9'), "ID 9"),
+        (json.dumps(DOCUMENT).replace('mode": 0', 'mode": "0"'), "drive_mode is '0'"),
+        (json.dumps(LEGACY | {"drive_mode": [None] * 6}), "drive_mode is None"),
+        (json.dumps(LEGACY | {"calib_mode": ["linear"] * 6}), "calib_mode is 'linear'"),
         ('{"motor_names": ["shoulder_pan"], "homing_offset": []}', "no calibration of so101"),
     ],
 )
