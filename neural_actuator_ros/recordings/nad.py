@@ -16,17 +16,10 @@ from neural_actuator_ros.recordings.findings import Findings
 from neural_actuator_ros.recordings.nad_checks import FailedReads, check_units, idle_despite_error
 from neural_actuator_ros.recordings.nad_layout import TIMESTAMP, match_header, nad_columns
 from neural_actuator_ros.recordings.nad_units import decode, encode
-from neural_actuator_ros.recordings.screening import concatenate, screen
+from neural_actuator_ros.recordings.screening import screen
 from neural_actuator_ros.recordings.table import Places, Table
 
 _FEWEST_ROWS_TO_JUDGE = 100
-
-
-def read_nad(
-    path: str | Path, robot: str | Path | ArmType | None = None, *, labels: bool = True
-) -> Trajectory:
-    """Return every row of a NAD file. The arm type is recognised from the header if not given."""
-    return concatenate(iter_nad(Path(path), robot, labels=labels, every_row=True))
 
 
 def iter_nad(

@@ -21,7 +21,8 @@ from neural_actuator_ros.learning.neural_actuator.episodes import (
 from neural_actuator_ros.learning.neural_actuator.export import load_network, save_model
 from neural_actuator_ros.learning.neural_actuator.network import SIZES, NeuralActuator
 from neural_actuator_ros.learning.neural_actuator.objective import Objective
-from neural_actuator_ros.recordings.nad import read_nad, write_nad
+from neural_actuator_ros.recordings.load import load_recording
+from neural_actuator_ros.recordings.nad import write_nad
 from neural_actuator_ros.sensing.model_folder import read_model_folder
 from neural_actuator_ros.sensing.neural_actuator.layout import Layout
 from neural_actuator_ros.sensing.neural_actuator.table import TableReader
@@ -89,7 +90,7 @@ def test_paper_size_has_the_published_parameter_count(robot, features, parameter
     ],
 )
 def test_features_are_nads_columns_in_the_published_slots(shared, file, slots, simulated):
-    recording = read_nad(shared / "data" / "nad" / file)
+    recording = load_recording(shared / "data" / "nad" / file)
     layout, columns = Layout(recording.arm), recording.columns
     reader = TableReader(layout)
     table = reader.read(recording, load_profile(recording.arm).servos)

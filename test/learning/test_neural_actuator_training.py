@@ -20,7 +20,8 @@ from neural_actuator_ros.learning.neural_actuator import trainer
 from neural_actuator_ros.learning.neural_actuator.recipe import load_recipe
 from neural_actuator_ros.learning.simulator.fleet import play
 from neural_actuator_ros.learning.simulator.scripts import random_script
-from neural_actuator_ros.recordings.nad import read_nad, write_nad
+from neural_actuator_ros.recordings.load import load_recording
+from neural_actuator_ros.recordings.nad import write_nad
 from neural_actuator_ros.resources import resource
 from neural_actuator_ros.sensing.model_folder import read_model_folder
 from neural_actuator_ros.sensing.neural_actuator.layout import Layout
@@ -79,13 +80,13 @@ def test_pose_loss_alone_teaches_the_torque_head(tree, tmp_path):
     assert main(command(tmp_path, file, stages=[stage], optimizer="soap", beta2=0.95)) == 0
     assert main(command(tmp_path, file, out="limp", stages=[stage | {"updates": 1}])) == 0
     trained, limp = (
-        roll_out(read_model_folder(tmp_path / m), read_nad(file)) for m in ("model", "limp")
+        roll_out(read_model_folder(tmp_path / m), load_recording(file)) for m in ("model", "limp")
     )
     error, limp_error = (np.abs(r.pose - r.recorded_pose).mean() for r in (trained, limp))
     assert error < 0.5 * limp_error
     assert np.isnan(trained.force).all()
     with pytest.raises(InputError, match="gives no force"):
-        estimate_trajectory(read_nad(file), model=tmp_path / "model")
+        estimate_trajectory(load_recording(file), model=tmp_path / "model")
 
 
 def test_weights_are_chosen_on_validation_data(tree, tmp_path, caplog):
@@ -184,7 +185,7 @@ def test_franka_trains_on_its_72_columns(tmp_path):
     assert file.read_text().splitlines()[0].count(",") == 71
     arguments = command(tmp_path, file, "--residual", stages=[{"learning_rate": 1e-5}])
     assert main(arguments) == 0
-    rollout = roll_out(read_model_folder(tmp_path / "model"), read_nad(file))
+    rollout = roll_out(read_model_folder(tmp_path / "model"), load_recording(file))
     assert np.abs(rollout.pose - rollout.recorded_pose).mean() < 0.02
 
 
@@ -226,5 +227,5 @@ def test_shipped_recipes_load_and_the_published_schedule_holds():
 def test_a_model_trained_on_a_gpu_runs_on_the_cpu(tree, tmp_path, optimizer):
     arguments = command(tmp_path, tree, "--device", "cuda", optimizer=optimizer, validate_every=3)
     assert main(arguments) == 0
-    recording = read_nad(tree / "task" / "train" / "001.csv")
+    recording = load_recording(tree / "task" / "train" / "001.csv")
     assert np.isfinite(estimate_trajectory(recording, model=tmp_path / "model").force).all()

@@ -4,6 +4,7 @@ import numpy as np
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.trajectory import Trajectory
+from neural_actuator_ros.recordings.load import load_recording
 from neural_actuator_ros.recordings.nad_layout import nad_columns
 from neural_actuator_ros.recordings.nad_units import decode
 
@@ -34,6 +35,10 @@ def text(columns):
     rows = np.column_stack(list(columns.values())).tolist()
     lines = [",".join(repr(value).removesuffix(".0") for value in row) for row in rows]
     return "\n".join([",".join(columns), *lines, ""])
+
+
+def read(path, robot=None, labels=True):
+    return load_recording(path, robot, labels=labels, every_row=True)
 
 
 def assert_same(found, expected, names=(*CHANNELS, "effort", "force")):

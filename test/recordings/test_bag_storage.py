@@ -21,7 +21,6 @@ from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.recordings import bag_writer
 from neural_actuator_ros.recordings.bag_writer import BagWriter
 from neural_actuator_ros.recordings.load import load_recording
-from neural_actuator_ros.recordings.nad import read_nad
 
 TAKE = made_up.trajectory(rows=60)
 
@@ -33,7 +32,7 @@ def convert(bag, *options):
 def test_a_real_file_comes_back_byte_for_byte(shared, tmp_path, capsys, caplog):
     path = shared / "data/nad/so101/pick_and_place/500g/train/001.csv"
     with BagWriter(tmp_path / "bag") as writer:
-        record(writer, replay(read_nad(path)))
+        record(writer, replay(made_up.read(path)))
     assert convert(tmp_path / "bag") == 0
     assert (tmp_path / "out.csv").read_bytes() == path.read_bytes()
     assert "765 rows of so101" in capsys.readouterr().out and not caplog.text
@@ -156,7 +155,7 @@ def test_two_arms_a_camera_and_simulated_time(tmp_path, capsys):
     assert "namespaces /cell/right/, /left/" in capsys.readouterr().err
     for namespace, expected in (("left", TAKE), ("/cell/right", right)):
         assert convert(bag, "--namespace", namespace, "--force") == 0
-        made_up.assert_same(read_nad(tmp_path / "out.csv"), expected)
+        made_up.assert_same(made_up.read(tmp_path / "out.csv"), expected)
     assert convert(bag, "--namespace", "middle", "--force") == 1
     assert "no telemetry in the namespace /middle/" in capsys.readouterr().err
 

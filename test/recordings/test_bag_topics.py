@@ -28,7 +28,6 @@ from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.recordings import message_types as types
 from neural_actuator_ros.recordings.bag_storage import BagStorage
 from neural_actuator_ros.recordings.load import load_recording
-from neural_actuator_ros.recordings.nad import read_nad
 
 ARM = load_arm_type("so101")
 NAMES = ARM.joint_names
@@ -148,7 +147,7 @@ def test_joint_state_commands_hold_each_joint(tmp_path, capsys):
     bag = write_bag(tmp_path / "bag", states() + commands)
     assert main(["bag-to-csv", str(bag), "--out", str(tmp_path / "a.csv")]) == 0
     assert "lacks these columns, which are nan: current1" in capsys.readouterr().out
-    found = read_nad(tmp_path / "a.csv")
+    found = made_up.read(tmp_path / "a.csv")
     assert np.isnan(found.goal[:2]).all() and found.time[1] == 0.02
     assert found.goal[4] == pytest.approx([0.1, 0.2, 0.3, 0.4, 0.5, 0.6])
     assert found.goal[5] == pytest.approx([0.1, 0.2, -1, 0.4, 0.5, 0.6])
@@ -181,7 +180,7 @@ def test_forward_commands_need_names(tmp_path, caplog):
     assert load_recording(bag).goal is None and "--command-joints" in caplog.text
     arguments = ["bag-to-csv", str(bag), "--out", str(tmp_path / "a.csv"), "--command-joints"]
     assert main([*arguments, "elbow"]) == 1 and main([*arguments, *NAMES[4::-1]]) == 0
-    np.testing.assert_array_equal(read_nad(tmp_path / "a.csv").goal[3], [*values[::-1], NAN])
+    np.testing.assert_array_equal(made_up.read(tmp_path / "a.csv").goal[3], [*values[::-1], NAN])
     named = write_bag(tmp_path / "named", [*states(), (topic, at(0), forward(values, NAMES[:5]))])
     assert load_recording(named).goal[3, :5].tolist() == values
 

@@ -13,7 +13,7 @@ from pyarrow import parquet
 
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.recordings.load import load_recording
-from neural_actuator_ros.recordings.nad import read_nad, write_nad
+from neural_actuator_ros.recordings.nad import write_nad
 
 CLEAN = made_up.text(made_up.table())
 
@@ -68,21 +68,21 @@ def save(tmp_path, content):
 
 @pytest.mark.parametrize("name", VARIANTS)
 def test_variants_read_as_the_clean_file(tmp_path, name, caplog):
-    made_up.assert_same(read_nad(save(tmp_path, VARIANTS[name](CLEAN))), made_up.trajectory())
+    made_up.assert_same(made_up.read(save(tmp_path, VARIANTS[name](CLEAN))), made_up.trajectory())
     assert not caplog.text
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
 def test_encodings(tmp_path, encoding):
     content = ("Prüfung bei 20 °C\n" + CLEAN).encode(encoding)
-    made_up.assert_same(read_nad(save(tmp_path, content)), made_up.trajectory())
+    made_up.assert_same(made_up.read(save(tmp_path, content)), made_up.trajectory())
 
 
 def test_thousands_separators_follow_the_decimal_mark(tmp_path):
     columns = made_up.table()
     columns["vel1"][2] = 1550
     content = continental(made_up.text(columns)).replace(";1550;", ";1.550;")
-    assert read_nad(save(tmp_path, content)).columns["vel1"][2] == 1550
+    assert made_up.read(save(tmp_path, content)).columns["vel1"][2] == 1550
 
 
 @pytest.mark.parametrize(
@@ -102,14 +102,14 @@ def test_other_units_are_named(tmp_path, robot, column, factor, cause):
     columns = made_up.table(robot)
     columns[column] = columns[column] * factor
     with pytest.raises(InputError, match=f"column {column} .*{cause}"):
-        read_nad(save(tmp_path, columns))
+        made_up.read(save(tmp_path, columns))
 
 
 def test_speed_in_radians_is_named(tmp_path):
     columns = made_up.table()
     columns["pos1"], columns["vel1"] = np.sin(columns["timestamp"]), np.cos(columns["timestamp"])
     with pytest.raises(InputError, match=r"vel1 .* rad/s\. Convert it to steps/s"):
-        read_nad(save(tmp_path, columns))
+        made_up.read(save(tmp_path, columns))
 
 
 def with_line(number, change):
@@ -165,7 +165,7 @@ def test_columns_of_zeros_are_not_believed_silently(tmp_path, caplog):
     found = load_recording(save(tmp_path, columns))
     assert len(found) == 40 and found.voltage is None and "zero duty" in caplog.text
     write_nad(found, tmp_path / "copy.csv")
-    np.testing.assert_equal(dict(read_nad(tmp_path / "copy.csv").columns), columns)
+    np.testing.assert_equal(dict(made_up.read(tmp_path / "copy.csv").columns), columns)
 
 
 def test_a_packed_parquet_file_is_not_taken_for_one_recording(tmp_path):
@@ -196,13 +196,13 @@ def test_failed_reads_are_not_taken_as_poses(tmp_path, caplog):
         for row, start in ((12, "pos"), (20, "goal_pos"), (25, "volts")):
             values[row] = 0 if name.startswith(start) else values[row]
     path = save(tmp_path, columns)
-    every = read_nad(path)
+    every = made_up.read(path)
     assert np.flatnonzero(np.isnan(every.position).any(axis=1)).tolist() == [5, 12]
     assert np.isnan(every.goal[20]).all() and np.isnan(every.voltage[25]).all()
     assert "failed read, taken as NaN: 4 (first at line 7)" in caplog.text
     assert len(load_recording(path)) == 36
     write_nad(every, tmp_path / "copy.csv")
-    np.testing.assert_equal(dict(read_nad(tmp_path / "copy.csv").columns), columns)
+    np.testing.assert_equal(dict(made_up.read(tmp_path / "copy.csv").columns), columns)
 
 
 def test_a_row_of_nothing_but_zeros_does_not_turn_time_back(tmp_path):

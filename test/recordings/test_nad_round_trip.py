@@ -13,7 +13,7 @@ from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.recordings import csv_table, screening
 from neural_actuator_ros.recordings.load import find_recordings, iter_recording, load_recording
-from neural_actuator_ros.recordings.nad import read_nad, write_nad
+from neural_actuator_ros.recordings.nad import write_nad
 from neural_actuator_ros.recordings.nad_layout import nad_columns
 from neural_actuator_ros.recordings.nad_units import encode
 
@@ -25,21 +25,21 @@ def test_real_files_come_back_byte_for_byte(shared, tmp_path, caplog):
     paths = find_recordings([shared / "data/nad"])
     assert len(paths) == 10
     for path in paths:
-        write_nad(read_nad(path), tmp_path / "copy.csv", force=True)
+        write_nad(made_up.read(path), tmp_path / "copy.csv", force=True)
         assert (tmp_path / "copy.csv").read_bytes() == path.read_bytes()
     assert not caplog.text
 
 
 def test_real_files_come_back_from_si_alone(shared):
     for path in find_recordings([shared / "data/nad"]):
-        trajectory = read_nad(path)
+        trajectory = made_up.read(path)
         for name, values in encode(replace(trajectory, columns={})).items():
             tolerance = 0.01 if "aperture" in name else 0
             np.testing.assert_allclose(values, trajectory.columns[name], 0, tolerance, err_msg=name)
 
 
 def test_so101_units_and_signs(shared):
-    trajectory = read_nad(shared / "data/nad/so101/pick_and_place/500g/train/001.csv")
+    trajectory = made_up.read(shared / "data/nad/so101/pick_and_place/500g/train/001.csv")
     row = trajectory[399:400]
     assert row.duty[0, 1] == pytest.approx(-0.308)
     assert row.goal[0, 1] < row.position[0, 1]
@@ -52,7 +52,7 @@ def test_so101_units_and_signs(shared):
 
 
 def test_omx_units_and_signs(shared):
-    row = read_nad(shared / "data/nad/force_sensor/force_y_plus/train/001.csv")[399:400]
+    row = made_up.read(shared / "data/nad/force_sensor/force_y_plus/train/001.csv")[399:400]
     assert row.arm.name == "omx"
     assert row.duty[0, 0] == pytest.approx(-225 / 885)
     assert row.current[0, 0] == pytest.approx(-0.65098)
@@ -64,7 +64,7 @@ def test_sage_has_no_load(shared, tmp_path):
     assert trajectory.arm.name == "so101"
     assert trajectory.duty is trajectory.voltage is trajectory.force is None
     write_nad(trajectory, tmp_path / "sage.csv")
-    made_up.assert_same(read_nad(tmp_path / "sage.csv"), trajectory, made_up.CHANNELS)
+    made_up.assert_same(made_up.read(tmp_path / "sage.csv"), trajectory, made_up.CHANNELS)
 
 
 def test_franka_header():
@@ -85,8 +85,8 @@ def test_franka_header():
 def test_seventeen_digits_survive(tmp_path_factory, robot, seed, suffix):
     folder, columns = tmp_path_factory.mktemp("nad"), made_up.table(robot, 12, seed, None)
     (folder / "in.csv").write_text(made_up.text(columns))
-    write_nad(read_nad(folder / "in.csv"), folder / f"out{suffix}")
-    again = read_nad(folder / f"out{suffix}")
+    write_nad(made_up.read(folder / "in.csv"), folder / f"out{suffix}")
+    again = made_up.read(folder / f"out{suffix}")
     assert again.arm.name == robot
     np.testing.assert_equal(dict(again.columns), columns)
 
@@ -169,7 +169,7 @@ def test_an_arm_without_a_layout_gets_si_columns(tmp_path):
     arm = own_arm(tmp_path, {})
     expected = replace(made_up.trajectory(), arm=arm, columns={})
     write_nad(expected, tmp_path / "a.csv")
-    found = read_nad(tmp_path / "a.csv", arm)
+    found = made_up.read(tmp_path / "a.csv", arm)
     made_up.assert_same(found, expected)
     assert (found.columns["duty2"] == expected.duty[:, 1]).all()
 
