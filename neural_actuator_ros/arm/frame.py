@@ -91,7 +91,10 @@ class Frame:
     ) -> None:
         given = (position, goal, velocity, duty, current, voltage, temperature, effort)
         fields = self.__dict__
-        fields["time"] = float(time)
+        try:
+            fields["time"] = float(time)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"Frame time is {time!r}. Give it as a number of seconds.") from error
         for name, value in zip(CHANNELS, (*given, torque_enabled, faults), strict=True):
             if value is None and name != "position":
                 fields[name] = None

@@ -36,7 +36,7 @@ def write_estimates(
         stream = stack.enter_context(draft.open("w", encoding="utf-8"))
         for chunk in chunks:
             if estimator is None:
-                estimator = Estimator(chunk.arm, profile, model, chunk.p_gain)
+                estimator = Estimator(chunk.arm, profile, model, p_gain=chunk.p_gain)
                 stream.write(_header(len(chunk.arm.joints)))
             if chunk.source != source:  # The next episode of a dataset.
                 estimator.reset()

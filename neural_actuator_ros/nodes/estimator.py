@@ -76,7 +76,9 @@ class EstimatorNode(Node):
             p_gain = messages.arm_info_values(self._arm, info, "p_gain")
             if not np.array_equal(p_gain, self._p_gain, equal_nan=True):
                 known = p_gain if np.isfinite(p_gain).all() else None
-                self._estimator = Estimator(self._arm, self._profile, self._settings.model, known)
+                self._estimator = Estimator(
+                    self._arm, self._profile, self._settings.model, p_gain=known
+                )
                 self._estimator.set_payload(*self._payload)
                 self._p_gain = p_gain
         except InputError as error:

@@ -41,12 +41,12 @@ class Estimate:
     def valid(self) -> bool:
         return not self.problem
 
-    @classmethod
-    def invalid(cls, time: float, joints: int, problem: str) -> "Estimate":
-        """Return the estimate for a frame that cannot be used."""
-        force, force_in_tool, sigma = np.full((3, 3), np.nan)
-        actuator, external, condition = np.full((3, joints), np.nan)
-        return cls(
-            time, force, force_in_tool, sigma, np.nan, False, np.nan,
-            actuator, external, condition, problem,
-        )  # fmt: skip
+
+def no_estimate(time: float, joints: int, problem: str) -> Estimate:
+    """Return the estimate for a frame that cannot be used."""
+    force, force_in_tool, sigma = np.full((3, 3), np.nan)
+    actuator, external, condition = np.full((3, joints), np.nan)
+    return Estimate(
+        time, force, force_in_tool, sigma, np.nan, False, np.nan,
+        actuator, external, condition, problem,
+    )  # fmt: skip

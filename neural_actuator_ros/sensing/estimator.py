@@ -13,7 +13,7 @@ from neural_actuator_ros.arm.rigid_body import GRAVITY
 from neural_actuator_ros.arm.status import Status
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.sensing.contact import contact_probability, contact_state
-from neural_actuator_ros.sensing.estimate import Estimate
+from neural_actuator_ros.sensing.estimate import Estimate, no_estimate
 from neural_actuator_ros.sensing.force_model import ForceReading
 from neural_actuator_ros.sensing.frame_check import FrameCheck, UnusableFrame
 from neural_actuator_ros.sensing.health.monitor import HealthMonitor
@@ -43,6 +43,7 @@ class Estimator:
         robot: str | Path | ArmType,
         profile: str | Path | Profile | None = None,
         model: str | Path = "default",
+        *,
         p_gain: ArrayLike | None = None,
     ) -> None:
         self.arm = arm = load_arm_type(robot)
@@ -68,17 +69,17 @@ class Estimator:
         except UnusableFrame as unusable:
             if unusable.forget:
                 self.reset()
-            return Estimate.invalid(frame.time, len(self.joint_names), str(unusable))
+            return no_estimate(frame.time, len(self.joint_names), str(unusable))
         self._mechanics.update(frame.time, frame.position, *channels)
         self._health.update(frame, self._mechanics)
         reading = self._model.step(frame, self._mechanics)
         if reading is None:
             problem = "The model is filling its history. Wait a moment."
-            return Estimate.invalid(frame.time, len(self.joint_names), problem)
+            return no_estimate(frame.time, len(self.joint_names), problem)
         if not math.isfinite(reading.force @ reading.force):
             self.reset()
             problem = "The model gives no force for this telemetry. Check its units."
-            return Estimate.invalid(frame.time, len(self.joint_names), problem)
+            return no_estimate(frame.time, len(self.joint_names), problem)
         return self._complete(frame.time, reading)
 
     def set_goal(self, goal: ArrayLike) -> None:
@@ -142,16 +143,17 @@ class Estimator:
         in_contact = reading.in_contact
         if in_contact is None:
             in_contact = bool(contact_state(probability, self._in_contact))
-        self._force, self._in_contact = force.copy(), in_contact
+        self._force, self._in_contact = force, in_contact
         external = reading.external_torque
         if external is None:
             external = force @ mechanics.jacobian
         grip = math.nan
         if self.arm.gripper is not None:
             external[-1] = grip = float(grip_effort(mechanics))
+        condition = self._health.condition if reading.condition is None else reading.condition
         return Estimate(
             time=time,
-            force=force,
+            force=force.copy(),
             force_in_tool=force @ mechanics.body.rotation_tool_to_base,
             sigma=np.full(3, np.nan) if reading.sigma is None else reading.sigma,
             contact_probability=probability,
@@ -159,7 +161,7 @@ class Estimator:
             grip_effort=grip,
             actuator_torque=mechanics.links - external,
             external_torque=external,
-            condition=self._health.condition if reading.condition is None else reading.condition,
+            condition=condition.copy(),
         )
 
 

@@ -33,7 +33,8 @@ def estimate_trajectory(
     model: str | Path = "default",
 ) -> Estimates:
     """Run a fresh estimator over a recording. It never sees the labels."""
-    return run_estimator(Estimator(trajectory.arm, profile, model, trajectory.p_gain), trajectory)
+    estimator = Estimator(trajectory.arm, profile, model, p_gain=trajectory.p_gain)
+    return run_estimator(estimator, trajectory)
 
 
 def run_estimator(estimator: Estimator, trajectory: Trajectory) -> Estimates:

@@ -14,7 +14,7 @@ from neural_actuator_ros.sensing.estimator import Estimator
 def test_a_payload_is_estimated(make_bench, make_rig, robot, options):
     rig = make_rig(make_bench(robot, **options))
     gains = [servo.p_gain for servo in rig.description.servos.values()]
-    estimator, forces = Estimator(robot, rig.simulator.profile, "physics", gains), []
+    estimator, forces = Estimator(robot, rig.simulator.profile, "physics", p_gain=gains), []
     for cycle in range(375):
         pose = (
             rig.type.home

@@ -43,6 +43,16 @@ def test_a_bad_frame_gives_nan_and_a_reason_and_the_next_one_works(change, probl
     assert np.isfinite(estimator.step(Frame(1.04, HOME, HOME)).force).all()
 
 
+def test_changing_an_estimate_does_not_change_the_next():
+    touched, untouched = running(), running()
+    for time in (1.02, 1.04):
+        found, expected = (e.step(Frame(time, HOME, HOME + 0.2)) for e in (touched, untouched))
+        for name, values in vars(found).items():
+            np.testing.assert_array_equal(values, getattr(expected, name), name)
+            if isinstance(values, np.ndarray):
+                values[:] = 9.0
+
+
 def test_a_missing_duty_or_voltage_is_made_up_for():
     estimate = running().step(Frame(1.02, HOME, HOME, duty=NAN, voltage=NAN + 12))
     assert estimate.force == pytest.approx(running().step(Frame(1.02, HOME, HOME)).force)
@@ -69,6 +79,7 @@ def test_wild_telemetry_never_gives_a_valid_nan(robot):
         (lambda: Estimator("so101", p_gain=[16, 16]), "6 numbers"),
         (lambda: running().step(Frame(2.0, HOME[:5], HOME[:5])), "shoulder_pan, shoulder_lift"),
         (lambda: Frame(0.0, HOME, HOME[:5]), "one value for each joint"),
+        (lambda: Frame(None, HOME), "number of seconds"),
         (lambda: running().set_payload(300), "kg"),
         (lambda: running().set_payload(0.3, (0, 0, 40)), "metres"),
         (lambda: running().set_goal(NAN), "radians"),
