@@ -2,7 +2,7 @@
 
 import math
 from contextlib import nullcontext
-from dataclasses import field, make_dataclass
+from dataclasses import Field, field, make_dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -18,14 +18,18 @@ from neural_actuator_ros.nodes.settings import (
 )
 from neural_actuator_ros.outputs import check_distinct, check_output
 
+
+def _flag(option: Field[Any]) -> Any:
+    text = option.metadata["description"]
+    if option.default is True:  # Its flag begins with --no-.
+        return tyro.conf.arg(help=f"Do not {text[0].lower()}{text[1:]}", help_behavior_hint="")
+    return tyro.conf.arg(help=text)
+
+
 Nodes: Any = make_dataclass(
     "Nodes",
     [
-        (
-            name,
-            Annotated[type(option.default), tyro.conf.arg(help=option.metadata["description"])],
-            field(default=option.default),
-        )
+        (name, Annotated[type(option.default), _flag(option)], field(default=option.default))
         for name, option in GRAPH_OPTIONS.items()
     ],
     namespace={"__doc__": "The nodes' parameters."},

@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 from pathlib import Path
 
@@ -133,3 +134,10 @@ def test_a_run_that_cannot_start_names_the_cause_and_keeps_the_old_bag(
     assert "Traceback" not in up.output
     assert [path.name for path in Path("bag").iterdir()] == ["old.mcap"]
     assert not list(tmp_path.glob(".bag*"))
+
+
+def test_a_flag_that_switches_something_off_says_so(capsys):
+    with pytest.raises(SystemExit):
+        main(["up", "--help"])
+    words = " ".join(re.findall(r"[\w-]+", capsys.readouterr().out))
+    assert "--no-stall-protection Do not back off" in words
