@@ -78,6 +78,7 @@ def test_a_leader_on_the_wrong_supply_is_reported(make_bench, make_rig):
 
 def test_swapped_ports_do_not_drop_a_holding_follower(make_bench, make_rig):
     first = make_rig()
+    first.simulator.payload_mass = 0.2  # more than the gears' friction holds
     first.run(0.5)
     first.driver.shutdown(first.wait)
     with pytest.raises(InputError, match="swapped"):

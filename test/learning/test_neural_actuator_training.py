@@ -200,8 +200,9 @@ def test_franka_trains_on_its_72_columns(tmp_path):
         (["task"], {"stages": [{"rate": 1}]}, "no setting `rate`"),
         (["task"], {"stages": [{"tokens": 1}]}, "from 2 to 9"),
         (["task"], {"stages": [{"force_weight": 0, "condition_weight": 1}]}, "`degrade`"),
-        (["task"], {"out": "task"}, "already exists"),
-        (["task", "--force"], {"out": "task"}, "no model folder"),
+        (["task/train"], {"out": "task/validation"}, "already exists"),
+        (["task", "--force"], {"out": "task"}, "in use"),
+        (["task/train", "--force"], {"out": "task/validation"}, "no model folder"),
     ],
 )
 def test_bad_requests_are_explained(

@@ -100,10 +100,13 @@ def test_zero_takes_the_present_force_away(graph):
     port, _ = graph.emulate("arm", "--payload", "0.5")
     graph.start_node("hardware", port=port)
 
-    def weight():
+    def lifted_weight():
+        # At rest, friction may hide the weight.
+        graph.command(shoulder_lift=ARM.home[1] - 0.3, elbow_flex=ARM.home[2] - 0.3)
         return -graph.next(topics.FORCE_ESTIMATE).force.z
 
-    graph.until(lambda: weight() > 2.0)
+    graph.next(topics.FORCE_ESTIMATE)
+    graph.until(lambda: lifted_weight() > 3.0)
     graph.next(topics.FORCE_ESTIMATE, skip=60)
     graph.until(lambda: graph.call(Trigger, "estimator/zero").success)
     assert abs(graph.next(topics.FORCE_ESTIMATE, skip=30).force.z) < 0.7
