@@ -44,7 +44,7 @@ class NodeProcess:
             # A parent that is killed must not leave a driver that nobody sees.
             preexec_fn=lambda: _prctl(_PR_SET_PDEATHSIG, signal.SIGTERM),
         )
-        self._reader = threading.Thread(target=self._relay, args=(show,), daemon=True)
+        self._reader = threading.Thread(target=self._relay, args=(name, show), daemon=True)
         self._reader.start()
 
     @property
@@ -66,8 +66,11 @@ class NodeProcess:
         status = self.process.wait()
         return 0 if status == -signal.SIGTERM else status
 
-    def _relay(self, show: Callable[[str], None]) -> None:
+    def _relay(self, name: str, show: Callable[[str], None]) -> None:
         assert self.process.stdout is not None
         with self.process.stdout as lines:
             for line in lines:
                 show(line.rstrip())
+        # A node that is killed has no chance to say so itself.
+        if (number := -self.process.wait()) > 0 and number != signal.SIGTERM:
+            show(f"{name}: Ended by signal {number} ({signal.strsignal(number)}). Start again.")

@@ -91,6 +91,7 @@ def test_up_binds_loopback_outlives_its_estimator_and_takes_its_driver_along(gra
 
     os.kill(nodes["estimator"], signal.SIGKILL)
     graph.until(lambda: "no estimate" in up.output.splitlines()[-1])
+    assert "estimator: Ended by signal 9" in up.output
     after = graph.next(topics.TELEMETRY, skip=60)
     assert after.goal == before.goal
     assert all(after.torque_enabled)
