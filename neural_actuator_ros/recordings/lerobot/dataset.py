@@ -151,7 +151,8 @@ def _numbers(table: "pa.Table", key: str, shape: Any, path: Path) -> Array:
     import pyarrow as pa
 
     column = table[key].combine_chunks()
-    if pa.types.is_nested(column.type):
+    # PyArrow 15 does not count a list of fixed size as nested.
+    if pa.types.is_nested(column.type) or pa.types.is_fixed_size_list(column.type):
         column = column.flatten()
     try:
         values = column.to_numpy(zero_copy_only=False).astype(np.float64)
