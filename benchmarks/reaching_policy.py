@@ -103,7 +103,7 @@ def main(
     sage: Path = SAGE,
     models: tuple[Literal["gean", "identified", "stock"], ...] = ("gean", "identified", "stock"),
     trials: int = 100,
-    steps: int = 128_000,
+    steps: int = 400_000,
     seed: int = 0,
     out: Path | None = None,
 ):
