@@ -17,7 +17,8 @@ from neural_actuator_ros.simulation.scenarios import make_scenario, record
 from neural_actuator_ros.simulation.simulator import Simulator
 
 ARM = load_arm_type("so101")
-PROGRAM = (sys.executable, "-m", "neural_actuator_ros")
+# Under a limit on file size, Python would cache cut-off bytecode.
+PROGRAM = (sys.executable, "-B", "-m", "neural_actuator_ros")
 
 
 @pytest.fixture(scope="module")

@@ -138,7 +138,7 @@ def _match(
 
 
 def _arm_info(bag: BagStorage, namespace: str) -> cdr.Fields | None:
-    constants = types.typestore().fielddefs[types.ARM_INFO][0]
+    constants = types.definition(types.ARM_INFO)[0]
     newest = next(value for name, _, value in constants if name == "FORMAT_VERSION")
     for topic in _of_type(bag, types.ARM_INFO):
         if _namespace(topic) == namespace and (

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from rosbags.interfaces import Nodetype
 
-from neural_actuator_ros.recordings.message_types import CONTROLLER_STATE, typestore
+from neural_actuator_ros.recordings.message_types import CONTROLLER_STATE, definition
 
 Fields: TypeAlias = dict[str, Any]
 """By dotted name: a string or a list of strings that all the messages share, or an array of
@@ -67,7 +67,7 @@ class _Layout:
         self._strings: Fields = {}
         self._numbers: dict[str, tuple[int, np.dtype[Any], int | None]] = {}
         self.fixed = [0, 1]
-        for name, description in typestore().fielddefs[type_name][1]:
+        for name, description in definition(type_name)[1]:
             self._walk(name, description)
             if name == last_field:
                 return
@@ -90,7 +90,7 @@ class _Layout:
             kind, detail = detail[0]
         if kind == Nodetype.NAME:
             for prefix in [name] if count is None else (f"{name}.{i}" for i in range(count)):
-                for field, inner in typestore().fielddefs[detail][1]:
+                for field, inner in definition(detail)[1]:
                     self._walk(f"{prefix}.{field}", inner)
         elif detail[0] == "string":
             strings = [self._string() for _ in range(1 if count is None else count)]

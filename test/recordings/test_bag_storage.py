@@ -18,7 +18,7 @@ from rosbags.rosbag2.storage_mcap import McapWriter
 
 from neural_actuator_ros.cli.main import main
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.recordings import bag_writer
+from neural_actuator_ros.recordings import bag_writer, message_types
 from neural_actuator_ros.recordings.bag_writer import BagWriter
 from neural_actuator_ros.recordings.load import load_recording
 
@@ -221,3 +221,8 @@ def test_damage_never_gives_a_traceback(small_files, which, seed, cut):
     damaged.write_bytes(content[: random.integers(len(content)) if cut else None])
     with contextlib.suppress(InputError):
         assert (np.diff(load_recording(damaged).time) > 0).all()
+
+
+def test_the_readers_definitions_are_the_standard_ones():
+    for name in message_types._READ:
+        assert message_types.definition(name) == message_types.typestore().fielddefs[name]
