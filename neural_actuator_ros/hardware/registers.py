@@ -207,8 +207,7 @@ XM430 = ServoModel(
     duty_sign=1,
     position_modes=(3, 4, 5),
     multi_turn_modes=(4, 5),
-    # The watchdog goes first: once it has expired, the others are read-only.
-    unshaped={"watchdog": 0, "acceleration": 0, "speed_limit": 0},
+    unshaped={"acceleration": 0, "speed_limit": 0},
     volatile=("p_gain", "i_gain", "d_gain", "duty_limit", "current_limit"),
 )
 

@@ -25,6 +25,7 @@ _NEAR = 40  # ticks
 _GRIP_CURRENT = 200  # counts; what ROBOTIS gives the gripper, and a restart forgets
 # About 0.5 rad/s in ticks/s and in 0.229 rpm, and a time-based profile's milliseconds.
 _CREEP_FEETECH, _CREEP_DYNAMIXEL, _CREEP_TIME = 300, 20, 1500
+_STILL_FEETECH, _STILL_DYNAMIXEL = 100, 6  # about 0.15 rad/s, above the flicker of a holding servo
 
 
 def read_settings(bus: Bus, servo_id: int, attempts: int = 4) -> dict[str, int] | None:
@@ -127,8 +128,8 @@ class ServoChain:
         """Switch servos on where they stand. One that already holds a load keeps its goal."""
         if not indices:
             return
-        for name, value in self.model.unshaped.items():
-            self.write_checked(name, dict.fromkeys(indices, value))
+        if "watchdog" in self.model.registers:  # Once it has expired, the goals are read-only.
+            self.write_checked("watchdog", dict.fromkeys(indices, 0))
         for name in self.model.volatile:
             self.write_checked(name, {index: self.settings[index][name] for index in indices})
         now = patiently(lambda: self.bus.read(self._ids, (*self.model.telemetry, "torque")))
@@ -141,6 +142,10 @@ class ServoChain:
         goals = {index: self._acceptable(index, goal) for index, goal in goals.items()}
         # Were this write lost, the servo would leap to whatever goal it had.
         self.write_checked("goal", goals)
+        # Only now, or a servo on its way to an earlier goal would rush there meanwhile.
+        for name, value in self.model.unshaped.items():
+            kept = outside if name == "speed_limit" else []
+            self.write_checked(name, {index: value for index in indices if index not in kept})
         self.write_checked("torque", dict.fromkeys(indices, 1))
         self._sent |= goals
         self._last |= now | {"goal": [goals.get(i, goal) for i, goal in enumerate(now["goal"])]}
@@ -164,7 +169,10 @@ class ServoChain:
         limited = self.settings[index]["mode"] == CURRENT_BASED_POSITION
         grips = limited and index == self._arm.gripper
         plausible = abs(error) < TICKS_PER_TURN / (2 if grips else 8)
-        return bool(sample["torque"][index]) and pushes and plausible
+        # Another program's slow move would end at full speed once its profile is cleared.
+        still = _STILL_FEETECH if self.model is STS3215 else _STILL_DYNAMIXEL
+        under_way = index not in self._sent and abs(sample["velocity"][index]) > still
+        return bool(sample["torque"][index]) and pushes and plausible and not under_way
 
     def _state_is_doubtful(self, sample: Sample, time: float) -> bool:
         last = self._last

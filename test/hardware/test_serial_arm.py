@@ -124,6 +124,30 @@ def test_another_programs_profile_and_watchdog_are_cleared(make_bench, make_rig)
     assert bench.registers("current_limit")[4] == 200
 
 
+def test_another_programs_slow_move_is_not_finished_at_full_speed(make_bench, make_rig, robot):
+    bench = make_bench(robot)
+    for servo in bench.servos:
+        servo["goal"], servo["torque"] = servo["position"], 1
+    bench.servos[0]["goal"] += 500
+    bench.servos[0]["speed_limit"] = 300 if robot == "so101" else 2000
+    for _ in range(20):
+        bench.advance(0.016)
+    start, servo, unshaped_leads = bench.simulator.position[0], bench.servos[0], []
+    write = servo.write
+
+    def watched(address, data):
+        error = write(address, data)
+        if not servo["speed_limit"]:
+            unshaped_leads.append(abs(servo["goal"] - servo["position"]))
+        return error
+
+    servo.write = watched
+    rig = make_rig(bench)
+    rig.run(0.5)
+    assert max(unshaped_leads) < 20, "not even between two writes"
+    assert start > 0.03 and rig.frame.position[0] == pytest.approx(start, abs=0.03)
+
+
 def test_a_servo_in_another_mode_is_not_powered(make_bench, make_rig, robot):
     bench = make_bench(robot)
     bench.servos[2]["mode"] = 1
