@@ -2,7 +2,7 @@
 
 SHELL := bash
 .SHELLFLAGS := -eo pipefail -c
-.PHONY: setup demo test results pins clean
+.PHONY: setup demo test test-ros results pins clean
 .NOTPARALLEL:
 
 PYTHON ?= python3
@@ -75,6 +75,11 @@ test: setup .venv/installed-dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(WITH_ROS) $(BIN)/pytest
+
+# The tests that depend on the ROS distribution. They need no PyTorch.
+test-ros: setup
+	env -u PYTHONPATH $(PIP) --editable '.[dev]'
+	$(WITH_ROS) $(BIN)/pytest test/nodes test/recordings/test_bag_*.py
 
 results: .venv/installed-dev
 	$(BIN)/python benchmarks/neural_actuator_accuracy.py so101
