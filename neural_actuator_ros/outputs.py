@@ -43,9 +43,12 @@ def check_distinct(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     """Refuse an output that would replace an input or another output, even with `--force`."""
     taken = [path.resolve() for path in inputs]
     for output in outputs:
-        if any(path.is_relative_to(output.resolve()) for path in taken):
+        place = output.resolve()
+        # In a bag's or a dataset's folder, only tables and pictures can be earlier outputs.
+        is_part = place.is_file() and place.suffix.lower() not in (".csv", *_PICTURES)
+        if any(p.is_relative_to(place) or (is_part and place.is_relative_to(p)) for p in taken):
             raise InputError(f"{output} would replace a file that is in use. Choose another name.")
-        taken.append(output.resolve())
+        taken.append(place)
 
 
 @contextmanager

@@ -46,3 +46,11 @@ def test_a_pipe_is_not_replaced_even_by_force(tmp_path):
     with pytest.raises(InputError, match="Name a file"), atomic_output(pipe, force=True) as draft:
         draft.touch()
     assert pipe.is_fifo()
+
+
+def test_only_earlier_outputs_are_replaced_inside_an_input_folder(tmp_path):
+    for name in ("take_0.mcap", "force.csv", "force.png"):
+        (tmp_path / name).touch()
+    check_distinct([tmp_path / name for name in ("force.csv", "force.png", "new.yaml")], [tmp_path])
+    with pytest.raises(InputError, match="in use"):
+        check_distinct([tmp_path / "take_0.mcap"], [tmp_path])

@@ -35,7 +35,7 @@ class BagStorage:
         self._damage = [f"{name} is missing" for name in missing_files(path)]
         if path.is_dir() and not is_bag_folder(path):
             holds = "files of several bags" if storage_files(path) else "no .mcap or .db3 file"
-            raise InputError(f"{path} holds {holds}. Name one bag's folder or file.")
+            raise InputError(f"{path} holds {holds}. Name one bag's folder, or a single file.")
         paths = storage_files(path) or [path]
         self._files = {p.name: file for p in paths if (file := self._open(p)) is not None}
         if not self._files:
