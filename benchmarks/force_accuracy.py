@@ -51,7 +51,7 @@ def model_for(column, recording):
     elif column == "neural-actuator" and "force_z_minus" in source.parts:
         folders = [NETWORKS / "omx"]
     elif column == "neural-actuator":
-        folders = NETWORKS.glob(f"so101-without-*{source.parts[-3]}*")
+        folders = [NETWORKS / f"so101-without-{source.parts[-3]}"]
     return next((folder for folder in folders if (folder / "model.yaml").exists()), None)
 
 

@@ -30,8 +30,7 @@ from neural_actuator_ros.simulation.network_rollout import roll_out
 from neural_actuator_ros.simulation.scenarios import make_scenario, record
 from neural_actuator_ros.simulation.simulator import Simulator
 
-FOLDS = (("300g", "400g"), ("200g", "500g"))
-"""Each leaves out one loaded file of each task."""
+WEIGHTS = ("200g", "400g", "300g", "500g")
 COLUMNS = {
     "force_mae": "Force (N)",
     "vertical_mae": "Vertical (N)",
@@ -76,13 +75,13 @@ def report(rows: dict[str, Scores]) -> None:
 
 
 def so101(nad: Path, out: Path) -> None:
-    """Leave out half of the loaded files in turn, from fine-tuning and from its profile."""
+    """Leave out each loaded file in turn, from fine-tuning and from its profile."""
     files = {"/".join(path.parts[-4:-2]): path for path in find_recordings([nad / "so101"])}
     recordings = {name: load_recording(path) for name, path in files.items()}
     base, models = train(out / "so101-pretrained", "--robot", "so101"), {}
-    for weights in FOLDS:
-        kept = [name for name in files if not name.endswith(weights)]
-        model = out / f"so101-without-{'-'.join(weights)}"
+    for weight in WEIGHTS:
+        kept = [name for name in files if not name.endswith(weight)]
+        model = out / f"so101-without-{weight}"
         if not (profile := model.with_suffix(".yaml")).exists():
             start = nominal_profile(load_arm_type("so101"))
             save_profile(identify([recordings[name] for name in kept], start).profile, profile)

@@ -23,10 +23,10 @@ every_stage:
   condition_weight: 10
 stages:
   # Pretraining.
-  - updates: 4000
+  - updates: 1600
     learning_rate: 0.004
     warmup: 50
-    decay: 5000
+    decay: 2500
     final_rate: 0.15
     recorded: 0
     varied: 0
@@ -35,7 +35,7 @@ stages:
     tokens: 2
     windows: 256
     rollouts: 80
-    frames: {0: 3, 3000: 5}
+    frames: {0: 3, 1200: 5}
   # The recordings and their variations.
   - updates: 320
     learning_rate: 0.0015
