@@ -37,6 +37,7 @@ class LiveView:
         self._live = Live(console=self._console, auto_refresh=False)
         self._errors = self._console if self._console.is_terminal else Console(stderr=True)
         self._due = 0.0
+        self._before_discovery = 0
 
     def __enter__(self) -> "LiveView":
         if self._console.is_terminal:
@@ -53,6 +54,8 @@ class LiveView:
     def update(self) -> None:
         if time.monotonic() < self._due or not self._client.counts[topics.TELEMETRY]:
             return
+        if not self._due:
+            self._before_discovery = self._unheard()
         if self._console.is_terminal:
             self._live.update(self._panel(), refresh=True)
         else:
@@ -62,8 +65,12 @@ class LiveView:
     def summary(self) -> str:
         counts = self._client.counts
         frames, estimates = counts[topics.TELEMETRY], counts[topics.FORCE_ESTIMATE]
-        lost = self._client.latest(topics.TELEMETRY).sequence + 1 - frames
+        lost = self._unheard() - self._before_discovery
         return f"{frames} frames{f' ({lost} more lost)' * (lost > 0)}, {estimates} estimates."
+
+    def _unheard(self) -> int:
+        sent = int(self._client.latest(topics.TELEMETRY).sequence) + 1
+        return sent - self._client.counts[topics.TELEMETRY]
 
     def _elapsed(self) -> str:
         info, telemetry = map(self._client.latest, (topics.ARM_INFO, topics.TELEMETRY))

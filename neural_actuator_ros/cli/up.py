@@ -16,7 +16,7 @@ from neural_actuator_ros.nodes.settings import (
     node_parameters,
     settings_from,
 )
-from neural_actuator_ros.outputs import check_distinct, check_output
+from neural_actuator_ros.outputs import check_distinct
 
 
 def _flag(option: Field[Any]) -> Any:
@@ -66,8 +66,10 @@ def main(
     if params_file and not params_file.is_file():
         raise InputError(f"{params_file} does not exist. Check the path.")
     if record:
+        from neural_actuator_ros.recordings.bag_writer import check_bag_output
+
         check_distinct([record], inputs=[Path(options["file"])] if "file" in options else [])
-        check_output(record, force=force)
+        check_bag_output(record.expanduser(), force=force)
     prepare_ros(network=network)
 
     from neural_actuator_ros.cli.live_view import VIEWED, LiveView

@@ -53,7 +53,7 @@ class HardwareSettings(ArmSettings):
         "The simulated arm's script: demo, still, free, squeeze, pushes or payloads. "
         "Unset: demo; free with a fault; still under a leader or ros2_control.",
     )
-    fault: str = _option("", "Faults of the simulated arm, such as 'friction elbow_flex 0.3'.")
+    fault: str = _option("", "Faults of the simulated arm, such as 'friction 0.3 elbow_flex'.")
     controller_manager: str = _option(
         "", "The ros2_control node whose active controllers may command the arm.", graph=False
     )

@@ -28,6 +28,13 @@ _FLUSH_PERIOD = 2.0
 """The most that a killed recorder loses [s]."""
 
 
+def check_bag_output(path: Path, *, force: bool) -> None:
+    """Refuse what exists, unless forced and it is a bag or an empty folder."""
+    check_output(path, force=force)
+    if path.exists() and (path.is_file() or (any(path.iterdir()) and not storage_files(path))):
+        raise InputError(f"{path} is no bag, so it is not replaced. Choose another name.")
+
+
 class BagWriter:
     """A bag folder that appears at `path` when it is closed. Use it from one thread.
 
@@ -37,9 +44,7 @@ class BagWriter:
 
     def __init__(self, path: str | Path, force: bool = False) -> None:
         self._path = path = Path(path).expanduser()
-        check_output(path, force=force)
-        if path.exists() and (path.is_file() or (any(path.iterdir()) and not storage_files(path))):
-            raise InputError(f"{path} is no bag, so it is not replaced. Choose another name.")
+        check_bag_output(path, force=force)
         with ExitStack() as stack:
             draft = stack.enter_context(atomic_output(path, force=force))
             self._writer = Writer(

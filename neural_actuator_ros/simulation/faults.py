@@ -44,16 +44,16 @@ class JointFaults:
 
     @classmethod
     def parse(cls, text: str, joint_names: Sequence[str]) -> "JointFaults":
-        """Read faults such as "friction elbow_flex 0.3, backlash shoulder_pan 0.1"."""
+        """Read faults such as "friction 0.3 elbow_flex, backlash 0.1 shoulder_pan"."""
         faults = cls.none(len(joint_names))
         for entry in filter(str.strip, text.split(",")):
             words = entry.split()
-            if len(words) != 3 or words[0] not in _BOUNDS or words[1] not in joint_names:
+            if len(words) != 3 or words[0] not in _BOUNDS or words[2] not in joint_names:
                 raise InputError(
-                    f"Cannot read the fault '{entry.strip()}'. Write KIND JOINT SIZE, with one of "
+                    f"Cannot read the fault '{entry.strip()}'. Write KIND SIZE JOINT, with one of "
                     f"{', '.join(_BOUNDS)} and one of {', '.join(joint_names)}."
                 )
-            kind, joint, number = words
+            kind, number, joint = words
             lower, upper = _BOUNDS[kind]
             try:
                 size = float(number)

@@ -77,8 +77,8 @@ def test_arm_info_keeps_an_origin_before_1970_and_unknown_gains():
         ({"port": "p", "file": "f"}, "takes no file"),
         ({"file": "f", "leader_port": "p"}, "cannot be moved"),
         ({"port": "p", "leader_port": "p"}, "both on p"),
-        ({"port": "p", "fault": "friction elbow_flex 0.3"}, "no scenario or fault"),
-        ({"scenario": "demo", "fault": "friction elbow_flex 0.3"}, "fault of its own"),
+        ({"port": "p", "fault": "friction 0.3 elbow_flex"}, "no scenario or fault"),
+        ({"scenario": "demo", "fault": "friction 0.3 elbow_flex"}, "fault of its own"),
         ({"rate": 500.0}, "10.0 to 200.0"),
     ],
 )
@@ -88,7 +88,7 @@ def test_options_that_contradict_each_other_are_refused(options, cause):
 
 
 def test_the_simulated_arm_takes_a_fault_and_keeps_it():
-    arm = make_arm(SO101, HardwareSettings(fault="friction elbow_flex 0.3"), {})
+    arm = make_arm(SO101, HardwareSettings(fault="friction 0.3 elbow_flex"), {})
     arm.read(0.0)
     assert arm.simulator.faults.friction.tolist() == [0, 0, 0.3, 0, 0, 0]
 

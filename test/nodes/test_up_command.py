@@ -142,3 +142,11 @@ def test_a_flag_that_switches_something_off_says_so(capsys):
         main(["up", "--help"])
     words = " ".join(re.findall(r"[\w-]+", capsys.readouterr().out))
     assert "--no-stall-protection Do not back off" in words
+
+
+def test_a_place_that_is_no_bag_is_refused_before_the_arm_is_opened(graph, tmp_path):
+    (notes := tmp_path / "notes.txt").write_text("mine")
+    up = graph.cli("up", "--port", "no_such_port", "--record", notes, "--force")
+    assert graph.finished(up) == 1
+    assert "is no bag" in up.output
+    assert notes.read_text() == "mine"

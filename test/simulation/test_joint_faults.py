@@ -7,7 +7,7 @@ JOINTS = ("pan", "lift")
 
 
 def test_faults_are_read_from_text():
-    faults = JointFaults.parse("friction lift 0.3, slip pan -0.5", JOINTS)
+    faults = JointFaults.parse("friction 0.3 lift, slip -0.5 pan", JOINTS)
     assert faults.friction.tolist() == [0, 0.3]
     assert faults.slip.tolist() == [-0.5, 0]
     assert not JointFaults.parse("", JOINTS).friction.any()
@@ -16,12 +16,12 @@ def test_faults_are_read_from_text():
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("rust pan 1", "friction, weakness"),
-        ("friction knee 1", "pan, lift"),
-        ("friction pan", "KIND JOINT SIZE"),
-        ("weakness pan 30", "0 to 1"),
-        ("backlash pan nan", "0 to 0.5"),
-        ("slip pan far", "-1.5 to 1.5"),
+        ("rust 1 pan", "friction, weakness"),
+        ("friction 1 knee", "pan, lift"),
+        ("friction pan", "KIND SIZE JOINT"),
+        ("weakness 30 pan", "0 to 1"),
+        ("backlash nan pan", "0 to 0.5"),
+        ("slip far pan", "-1.5 to 1.5"),
     ],
 )
 def test_a_bad_fault_is_explained(text, words):
