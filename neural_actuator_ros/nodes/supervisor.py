@@ -13,6 +13,7 @@ from neural_actuator_ros.nodes.node_process import NodeProcess
 from neural_actuator_ros.nodes.settings import node_parameters
 
 _STOP_TIME = 30.0  # s
+_DISCOVERY_TIME = 1.0  # s
 
 
 class Supervisor:
@@ -40,9 +41,10 @@ class Supervisor:
             return not estimator.running or any(end.node_name == "estimator" for end in ends)
 
         ready = self._client.wait(settled, math.inf) and estimator.running
-        if ready and node.count_publishers(telemetry):
+        # The estimator just found may be another arm's, whose driver is about to be discovered.
+        if ready and self._client.wait(lambda: node.count_publishers(telemetry), _DISCOVERY_TIME):
             raise InputError(f"Another arm is publishing {telemetry}. End it, or pass --namespace.")
-        return ready
+        return ready and not self._client.interrupted
 
     def run_hardware(self, duration: float, update: Callable[[], None]) -> None:
         """Spin until the arm ends, a signal comes, or `duration` [s] of telemetry has passed."""
