@@ -25,3 +25,5 @@
   ros__parameters:
     # A jaw that stops on an object has done its job.
     allow_stalling: true
+    # Of the servo's shaft [rad]. The launch file turns it into metres for a sliding finger.
+    goal_tolerance: 0.02

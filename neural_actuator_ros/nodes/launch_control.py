@@ -60,7 +60,10 @@ def controllers(arm: ArmType, namespace: str, clock: Mapping[str, bool]) -> list
     names = ["joint_state_broadcaster", "arm_controller"]
     if arm.gripper is not None:
         settings["controller_manager"]["gripper_controller"] = {"type": _installed(_GRIPPERS)[1]}
-        settings["gripper_controller"]["joint"] = arm.joint_names[arm.gripper]
+        gripper = settings["gripper_controller"]
+        gripper["joint"] = arm.joint_names[arm.gripper]
+        travel = arm.to_urdf(arm.home + gripper["goal_tolerance"]) - arm.to_urdf(arm.home)
+        gripper["goal_tolerance"] = abs(float(travel[arm.gripper]))
         names.append("gripper_controller")
     common = {"package": "controller_manager", "namespace": namespace, "output": "screen"}
     file = temporary_yaml(document)

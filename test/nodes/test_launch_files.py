@@ -10,6 +10,9 @@ from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.status import Level
 from neural_actuator_ros.nodes import topics
 from neural_actuator_ros.recordings.load import load_recording
+from neural_actuator_ros.recordings.nad import write_nad
+from neural_actuator_ros.simulation.scenarios import make_scenario, record
+from neural_actuator_ros.simulation.simulator import Simulator
 
 pytestmark = pytest.mark.skipif(not shutil.which("ros2"), reason="the rclpy wheels have no launch")
 
@@ -27,20 +30,38 @@ def launch(graph, robot, *arguments):
     )
 
 
-def test_a_launched_replay_ends_by_itself_with_every_row_in_rosbag2s_bag(graph, shared, tmp_path):
-    file = shared / "data/nad/so101/pick_and_place/500g/train/001.csv"
-    launched = launch(
-        graph, "so101", f"file:={file}", f"record:={tmp_path / 'bag'}", "frame_prefix:=left_"
-    )
+@pytest.fixture
+def file(tmp_path):
+    arm, path = load_arm_type("so101"), tmp_path / "take.csv"
+    write_nad(record(make_scenario("demo", arm), Simulator(arm), duration=6), path)
+    return path
+
+
+def test_a_launched_replay_ends_by_itself_and_tf_has_the_wrenchs_frame(graph, file):
+    from tf2_msgs.msg import TFMessage
+
+    links = set()
+    for tf in (topics.Topic("/tf", TFMessage), topics.Topic("/tf_static", TFMessage, latched=True)):
+        tf.subscribe(graph.node, lambda m: links.update(t.child_frame_id for t in m.transforms))
+    launched = launch(graph, "so101", f"file:={file}", "frame_prefix:=left_")
+    assert graph.finished(launched) == 0, launched.output
+    assert "process has died" not in launched.output
+    assert graph.client.latest(topics.WRENCH).header.frame_id == "left_gripper_frame_link"
+    assert {"left_gripper_link", "left_gripper_frame_link"} <= links
+
+
+def test_a_launched_replay_has_every_row_in_rosbag2s_bag(graph, file, tmp_path):
+    pytest.importorskip("rosbag2_py")
+    launched = launch(graph, "so101", f"file:={file}", f"record:={tmp_path / 'bag'}")
     assert graph.finished(launched) == 0, launched.output
     before, after = load_recording(file), load_recording(tmp_path / "bag")
     for name in ("time", "duty", "force"):
         np.testing.assert_array_equal(getattr(after, name), getattr(before, name))
-    assert graph.client.latest(topics.WRENCH).header.frame_id == "left_gripper_frame_link"
 
 
+@pytest.mark.parametrize("hardware", ["sim", "serial"])
 @pytest.mark.parametrize("robot", ["so101", "omx"])
-def test_a_trajectory_goal_moves_the_arm_and_a_second_estimator_follows_it(graph, robot):
+def test_a_trajectory_goal_moves_the_arm_and_a_second_estimator_follows_it(graph, robot, hardware):
     pytest.importorskip("controller_manager_msgs")
     from control_msgs.action import FollowJointTrajectory, GripperCommand
     from rclpy.duration import Duration
@@ -61,11 +82,12 @@ def test_a_trajectory_goal_moves_the_arm_and_a_second_estimator_follows_it(graph
         return result.result().result
 
     arm = load_arm_type(robot)
-    launch(graph, robot, "ros2_control:=true")
+    port = [f"port:={graph.emulate('arm', '--robot', robot)[0]}"] if hardware == "serial" else []
+    launch(graph, robot, "ros2_control:=true", *port)
     graph.status("hardware", "commands", Level.OK, "Following the controller")
     graph.next(topics.TELEMETRY, skip=120)
     goals = np.array([message.goal for message in graph.heard(topics.TELEMETRY)])
-    assert abs(goals - arm.home).max() < 0.15, "the arm followed the plugin's first zeros"
+    assert abs(goals - goals[0]).max() < 0.05, "the arm followed the plugin's first zeros"
 
     # This one knows nothing but joint_states and the controller, as beside another driver.
     beside = [
@@ -102,5 +124,5 @@ def test_a_trajectory_goal_moves_the_arm_and_a_second_estimator_follows_it(graph
 
     grip = GripperCommand.Goal()
     grip.command.position = float(arm.to_urdf(arm.home + 0.6)[-1])
-    send(GripperCommand, "gripper_controller/gripper_cmd", grip)
-    graph.until(lambda: graph.next(topics.TELEMETRY).position[-1] > arm.home[-1] + 0.3)
+    reached = send(GripperCommand, "gripper_controller/gripper_cmd", grip).position
+    assert reached > arm.to_urdf(arm.home + 0.5)[-1], "the goal ended before the jaw was there"
