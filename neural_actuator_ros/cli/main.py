@@ -57,7 +57,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return the exit status."""
     name, *arguments = (sys.argv[1:] if argv is None else argv) or ["--help"]
     if name in ("-h", "--help", "--version"):
-        print(__version__ if name == "--version" else _usage())
+        # In one write, which ends before `| head` can close the pipe.
+        sys.stdout.write(f"{__version__ if name == '--version' else _usage()}\n")
         return 0
     if name not in COMMANDS:
         print(f"error: unknown command '{name}'.\n\n{_usage()}", file=sys.stderr)
