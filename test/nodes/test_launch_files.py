@@ -55,7 +55,8 @@ def test_a_launched_replay_has_every_row_in_rosbag2s_bag(graph, file, tmp_path):
     launched = launch(graph, "so101", f"file:={file}", f"record:={tmp_path / 'bag'}")
     assert graph.finished(launched) == 0, launched.output
     before, after = load_recording(file), load_recording(tmp_path / "bag")
-    for name in ("time", "duty", "force"):
+    np.testing.assert_allclose(after.time, before.time, rtol=0, atol=1e-9)  # Stamps are whole ns.
+    for name in ("duty", "force"):
         np.testing.assert_array_equal(getattr(after, name), getattr(before, name))
 
 
