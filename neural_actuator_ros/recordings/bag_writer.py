@@ -51,6 +51,9 @@ class BagWriter:
                 draft, version=_METADATA_VERSION, storage_plugin=StoragePlugin.MCAP
             )
             self._writer.open()
+            # `ros2 bag reindex`, which mends an unfinished bag, finds only numbered files.
+            storage = cast(McapWriter, self._writer.storage)
+            storage.path = storage.path.rename(draft / f"{draft.name}_0.mcap")
             self._output = stack.pop_all()
         self._topics: dict[str, Connection] = {}
         self._flushed = time.monotonic()

@@ -1,10 +1,13 @@
 """Exchanges bags with the real rosbag2, where a ROS 2 installation is sourced."""
 
+import shutil
+
 import made_up
 import pytest
 from bag_builder import record, replay, serialize
 
-from neural_actuator_ros.recordings.bag_paths import storage_files
+from neural_actuator_ros.recordings import bag_writer
+from neural_actuator_ros.recordings.bag_paths import storage_files, unfinished_bag
 from neural_actuator_ros.recordings.bag_writer import BagWriter
 from neural_actuator_ros.recordings.load import load_recording
 
@@ -82,3 +85,16 @@ def test_rosbag2_reads_our_bags(tmp_path):
     while reader.has_next():
         found.append(tuple(reader.read_next()))
     assert sorted(found) == sorted((topic, serialize(item), ns) for topic, ns, item in entries)
+
+
+def test_rosbag2_reindexes_what_a_killed_writer_left(tmp_path, monkeypatch):
+    need("mcap")
+    monkeypatch.setattr(bag_writer, "_FLUSH_PERIOD", -1)
+    entries = replay(TAKE)
+    with BagWriter(tmp_path / "live/bag") as writer:
+        record(writer, entries)
+        shutil.copytree(tmp_path / "live", tmp_path / "killed")
+    bag = str(unfinished_bag(tmp_path / "killed/bag"))
+    rosbag2.Reindexer().reindex(rosbag2.StorageOptions(bag, "mcap"))
+    assert rosbag2.Info().read_metadata(bag, "mcap").message_count == len(entries)
+    made_up.assert_same(load_recording(bag), TAKE)

@@ -113,6 +113,7 @@ def test_a_killed_writer_leaves_what_it_had_flushed(tmp_path, monkeypatch, caplo
         record(writer, replay(TAKE))
         shutil.copytree(tmp_path / "live", tmp_path / "killed")
     assert not (tmp_path / "killed/bag").exists()
+    assert list(tmp_path.glob("killed/*/bag/bag_0.mcap")), "`ros2 bag reindex` needs the number"
     made_up.assert_same(load_recording(tmp_path / "killed/bag"), TAKE)
     assert "never finished" in caplog.text and "killed recorder" in caplog.text
 
