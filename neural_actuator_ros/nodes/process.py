@@ -1,7 +1,6 @@
 """The life of a process that runs one node: start, signals, errors and exit status."""
 
 import logging
-import os
 import signal
 import sys
 import time
@@ -50,7 +49,6 @@ def ros_context(arguments: Sequence[str]) -> Iterator[Interruption]:
 
 def run_node(create: Callable[[], Any]) -> int:
     """Spin a node until it is `finished` or a signal comes, `close` it, and return the status."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         with ros_context(sys.argv) as interruption:
             node = create()
