@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from time import monotonic_ns
+from typing import Any
 
 from rclpy.clock import Clock, ClockType
 from rclpy.executors import Executor
@@ -62,13 +63,15 @@ class HardwareNode(LifecycleNode):
         Diagnostics(self, f"{arm_type.name} {settings.port or settings.kind}", self._statuses)
         self.create_service(SetBool, "~/set_torque", self._set_torque)
         self.create_service(SetBool, "~/stop", self._stop)
+        self._inboxes: list[tuple[topics.Inbox, Callable[[Any], None]]] = []
         self._listen(topics.JOINT_COMMANDS, Source.TOPIC)
         self._listen(topics.SWEEP_COMMANDS, Source.SWEEP)
         if settings.controller_manager:
             self._listen(topics.CONTROLLER_COMMANDS, Source.CONTROLLER)
             ControllerWatch(self, settings.controller_manager, self._set_controlled_joints)
         if self._driver_settings.force_limit or self._driver_settings.force_feedback:
-            replace(topics.FORCE_ESTIMATE, depth=1).subscribe(self, self._on_estimate)
+            estimates = topics.Inbox(replace(topics.FORCE_ESTIMATE, depth=1), self)
+            self._inboxes.insert(0, (estimates, self._on_estimate))
         clock = None if self._simulated_time else Clock(clock_type=ClockType.STEADY_TIME)
         self._timer = self.create_timer(1 / self._driver_settings.rate, self._cycle, clock=clock)
         self._timer.cancel()
@@ -122,6 +125,7 @@ class HardwareNode(LifecycleNode):
         driver = Driver(arm, settings, leader)
         description = driver.connect()
         driver.set_stopped(self._stopped)
+        self._read_inboxes()  # With no driver yet, this drops what came while inactive.
         self._driver = driver
         if isinstance(arm, ReplayArm):
             self._replaying = Replaying(
@@ -142,7 +146,13 @@ class HardwareNode(LifecycleNode):
         stamp = self.get_clock().now().nanoseconds
         return (stamp if self._simulated_time else monotonic_ns()) / NANOSECONDS, stamp
 
+    def _read_inboxes(self) -> None:
+        for inbox, handle in self._inboxes:
+            for message in inbox.take():
+                handle(message)
+
     def _cycle(self) -> None:
+        self._read_inboxes()
         time, stamp = self._now()
         if self._replaying:
             self._replaying.advance(time, stamp)
@@ -164,13 +174,14 @@ class HardwareNode(LifecycleNode):
         }
 
     def _listen(self, topic: topics.Topic, source: Source) -> None:
-        topic.subscribe(self, partial(self._on_command, source))
+        self._inboxes.append((topics.Inbox(topic, self), partial(self._on_command, source)))
 
     def _on_command(self, source: Source, message: JointState) -> None:
         if self._driver:
             self._driver.command(source, message.name, message.position, self._now()[0])
 
     def _set_controlled_joints(self, names: set[str]) -> None:
+        self._read_inboxes()  # What the plugin sent before its controller started does not count.
         if self._driver:
             self._driver.set_controlled_joints(names)
 
@@ -191,6 +202,7 @@ class HardwareNode(LifecycleNode):
         return SetBool.Response(success=True, message=on if request.data else "Torque is off.")
 
     def _stop(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
+        self._read_inboxes()  # A command sent during a stop must not outlive it.
         self._stopped = request.data
         if self._driver:
             self._driver.set_stopped(request.data)

@@ -1,11 +1,12 @@
 """Each topic's name, type and quality of service, stated once for both of its ends."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import WrenchStamped
+from rclpy.callback_groups import CallbackGroup, ReentrantCallbackGroup
 from rclpy.duration import Duration
 from rclpy.node import Node
 from rclpy.publisher import Publisher
@@ -48,11 +49,22 @@ class Topic:
         return node.create_publisher(self.type, self.name, self._qos(), event_callbacks=quiet)
 
     def subscribe(
-        self, node: Node, callback: Callable[[Any], None], *, raw: bool = False
+        self,
+        node: Node,
+        callback: Callable[[Any], None],
+        *,
+        raw: bool = False,
+        group: CallbackGroup | None = None,
     ) -> Subscription:
         quiet = SubscriptionEventCallbacks(use_default_callbacks=False)
         return node.create_subscription(
-            self.type, self.name, callback, self._qos(), event_callbacks=quiet, raw=raw
+            self.type,
+            self.name,
+            callback,
+            self._qos(),
+            callback_group=group,
+            event_callbacks=quiet,
+            raw=raw,
         )
 
     def _qos(self) -> QoSProfile:
@@ -62,6 +74,27 @@ class Topic:
         if self.latched:
             qos.durability = DurabilityPolicy.TRANSIENT_LOCAL
         return qos
+
+
+class _Unserved(ReentrantCallbackGroup):
+    def can_execute(self, entity: object) -> bool:
+        return False
+
+
+class Inbox:
+    """A subscription that its owner empties, since waking rclpy's executor costs far more."""
+
+    def __init__(self, topic: Topic, node: Node) -> None:
+        self._topic = topic
+        self._subscription = topic.subscribe(node, lambda _: None, group=_Unserved())
+
+    def take(self) -> Iterator[Any]:
+        """Yield the waiting messages, oldest first, and at most a queue's length of them."""
+        with (handle := self._subscription.handle):
+            for _ in range(self._topic.depth):
+                if (taken := handle.take_message(self._topic.type, False)) is None:
+                    return
+                yield taken[0]
 
 
 ARM_INFO = Topic("arm_info", ArmInfo, depth=1, latched=True)

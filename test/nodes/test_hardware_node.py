@@ -83,6 +83,15 @@ def test_lifecycle_and_parameter_descriptions(graph):
     assert hardware.finish() == 0
 
 
+def test_a_command_sent_while_inactive_is_dropped(graph):
+    graph.start_node("hardware", scenario="free", autostart=False)
+    assert transition(graph, Transition.TRANSITION_CONFIGURE)
+    graph.command(shoulder_pan=0.5)
+    assert transition(graph, Transition.TRANSITION_ACTIVATE)
+    values = graph.status("hardware", "commands", Level.OK).values
+    assert (values["source"], values["refused"]) == ("none", "0")
+
+
 def test_a_force_limit_holds_the_arm_whenever_the_estimator_is_gone(graph):
     graph.start_node("hardware", scenario="still", force_limit=20.0, estimate_timeout=1.0)
     graph.status("hardware", "commands", Level.ERROR, "stale")
