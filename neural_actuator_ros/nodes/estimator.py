@@ -122,6 +122,7 @@ class EstimatorNode(Node):
             self._wrench.publish(messages.wrench_message(estimate.force_in_tool, header))
         header = Header(stamp=stamp, frame_id=prefix + arm.base_frame)
         self._estimates.publish(messages.estimate_message(arm, estimate, header, sequence))
+        self._estimator.prepare()
 
     def _statuses(self) -> list[Status]:
         now, source = monotonic(), self._settings.source

@@ -52,11 +52,11 @@ def telemetry_message(arm: ArmType, frame: Frame, header: Header, sequence: int)
 def telemetry_frame(arm: ArmType, message: ServoTelemetry, time: float) -> Frame:
     """Return a message's readings in the arm's joint order, or raise `InputError`."""
     order = joint_order(arm, message.name, "servo_telemetry")
-    channels = {}
+    in_order, channels = order == list(range(len(message.name))), {}
     for channel, name in _FIELDS.items():
         values = getattr(message, name)
         if len(values) == len(message.name):
-            channels[channel] = [values[index] for index in order]
+            channels[channel] = values if in_order else [values[index] for index in order]
         elif values or channel == "position":
             raise InputError(
                 f"servo_telemetry has {len(values)} values of {name} for {len(message.name)} "

@@ -82,6 +82,10 @@ class Estimator:
             return no_estimate(frame.time, len(self.joint_names), problem)
         return self._complete(frame.time, reading)
 
+    def prepare(self) -> None:
+        """Do now the work with which the next `step` would begin. No estimate changes."""
+        self._health.catch_up()
+
     def set_goal(self, goal: ArrayLike) -> None:
         """Report the goals [rad] sent since the last frame, which replace that frame's.
 

@@ -124,3 +124,14 @@ def test_friction_added_to_a_real_motion_is_found(shared):
     lead = 0.015 * np.sign(np.roll(motion.position, -5, 0) - np.roll(motion.position, 5, 0))
     altered = replace(motion, goal=motion.goal + lead * (np.arange(6) == 4))
     assert blamed(report_health([altered], OWN)) == [4]
+
+
+def test_preparing_between_steps_changes_no_estimate(stiff_elbow):
+    plain, prepared = Estimator(ARM, OWN), Estimator(ARM, OWN)
+    for frame in stiff_elbow.frames():
+        expected, found = plain.step(frame), prepared.step(frame)
+        prepared.prepare()
+        prepared.prepare()
+        assert np.array_equal(found.force, expected.force)
+        assert np.array_equal(found.condition, expected.condition, equal_nan=True)
+    assert found.condition[2] < 0.5

@@ -26,7 +26,7 @@ _MISFIT, _FIT = 1.2, 0.7  # tolerances
 class HealthMonitor:
     """Follows the motors of one arm.
 
-    A frame only adds to a buffer, or takes one step through the last full block.
+    A frame only adds to a buffer. `catch_up` then takes one step through the last full block.
 
     Attributes:
         condition: One value a joint; 1 is healthy, and NaN not yet assessed.
@@ -41,14 +41,21 @@ class HealthMonitor:
         self._work: Iterator[None] | None = None
         self._mechanics: Mechanics | None = None
         self._duty: Array | None = None
-        self._busy = False
+        self._frame: Frame | None = None
         self._flagged = self._off = np.zeros(len(arm.joints), dtype=bool)
 
     def watch(self, frame: Frame) -> None:
         """Take any frame, even one that gives no estimate."""
+        self.catch_up()
         if len(frame.position) == len(self.condition) and math.isfinite(frame.time):
-            self._busy = self.warnings.add(frame, self._duty)
-        self._duty = None
+            self._frame = frame
+
+    def catch_up(self) -> None:
+        """Do the last frame's share of the slow work, unless it has been done."""
+        frame, duty, self._frame, self._duty = self._frame, self._duty, None, None
+        busy = frame is None or self.warnings.add(frame, duty)
+        if self._work and not busy and next(self._work, self) is self:
+            self._work = None
 
     def update(self, frame: Frame, mechanics: Mechanics) -> None:
         """Take a frame that passed its checks, and set `mechanics.doubt`."""
@@ -62,13 +69,12 @@ class HealthMonitor:
             # At a few frames a second, the next block is full before the last is done.
             if len(samples) < 12:
                 self._finish_work()
-        elif self._work and not self._busy and next(self._work, self) is self:
-            self._work = None
 
     def interrupt(self) -> None:
         """Mark that the next frame does not follow on from the last."""
+        self.catch_up()
         self._finish_work()
-        self._mechanics = self._duty = None
+        self._mechanics = None
         self._sampler.reset()
         self.wear.reset()
 
