@@ -1,5 +1,6 @@
 """The processes that train one network together under `torchrun`, or a single one."""
 
+import importlib
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -53,6 +54,9 @@ def join_processes(device: str = "cpu") -> Iterator[Processes]:
     if int(os.environ.get("WORLD_SIZE", "1")) == 1:
         yield Processes(device=device)
         return
+    # Optimizers import this, and its default arguments would keep the group's threads alive until
+    # Python exits, where they abort the process.
+    importlib.import_module("torch.distributed.nn")
     distributed.init_process_group("gloo" if device == "cpu" else "nccl")
     try:
         yield Processes(distributed.get_rank(), distributed.get_world_size(), device)

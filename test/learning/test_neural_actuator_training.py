@@ -127,23 +127,43 @@ def test_resuming_gives_the_same_weights(tree, tmp_path, monkeypatch, capsys, op
     assert not (tmp_path / "model.checkpoint").exists()
 
 
-def test_two_processes_under_torchrun_match_one(tree, tmp_path):
-    assert main(command(tmp_path, tree, out="one")) == 0
-    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
-    torchrun += [
-        "--rdzv-backend",
-        "c10d",
-        "--rdzv-endpoint",
-        "127.0.0.1:0",
-        "--local-addr",
-        "127.0.0.1",
-    ]
+def torchrun(*arguments):
+    launcher = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node", "2"]
+    loopback = "--rdzv-backend c10d --rdzv-endpoint 127.0.0.1:0 --local-addr 127.0.0.1"
     subprocess.run(
-        [*torchrun, "-m", "neural_actuator_ros", *command(tmp_path, tree)],
+        [*launcher, *loopback.split(), *arguments],
         env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"},
         check=True,
         timeout=600,
     )
+
+
+def test_no_thread_of_the_group_is_left_to_abort_the_exit(tmp_path):
+    script = tmp_path / "train.py"
+    script.write_text("""
+from pathlib import Path
+import torch
+from neural_actuator_ros.learning.processes import join_processes
+
+def threads():
+    return "".join(name.read_text() for name in Path("/proc/self/task").glob("*/comm"))
+
+with join_processes() as processes:
+    torch.optim.AdamW([torch.nn.Parameter(torch.ones(1))])
+    processes.from_first(0)
+    during = threads()
+Path(__file__).with_name(str(processes.rank)).write_text(during + "|" + threads())
+""")
+    torchrun(script)
+    for rank in "01":
+        during, after = (tmp_path / rank).read_text().split("|")
+        assert "gloo" in during
+        assert "gloo" not in after
+
+
+def test_two_processes_under_torchrun_match_one(tree, tmp_path):
+    assert main(command(tmp_path, tree, out="one")) == 0
+    torchrun("-m", "neural_actuator_ros", *command(tmp_path, tree))
     difference = np.abs(weights(tmp_path / "model") - weights(tmp_path / "one"))
     # Adam turns the rounding of a gradient that should be zero into a whole step.
     assert np.quantile(difference, 0.99) < 1e-5
