@@ -103,6 +103,7 @@ def test_up_binds_loopback_outlives_its_estimator_and_takes_its_driver_along(gra
 def test_when_telemetry_stops_the_wrench_stops_and_diagnostics_say_stale(graph):
     graph.start_node("estimator")
     hardware = graph.start_node("hardware")
+    graph.next(topics.TELEMETRY)  # The estimator may discover the hardware before this test does.
     graph.next(topics.WRENCH)
     graph.status("estimator", "elbow_flex", Level.OK)
     hardware.finish()
