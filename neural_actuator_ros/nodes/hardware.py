@@ -23,6 +23,7 @@ from neural_actuator_ros.hardware.replay import ReplayArm
 from neural_actuator_ros.hardware.settings import DriverSettings
 from neural_actuator_ros.msg import ForceEstimate
 from neural_actuator_ros.nodes import arms, messages, topics
+from neural_actuator_ros.nodes.arm_claim import claim_arm
 from neural_actuator_ros.nodes.arm_publisher import ArmPublisher
 from neural_actuator_ros.nodes.controllers import ControllerWatch
 from neural_actuator_ros.nodes.diagnostics import Diagnostics
@@ -40,6 +41,7 @@ class HardwareNode(LifecycleNode):
 
     def __init__(self) -> None:
         super().__init__("hardware")
+        self._claim = claim_arm(self)
         self._settings = settings = declare_settings(self, HardwareSettings)
         self._driver_settings = declare_settings(self, DriverSettings)
         self._arm_type = arm_type = arms.arm_type_of(settings)
@@ -90,6 +92,7 @@ class HardwareNode(LifecycleNode):
     def close(self, executor: Executor) -> None:
         self._disconnect()
         self._publisher.flush()
+        self._claim.close()
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
         return self._attempt(self._load)

@@ -6,8 +6,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.nodes import topics
+from neural_actuator_ros.nodes.arm_claim import another_arm, claim_arm
 from neural_actuator_ros.nodes.client import Client
 from neural_actuator_ros.nodes.node_process import NodeProcess
 from neural_actuator_ros.nodes.settings import node_parameters
@@ -33,7 +33,9 @@ class Supervisor:
 
     def start_estimator(self) -> bool:
         """Return whether it came up. It goes first, so a bad model never finds the arm powered."""
-        node, estimator = self._client.node, self._start("estimator")
+        node = self._client.node
+        claim_arm(node).close()  # A second estimator would publish on the running arm's topics.
+        estimator = self._start("estimator")
         telemetry = node.resolve_topic_name(topics.TELEMETRY.name)
 
         def settled() -> bool:
@@ -41,9 +43,9 @@ class Supervisor:
             return not estimator.running or any(end.node_name == "estimator" for end in ends)
 
         ready = self._client.wait(settled, math.inf) and estimator.running
-        # The estimator just found may be another arm's, whose driver is about to be discovered.
+        # Only discovery can reveal an arm on another machine.
         if ready and self._client.wait(lambda: node.count_publishers(telemetry), _DISCOVERY_TIME):
-            raise InputError(f"Another arm is publishing {telemetry}. End it, or pass --namespace.")
+            raise another_arm(telemetry)
         return ready and not self._client.interrupted
 
     def run_hardware(self, duration: float, update: Callable[[], None]) -> None:

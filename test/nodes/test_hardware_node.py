@@ -53,6 +53,21 @@ def test_commands_stop_and_torque(graph):
     assert sequences == list(range(sequences[0], sequences[0] + len(sequences)))
 
 
+def test_a_namespace_takes_one_arm_and_is_free_again_after_a_kill(graph):
+    first = graph.start_node("hardware", scenario="still")
+    graph.next(topics.TELEMETRY)
+    second = graph.start_node("hardware")
+    graph.until(lambda: not second.running)
+    assert second.finish() == 1
+    assert any("Another arm is publishing" in line for line in graph.log)
+    assert first.running
+
+    first.process.kill()
+    first.finish()
+    graph.start_node("hardware", autostart=False)
+    graph.status("hardware", "bus", Level.STALE, "not active")
+
+
 def test_lifecycle_and_parameter_descriptions(graph):
     hardware = graph.start_node("hardware", scenario="still", autostart=False)
     graph.status("hardware", "bus", Level.STALE, "not active")
