@@ -33,7 +33,7 @@ class LiveView:
 
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._console = Console(highlight=False)
+        self._console = Console(highlight=False, markup=False, emoji=False)
         self._live = Live(console=self._console, auto_refresh=False)
         self._errors = self._console if self._console.is_terminal else Console(stderr=True)
         self._due = 0.0

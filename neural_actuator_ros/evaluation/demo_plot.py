@@ -6,11 +6,13 @@ from pathlib import Path
 import numpy as np
 from matplotlib.figure import Figure
 
+from neural_actuator_ros.evaluation.plot_text import add_legend, literal_text
 from neural_actuator_ros.outputs import atomic_output
 from neural_actuator_ros.recordings.load import load_recording
 from neural_actuator_ros.sensing.offline import estimate_trajectory
 
 
+@literal_text()
 def plot_demo(recording: Path, out: Path) -> float:
     """Draw the plot, and return the force's mean absolute error over the three axes [N]."""
     trajectory = load_recording(recording)
@@ -33,7 +35,7 @@ def plot_demo(recording: Path, out: Path) -> float:
     health.plot(time, estimates.condition, label=list(trajectory.arm.joint_names))
     health.set(xlabel="time [s]", ylabel="motor condition", ylim=(-0.05, 1.05))
     for axes in (panels[0], health):
-        axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False, fontsize="small")
+        add_legend(axes, axes, loc="upper left", bbox_to_anchor=(1, 1), fontsize="small")
     with atomic_output(out, force=True) as draft:
         figure.savefig(draft, dpi=100)
     return error

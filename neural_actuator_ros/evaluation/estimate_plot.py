@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from neural_actuator_ros.arm.frame import Array
+from neural_actuator_ros.evaluation.plot_text import add_legend, literal_text
 from neural_actuator_ros.outputs import atomic_output
 from neural_actuator_ros.sensing.offline import Estimates
 
@@ -25,6 +26,7 @@ class EstimatePlot:
         if sum(map(len, self._parts)) > _MAX_POINTS:
             self._parts, self._stride = [np.vstack(self._parts)[::2]], 2 * self._stride
 
+    @literal_text()
     def save(self, joint_names: Sequence[str], *, force: bool) -> None:
         from matplotlib.figure import Figure
 
@@ -41,6 +43,6 @@ class EstimatePlot:
         bottom.plot(time, torques.T, label=list(joint_names))
         bottom.set(xlabel="time [s]", ylabel="external torque [N·m]")
         for axes in (top, bottom):
-            axes.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+            add_legend(axes, axes, loc="upper left", bbox_to_anchor=(1, 1))
         with atomic_output(self._path, force=force) as draft:
             figure.savefig(draft, dpi=110)

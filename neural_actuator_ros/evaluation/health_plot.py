@@ -5,11 +5,13 @@ from pathlib import Path
 
 import numpy as np
 
+from neural_actuator_ros.evaluation.plot_text import add_legend, literal_text
 from neural_actuator_ros.outputs import atomic_output
 from neural_actuator_ros.sensing.health.monitor import FAULTY
 from neural_actuator_ros.sensing.health.report import HealthReport
 
 
+@literal_text()
 def plot_health(reports: Sequence[HealthReport], path: Path, *, force: bool = False) -> None:
     """Give each recording the same width, so that a long one does not hide the others."""
     from matplotlib.figure import Figure
@@ -31,7 +33,7 @@ def plot_health(reports: Sequence[HealthReport], path: Path, *, force: bool = Fa
         axes.set_ylabel(label)
     panels[0].axhline(FAULTY, color="0.4", linestyle="--", linewidth=0.8, label="flagged below")
     panels[0].set(ylim=(-0.03, 1.03), title="Each motor's trend; a gap is not assessed")
-    panels[0].legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    add_legend(panels[0], panels[0], loc="upper left", bbox_to_anchor=(1, 1))
     panels[-1].set(xlabel="recording, as numbered in the report", xlim=(0.5, len(reports) + 0.5))
     panels[-1].xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     with atomic_output(path, force=force) as draft:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from neural_actuator_ros.evaluation.condition_features import measured_effort
 from neural_actuator_ros.evaluation.evaluate import Evaluation
 from neural_actuator_ros.evaluation.methods import Run
 from neural_actuator_ros.evaluation.phases import airborne_frames
+from neural_actuator_ros.evaluation.plot_text import add_legend, literal_text
 from neural_actuator_ros.evaluation.report import by_method
 
 _PANELS = {
@@ -23,11 +25,16 @@ _NOT_DRAWN = ("zero", "fixed weight on squeeze", "ID-Linear")
 _MAX_POINTS = 20_000
 
 
+@literal_text()
 def save_plots(evaluation: Evaluation, summary: Mapping[str, Any], folder: Path) -> None:
     for name, figure in _figures(evaluation, summary):
-        name = re.sub(r"[^\w]+", "-", name).strip("-")[-120:]
+        # Cut to what a file system takes. Names that differ only in signs get a number.
+        name = (
+            re.sub(r"[^\w]+", "-", name).strip("-")[-120:].encode()[-240:].decode(errors="ignore")
+        )
+        paths = (folder / f"{name}{f'-{n}' * (n > 1)}.png" for n in count(1))
         if figure.axes:
-            figure.savefig(folder / f"{name}.png", dpi=100)
+            figure.savefig(next(path for path in paths if not path.exists()), dpi=100)
 
 
 def _figures(evaluation: Evaluation, summary: Mapping[str, Any]) -> Iterator[tuple[str, Figure]]:
@@ -84,8 +91,7 @@ def _over_time(runs: Sequence[Run], colors: Mapping[str, str]) -> Figure:
     for side, column, title in ((left, forces, case.name), (right, poses, "pose error [degrees]")):
         column[0].set_title(title)
         column[-1].set_xlabel("time [s]")
-        if (legend := column[0].get_legend_handles_labels())[0]:
-            side.legend(*legend, loc="outside lower center", ncols=3, frameon=False)
+        add_legend(side, column[0], loc="outside lower center", ncols=3)
     return figure
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from neural_actuator_ros.evaluation.metrics import Scores
+from neural_actuator_ros.markdown import plain
 
 _STRICTER = {
     "vertical": "vertical_mae",
@@ -43,16 +44,16 @@ def format_tables(summary: Mapping[str, Any]) -> str:
     pose = {"worst": "worst_joint_mae", "loaded": "loaded/worst_joint_mae"}
     for name in names:
         if name.startswith(("joint_mae/", "finger_mae/")) and "@" not in name:
-            pose[name.partition("/")[2] + " [mm]" * name.startswith("finger")] = name
+            pose[plain(name.partition("/")[2]) + " [mm]" * name.startswith("finger")] = name
     stricter = dict(_STRICTER)
     if any(scores.get("answered", 1.0) < 1 for _, scores in rows.values()):
         stricter["answered"] = "answered"
     count = sum(len(fold["scored"]) for fold in summary["folds"])
     profile = summary["profile"]
     parts = [
-        f"# {count} recording(s) of the {summary['robot']}",
+        f"# {count} recording(s) of the {plain(summary['robot'])}",
         f"{_HELD_OUT[summary['hold_out']]} "
-        + (f"The profile is {profile}." if profile else "The profile is one of those fits.")
+        + (f"The profile is {plain(profile)}." if profile else "The profile is one of those fits.")
         + "\n`seen` says whether a method was fitted on the recordings that it is scored on.",
         _table("Force error by the published protocol [N]", rows, force),
         _table("Stricter figures; forces in N", rows, stricter),
@@ -85,7 +86,7 @@ def _table(title: str, rows: Rows, columns: Mapping[str, str]) -> str:
             f"{scores[name]:.3f}" if known(scores, name) else "-" for name in columns.values()
         ]
         if set(values) - {"-"}:
-            cells.append([method, seen, *values])
+            cells.append([plain(method), seen, *values])
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     cells.insert(1, ["-" * width for width in widths])
     lines = [" | ".join(map(str.ljust, row, widths)) for row in cells]

@@ -13,6 +13,7 @@ from neural_actuator_ros.learning.array_pickle import load_arrays
 from neural_actuator_ros.learning.neural_actuator.export import save_model
 from neural_actuator_ros.learning.neural_actuator.objective import CONDITION_JOINT
 from neural_actuator_ros.learning.neural_actuator.published_weights import network_from_flax
+from neural_actuator_ros.markdown import code, plain
 from neural_actuator_ros.outputs import check_folder_output
 from neural_actuator_ros.sensing.model_folder import SETTINGS
 from neural_actuator_ros.sensing.neural_actuator.layout import Layout
@@ -23,7 +24,7 @@ logger = logging.getLogger(__name__)
 _CARD = """\
 # NeuralActuator network for the {robot}, imported
 
-The weights are the entry `{entry}` of `{name}`, whose SHA-256 is
+The weights are the entry `{entry}` of {name}, whose SHA-256 is
 `{digest}`.
 The method and the released weights are by Dou et al. (RSS 2026), under the MIT licence.
 
@@ -62,7 +63,9 @@ def import_checkpoint(
         network,
         layout,
         _normalization(checkpoint, layout, path),
-        card=_CARD.format(robot=layout.arm.name, entry=entry, name=path.name, digest=digest),
+        card=_CARD.format(
+            robot=plain(layout.arm.name), entry=entry, name=code(path.name), digest=digest
+        ),
         residual=residual,
         coupled=coupled,
         condition_joints=[CONDITION_JOINT] * condition,

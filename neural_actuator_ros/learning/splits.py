@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.markdown import code
 from neural_actuator_ros.recordings.load import find_recordings
 
 _log = logging.getLogger(__name__)
@@ -45,7 +46,7 @@ def marked_degraded(paths: Sequence[Path]) -> set[Path]:
 
 def listed(paths: Sequence[Path]) -> str:
     """Name recordings for a model card, in Markdown."""
-    names = [f"`{Path(*path.parts[-4:])}`" for path in paths[:_LISTED]]
+    names = [code(Path(*path.parts[-4:])) for path in paths[:_LISTED]]
     more = f" and {len(paths) - _LISTED} more" if len(paths) > _LISTED else ""
     return ", ".join(names) + more or "none"
 

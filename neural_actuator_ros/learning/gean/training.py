@@ -14,6 +14,7 @@ from neural_actuator_ros.learning.gean.fit import WIDTHS, fit
 from neural_actuator_ros.learning.gean.job import Job
 from neural_actuator_ros.learning.model_writer import write_model_folder
 from neural_actuator_ros.learning.splits import split_recordings
+from neural_actuator_ros.markdown import plain
 from neural_actuator_ros.outputs import check_distinct, check_folder_output
 from neural_actuator_ros.recordings.fingerprint import fingerprint
 from neural_actuator_ros.recordings.load import load_recording
@@ -93,7 +94,7 @@ def train_on(recordings: Sequence[Trajectory], held_out: Sequence[Trajectory], j
         graph=None,
         card=_CARD.format(
             job=job,
-            robot=arm.name,
+            robot=plain(arm.name),
             widths=", ".join(map(str, WIDTHS[job.size])),
             seconds=seconds,
             recordings=len(recordings),

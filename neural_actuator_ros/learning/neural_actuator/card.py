@@ -11,6 +11,7 @@ from neural_actuator_ros.learning.neural_actuator.job import Job
 from neural_actuator_ros.learning.neural_actuator.recipe import Recipe
 from neural_actuator_ros.learning.neural_actuator.trainer import Trainer
 from neural_actuator_ros.learning.splits import listed
+from neural_actuator_ros.markdown import code_block, plain
 
 _CARD = """\
 # NeuralActuator network for the {robot}
@@ -29,9 +30,7 @@ and a surrogate torque. The method is that of Dou et al. (RSS 2026).
 
 ## Rebuilding it
 
-```bash
 {command}
-```
 
 ## Limits
 
@@ -53,16 +52,16 @@ def model_card(
 ) -> str:
     simulates = any(stage.varied or stage.random for stage in recipe.stages)
     return _CARD.format(
-        robot=profile.robot,
+        robot=plain(profile.robot),
         parameters=sum(weights.numel() for weights in trainer.best.parameters()),
         training=listed(training),
         validation=listed(validation),
-        simulated=f"randomised around a profile ({profile.source})" if simulates else "none",
+        simulated=f"randomised around a profile ({plain(profile.source)})" if simulates else "none",
         kept=trainer.best_update,
         updates=recipe.updates,
         choice="chosen on the validation recordings" if validation else "with no selection",
         version=__version__,
-        command=_command(job),
+        command=code_block(_command(job), "bash"),
     )
 
 

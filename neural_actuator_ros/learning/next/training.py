@@ -17,6 +17,7 @@ from neural_actuator_ros.learning.next.job import Job
 from neural_actuator_ros.learning.next.network import WIDTHS, Next
 from neural_actuator_ros.learning.onnx_export import export_onnx
 from neural_actuator_ros.learning.splits import listed, split_recordings
+from neural_actuator_ros.markdown import plain
 from neural_actuator_ros.outputs import check_distinct, check_folder_output
 from neural_actuator_ros.recordings.fingerprint import fingerprint
 from neural_actuator_ros.recordings.load import load_recording
@@ -104,7 +105,7 @@ def train(job: Job) -> None:
         graph=export_onnx(network, {"window": torch.zeros(1, signals.WINDOW, inputs)}, ["effort"]),
         card=_CARD.format(
             job=job,
-            robot=arm.name,
+            robot=plain(arm.name),
             inputs="angles, speeds and tracking errors" if job.tracking_error else "its motion",
             parameters=sum(weights.numel() for weights in network.parameters()),
             seconds=seconds,
