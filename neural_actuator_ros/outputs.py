@@ -6,6 +6,7 @@ import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 
 from neural_actuator_ros.errors import InputError
@@ -66,15 +67,26 @@ def atomic_output(path: Path, *, force: bool = False) -> Iterator[Path]:
     try:
         draft = staging / path.name
         yield draft
-        _flush(draft)
-        check_output(path, force=force)
-        _move(draft, path)
+        move_into_place(draft, path, force=force)
     except OSError as error:
         if error.errno in _NO_ROOM:
             error.filename = str(path)
         raise
     finally:
         shutil.rmtree(staging, ignore_errors=True)
+
+
+def move_into_place(draft: Path, path: Path, *, force: bool) -> None:
+    """Give a finished file or folder its name, once all of it is on the disk."""
+    _flush(draft)
+    check_output(path, force=force)
+    _move(draft, path)
+
+
+def unused_name(path: Path, suffix: str) -> Path:
+    """Return `PATH.SUFFIX`, or `PATH.SUFFIX-2` and on where that is taken."""
+    names = (path.parent / f"{path.name}.{suffix}{f'-{n}' * (n > 1)}" for n in count(1))
+    return next(name for name in names if not os.path.lexists(name))
 
 
 def _flush(draft: Path) -> None:
@@ -92,11 +104,13 @@ def _move(draft: Path, path: Path) -> None:
         draft.replace(path)
         return
     # A folder cannot be replaced in one step, so the old one stays until the new one is in place.
-    previous = draft.parent.with_suffix(".previous")
+    previous = unused_name(path, "previous")
     path.rename(previous)
     try:
         draft.rename(path)
     except OSError:
         previous.rename(path)
         raise
+    if previous.is_symlink():
+        previous.unlink()
     shutil.rmtree(previous, ignore_errors=True)

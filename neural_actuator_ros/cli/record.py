@@ -54,9 +54,18 @@ def main(
         raise InputError(f"--wrench is '{wrench}', which is no topic name. See `ros2 topic list`.")
     folder = out / task / (f"{payload * 1000:g}g" if payload else "sensor" if wrench else "empty")
     paths = [folder / split / f"{n + 1:03}.csv" for split in counts for n in range(counts[split])]
+    if not force and all(path.exists() for path in paths):
+        raise InputError(f"{folder} has all these takes. Ask for more, or pass --force.")
+
+    from neural_actuator_ros.recordings.takes import BadTake, recover_takes
+
+    say = partial(print, flush=True)
+    for report in recover_takes(paths, robot or None, labelled=bool(payload or wrench)):
+        say(report)
     missing = [path for path in paths if force or not path.exists()]
     if not missing:
-        raise InputError(f"{folder} has all these takes. Ask for more, or pass --force.")
+        say(f"{folder} is complete.")
+        return
     prepare_ros(network=network)
     out.mkdir(parents=True, exist_ok=True)  # Fail now, not after the first take.
 
@@ -64,9 +73,8 @@ def main(
     from neural_actuator_ros.nodes import topics
     from neural_actuator_ros.nodes.client import open_client
     from neural_actuator_ros.nodes.keyboard import single_keys
-    from neural_actuator_ros.nodes.takes import BadTake, Takes, sensor_topic
+    from neural_actuator_ros.nodes.takes import Takes, sensor_topic
 
-    say = partial(print, flush=True)
     sensor = sensor_topic(wrench) if wrench else None
     listen = [topics.ARM_INFO, topics.TELEMETRY, *([sensor] if sensor else [])]
     with open_client("record", namespace, listen) as client, single_keys():

@@ -1,6 +1,7 @@
 """`neural-actuator sweep`: runs and records the motion that `identify` needs."""
 
 import math
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -33,20 +34,25 @@ def main(
         network: Look for the arm on other machines too.
         force: Replace the output if it exists.
     """
+    from neural_actuator_ros.recordings.bag_writer import check_bag_output, new_bag
+
+    as_table = out is not None and out.suffix.lower() in (".csv", ".parquet")
     if out:
-        check_output(out, force=force)
+        (check_output if as_table else check_bag_output)(out, force=force)
     elif not dry_run:
         raise InputError("A sweep needs --out for its recording. To only see it, pass --dry-run.")
     prepare_ros(network=network)
 
+    from rich.markup import escape
     from rich.progress import Progress
 
     from neural_actuator_ros.hardware.sweep import plan_sweep
     from neural_actuator_ros.nodes.client import open_client
     from neural_actuator_ros.nodes.keyboard import confirm
     from neural_actuator_ros.nodes.messages import arm_info_values
-    from neural_actuator_ros.nodes.recorder import nad_recording, recording
+    from neural_actuator_ros.nodes.recorder import recording
     from neural_actuator_ros.nodes.sweeping import LISTENED, Sweeper
+    from neural_actuator_ros.recordings.takes import new_take
 
     with open_client("sweep", namespace, LISTENED) as client:
         arm, info = client.find_arm(robot)
@@ -62,16 +68,15 @@ def main(
         # Planned again, because the arm may have moved meanwhile.
         sweep = plan_sweep(arm, sweeper.take_over().position, *limits)
         sweeper.frame()  # Skips the frames that queued up during planning.
-        as_table = out.suffix.lower() in (".csv", ".parquet")
-        recorder = (
-            nad_recording(client, arm, out, force=force)
-            if as_table
-            else recording(client, out, force=force)
-        )
-        with recorder, Progress(transient=True) as bar:
+        output = new_take(out, arm, force=force) if as_table else new_bag(out, force=force)
+        with output as bag, recording(client, bag), Progress(transient=True) as bar:
             task = bar.add_task("", total=sweep.duration)
-            sweeper.run(sweep, lambda t: bar.update(task, completed=t, description=sweep.phase(t)))
-    print(f"Recorded {out}. Next: neural-actuator identify {out} --out my_arm.yaml")
+            sweeper.run(
+                sweep, lambda t: bar.update(task, completed=t, description=escape(sweep.phase(t)))
+            )
+    print(
+        f"Recorded {out}. Next: neural-actuator identify {shlex.quote(str(out))} --out my_arm.yaml"
+    )
 
 
 def _describe(arm: "ArmType", sweep: "Sweep") -> None:

@@ -1,7 +1,7 @@
 """`neural-actuator up`: the nodes without `launch`."""
 
 import math
-from contextlib import nullcontext
+from contextlib import ExitStack
 from dataclasses import Field, field, make_dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -66,7 +66,7 @@ def main(
     if params_file and not params_file.is_file():
         raise InputError(f"{params_file} does not exist. Check the path.")
     if record:
-        from neural_actuator_ros.recordings.bag_writer import check_bag_output
+        from neural_actuator_ros.recordings.bag_writer import check_bag_output, new_bag
 
         check_distinct([record], inputs=[Path(options["file"])] if "file" in options else [])
         check_bag_output(record.expanduser(), force=force)
@@ -89,10 +89,15 @@ def main(
     ):
         supervisor = Supervisor(client, options, params_file, view.log)
         try:
-            if supervisor.start_estimator():
-                with recording(client, record, force=force) if record else nullcontext():
+            with ExitStack() as stack:
+                bag = stack.enter_context(new_bag(record, force=force)) if record else None
+                if supervisor.start_estimator():
+                    if bag:
+                        stack.enter_context(recording(client, bag))
                     supervisor.run_hardware(duration or math.inf, view.update)
-                    supervisor.stop()
+                supervisor.stop()
+                if "hardware" in supervisor.failed:  # Such a run replaces no older bag.
+                    raise InputError("The hardware node failed, for the reason above.")
         finally:
             supervisor.stop()
     if client.counts[topics.TELEMETRY]:

@@ -1,6 +1,7 @@
 """Records labelled takes from a running arm, steered by keys or services."""
 
 import math
+import shutil
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -18,15 +19,13 @@ from neural_actuator_ros.nodes import topics
 from neural_actuator_ros.nodes.client import Client, Sink
 from neural_actuator_ros.nodes.keyboard import read_key
 from neural_actuator_ros.nodes.messages import wrench_message
-from neural_actuator_ros.nodes.recorder import nad_recording
+from neural_actuator_ros.nodes.recorder import recording
 from neural_actuator_ros.nodes.topics import Topic
+from neural_actuator_ros.recordings.bag_writer import BagWriter
+from neural_actuator_ros.recordings.takes import BadTake, labelled_frames, save_take
+from neural_actuator_ros.recordings.unfinished import set_aside
 
 _SILENCE = 2.0  # s
-_MIN_FRAMES = 10
-
-
-class BadTake(Exception):
-    """The take is not saved, and is to be made again. The message says why."""
 
 
 def sensor_topic(name: str) -> Topic:
@@ -47,7 +46,6 @@ class Takes:
         self._client, self._arm, self._say = client, arm, say
         self._weight, self._sensor = weight, sensor
         self._recording = self._held = self._discard = self._quit = False
-        self._frames = self._labelled = 0
         client.node.create_service(
             SetBool, "~/set_recording", partial(self._serve, self._set_recording)
         )
@@ -81,50 +79,54 @@ class Takes:
     def record(self, path: Path, duration: float, *, force: bool) -> str:
         """Record until told to stop, and describe the saved take; or raise `BadTake`."""
         client = self._client
-        self._frames = self._labelled = 0
         self._discard = False
         client.catch_up(topics.TELEMETRY)  # Frames from before the start are not the take's.
+        bag = BagWriter(path)
         try:
-            with nad_recording(client, self._arm, path, force=force) as write:
+            with bag, recording(client, bag) as write:
                 client.sink = partial(self._label, write)
-                end = monotonic() + duration
-                while self._recording and monotonic() < end:
-                    if not self._go_on() or self._discard:
-                        raise BadTake("Discarded.")
-                    if client.age(topics.TELEMETRY) > _SILENCE:
-                        client.catch_up(topics.TELEMETRY)
-                    if client.age(topics.TELEMETRY) > _SILENCE:
-                        raise BadTake("The arm's telemetry stopped. See the bus diagnostics.")
-                client.catch_up(topics.TELEMETRY)
-                self._recording = False
-                self._check_take()
-        except BadTake:
-            self._recording = False
+                trouble = self._run(monotonic() + duration)
+        except InputError as error:
+            if bag.draft.exists():
+                kept = f"The take so far is in {bag.draft}, where the next `record` finds it."
+                raise InputError(f"{error} {kept}") from error
             raise
-        labelled = f", with the weight held in {self._labelled}" if self._weight else ""
-        return f"{self._frames} frames{labelled}"
+        finally:
+            self._recording = False
+        if self._discard or self._quit:
+            shutil.rmtree(bag.draft, ignore_errors=True)
+            raise BadTake("Discarded.")
+        if not bag.draft.exists():
+            raise BadTake(trouble or "That was too short to keep.")
+        if trouble:
+            raise BadTake(f"{trouble} What was recorded is in {set_aside(bag.draft, path)}.")
+        labelled = bool(self._weight or self._sensor)
+        take = save_take(bag.draft, path, self._arm, labelled=labelled, force=force)
+        held = f", with the weight held in {labelled_frames(take)}" if self._weight else ""
+        return f"{len(take)} frames{held}"
 
-    def _check_take(self) -> None:
-        if self._frames < _MIN_FRAMES:
-            raise BadTake("That was too short to keep.")
-        if self._sensor and not self._labelled:
-            raise BadTake(f"Nothing came on {self._sensor.name}. Check the sensor.")
-        if self._weight and not self._labelled:
-            raise BadTake("The weight was never marked as held, so the labels would be wrong.")
+    def _run(self, end: float) -> str:
+        """Spin until the take ends, and return what cut it short, if anything."""
+        client = self._client
+        while self._recording and monotonic() < end:
+            if not self._go_on() or self._discard:
+                return "Interrupted."
+            if client.age(topics.TELEMETRY) > _SILENCE:
+                client.catch_up(topics.TELEMETRY)
+            if client.age(topics.TELEMETRY) > _SILENCE:
+                return "The arm's telemetry stopped. See the bus diagnostics."
+        client.catch_up(topics.TELEMETRY)
+        return ""
 
     def _label(self, write: Sink, topic: Topic, data: bytes) -> None:
         if topic is self._sensor:
-            self._labelled += 1
             write(topics.FORCE_LABEL, data)
             return
-        if topic is topics.TELEMETRY:
-            self._frames += 1
-            if self._weight:
-                self._labelled += self._held
-                # As in NAD: the weight along z while it is held, and nothing else.
-                force = np.array([math.nan, math.nan, -self._weight if self._held else math.nan])
-                label = wrench_message(force, self._client.latest(topic).header)
-                write(topics.FORCE_LABEL, serialize_message(label))
+        if topic is topics.TELEMETRY and self._weight:
+            # As in NAD: the weight along z while it is held, and nothing else.
+            force = np.array([math.nan, math.nan, -self._weight if self._held else math.nan])
+            label = wrench_message(force, self._client.latest(topic).header)
+            write(topics.FORCE_LABEL, serialize_message(label))
         write(topic, data)
 
     def _go_on(self) -> bool:

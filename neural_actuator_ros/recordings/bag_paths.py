@@ -1,10 +1,11 @@
 """Tells bags from other paths, and finds their files. It needs no `metadata.yaml`."""
 
-import glob
 import re
 from pathlib import Path
 
 import yaml
+
+from neural_actuator_ros.arm.documents import load_yaml
 
 METADATA = "metadata.yaml"
 
@@ -46,18 +47,9 @@ def is_bag_folder(folder: Path) -> bool:
     return len(stems) == 1 and not any(path.is_dir() for path in folder.iterdir())
 
 
-def unfinished_bag(path: Path) -> Path | None:
-    """Return what a killed `BagWriter` left of the bag `path`, if anything."""
-    drafts = path.parent.glob(f".{glob.escape(path.name)}.partial-*/*")
-    bags = [draft for draft in drafts if draft.is_dir() and storage_files(draft)]
-    return max(bags, key=lambda bag: bag.stat().st_mtime, default=None)
-
-
 def _listed_files(bag: Path) -> list[str]:
     try:
-        document = yaml.load(
-            (bag / METADATA).read_bytes(), Loader=getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-        )
+        document = load_yaml((bag / METADATA).read_bytes())
         paths = document["rosbag2_bagfile_information"]["relative_file_paths"]
         return [Path(path).name for path in paths]
     except (OSError, KeyError, TypeError, ValueError, yaml.YAMLError):

@@ -1,10 +1,14 @@
 """Writes an MCAP bag from serialised messages, without ROS."""
 
+import logging
+import shutil
 import time
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Final, cast
 
+from filelock import FileLock
 from rosbags.interfaces import (
     Connection,
     Qos,
@@ -18,13 +22,22 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.rosbag2.storage_mcap import McapWriter
 
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.outputs import atomic_output, check_output
+from neural_actuator_ros.outputs import check_output, move_into_place, unused_name
 from neural_actuator_ros.recordings.bag_paths import storage_files
 from neural_actuator_ros.recordings.message_types import typestore
+from neural_actuator_ros.recordings.unfinished import (
+    LOCK,
+    UNFINISHED,
+    has_frames,
+    set_aside,
+    unfinished_bags,
+)
+
+logger = logging.getLogger(__name__)
 
 _METADATA_VERSION: Final = 8
 """The newest whose QoS entries Humble can parse."""
-_FLUSH_PERIOD = 2.0
+_FLUSH_PERIOD = 0.5
 """The most that a killed recorder loses [s]."""
 
 
@@ -36,25 +49,32 @@ def check_bag_output(path: Path, *, force: bool) -> None:
 
 
 class BagWriter:
-    """A bag folder that appears at `path` when it is closed. Use it from one thread.
+    """Writes the bag `draft`, beside the `path` that it is for. Use it from one thread.
 
-    A recording cannot be made again, so what was written is kept after an error too. After a kill
-    it stays in a hidden folder beside `path`, where the readers look for it.
+    A recording cannot be made again, so the draft outlives an error or a kill. Leaving the block
+    only closes it, and removes it if it holds no frame; `new_bag` also gives it its name.
     """
 
-    def __init__(self, path: str | Path, force: bool = False) -> None:
-        self._path = path = Path(path).expanduser()
-        check_bag_output(path, force=force)
-        with ExitStack() as stack:
-            draft = stack.enter_context(atomic_output(path, force=force))
-            self._writer = Writer(
-                draft, version=_METADATA_VERSION, storage_plugin=StoragePlugin.MCAP
-            )
+    def __init__(self, path: Path) -> None:
+        typestore()  # Slow the first time, so not in the middle of the stream.
+        for earlier in unfinished_bags(path):
+            logger.warning("An earlier, unfinished recording stays in %s.", earlier)
+        self._path, self.draft = path, unused_name(path, UNFINISHED)
+        self._writer = Writer(
+            self.draft, version=_METADATA_VERSION, storage_plugin=StoragePlugin.MCAP
+        )
+        self._lock = FileLock(self.draft / LOCK)
+        try:
             self._writer.open()
+            self._lock.acquire()
             # `ros2 bag reindex`, which mends an unfinished bag, finds only numbered files.
             storage = cast(McapWriter, self._writer.storage)
-            storage.path = storage.path.rename(draft / f"{draft.name}_0.mcap")
-            self._output = stack.pop_all()
+            storage.path = storage.path.rename(self.draft / f"{path.name}_0.mcap")
+        except OSError as error:
+            self._release()
+            raise InputError(
+                f"Cannot write {path}: {error.strerror}. Choose another place."
+            ) from error
         self._topics: dict[str, Connection] = {}
         self._flushed = time.monotonic()
 
@@ -86,20 +106,16 @@ class BagWriter:
         except OSError as error:
             raise self._cut_short(error) from error
 
-    def close(self) -> None:
-        """Finish the bag and move it into place. Closing twice does nothing."""
+    def __enter__(self) -> "BagWriter":
+        return self
+
+    def __exit__(self, *_: object) -> None:
         try:
             if self._writer.storage is not None:
                 self._writer.close()
         except OSError as error:
             raise self._cut_short(error) from error
-        self._output.close()
-
-    def __enter__(self) -> "BagWriter":
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
+        self._release()
 
     def _flush(self) -> None:
         storage = cast(McapWriter, self._writer.storage)
@@ -107,11 +123,36 @@ class BagWriter:
             storage.close_chunk()
         storage.bio.flush()
 
-    def _cut_short(self, error: OSError) -> InputError:
+    def _release(self) -> None:
         with suppress(OSError):
             self._writer.abort()
-        self._output.close()
+        self._lock.release()
+        if has_frames(self.draft):
+            (self.draft / LOCK).unlink(missing_ok=True)
+        else:
+            shutil.rmtree(self.draft, ignore_errors=True)
+
+    def _cut_short(self, error: OSError) -> InputError:
+        self._release()
         return InputError(
-            f"Cannot go on writing {self._path}: {error.strerror}. What it holds so far can be "
-            "read. Free some space before recording again."
+            f"Cannot go on writing {self._path}: {error.strerror}. "
+            "Free some space before recording again."
         )
+
+
+@contextmanager
+def new_bag(path: Path, *, force: bool = False) -> Iterator[BagWriter]:
+    """Record the bag `path`. Only a recording that has frames and ends well replaces another."""
+    path = path.expanduser()
+    check_bag_output(path, force=force)
+    writer = BagWriter(path)
+    try:
+        with writer:
+            yield writer
+        if writer.draft.exists():
+            check_bag_output(path, force=force)
+            move_into_place(writer.draft, path, force=force)
+    finally:
+        if writer.draft.exists():
+            kept = set_aside(writer.draft, path) if path.exists() else writer.draft.rename(path)
+            logger.warning("What was recorded until then is in %s.", kept)

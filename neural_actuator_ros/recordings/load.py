@@ -9,15 +9,11 @@ import numpy as np
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.recordings.bag_paths import (
-    METADATA,
-    is_bag_folder,
-    is_storage_file,
-    unfinished_bag,
-)
+from neural_actuator_ros.recordings.bag_paths import METADATA, is_bag_folder, is_storage_file
 from neural_actuator_ros.recordings.lerobot.layout import is_arm_of_dataset, is_dataset
 from neural_actuator_ros.recordings.nad import iter_nad
 from neural_actuator_ros.recordings.screening import concatenate
+from neural_actuator_ros.recordings.unfinished import is_held_back, newest_recording
 
 logger = logging.getLogger(__name__)
 
@@ -86,12 +82,9 @@ def find_recordings(paths: Iterable[str | Path]) -> list[Path]:
 
 def locate(path: str | Path) -> Path:
     """Return where the recording that a user means by `path` is."""
-    path = Path(path).expanduser()
+    path = newest_recording(Path(path).expanduser())
     if path.exists() or is_arm_of_dataset(path):
         return path.parent if path.name == METADATA else path
-    if unfinished := unfinished_bag(path):
-        logger.warning("%s was never finished; reading what is saved in %s.", path, unfinished)
-        return unfinished
     raise InputError(f"{path} does not exist. Check the path.")
 
 
@@ -101,11 +94,13 @@ def _walk(folder: Path) -> Iterator[Path]:
     # A CSV file inside a bag's folder is the bag once more; one beside a bare file need not be.
     is_bag = is_bag_folder(folder) and (not tables or (folder / METADATA).exists())
     if is_bag or is_dataset(folder):
-        yield folder
+        yield newest_recording(folder)
         return
     for path in paths:
         if not path.is_dir():
             if path in tables or is_storage_file(path):
                 yield path
+        elif is_held_back(path):
+            logger.warning("Leaving out %s, which did not end well. Name it to read it.", path)
         elif not folder.resolve().is_relative_to(path.resolve()):
             yield from _walk(path)

@@ -1,4 +1,5 @@
 import json
+import sys
 
 import numpy as np
 import pytest
@@ -10,10 +11,11 @@ from neural_actuator_ros.cli.main import main
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.hardware.sweep import Sweep
 from neural_actuator_ros.nodes import messages, topics
-from neural_actuator_ros.nodes.recorder import nad_recording
+from neural_actuator_ros.nodes.recorder import recording
 from neural_actuator_ros.nodes.sweeping import Sweeper
 from neural_actuator_ros.nodes.takes import sensor_topic
 from neural_actuator_ros.recordings.load import load_recording
+from neural_actuator_ros.recordings.takes import new_take
 
 ARM = load_arm_type("so101")
 
@@ -59,7 +61,7 @@ def test_takes_by_keys_and_services_make_a_nad_tree(graph, tmp_path):
     assert "the 1 left" in record.output
 
     folder = tmp_path / "nad/lift/300g"
-    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    files = sorted(path for path in folder.glob("*/*") if path.suffix != ".aside")
     assert files == [folder / "train/001.csv", folder / "validation/001.csv"]
     for file in files:
         force = load_recording(file).force
@@ -101,6 +103,56 @@ def test_a_real_sensor_labels_a_take_and_finished_takes_are_kept(graph, tmp_path
     assert old.read_text() == "an earlier take"
     force = load_recording(old.with_name("002.csv")).force
     np.testing.assert_array_equal(np.nanmedian(force, axis=0), [1.0, -2.0, 3.0])
+
+
+def one_take(folder):
+    return ["--out", str(folder), "--task", "lift", "--train=1", "--validation=0", "--test=0"]
+
+
+@pytest.mark.parametrize("trouble", ["was limp", "restarted"])
+def test_a_take_with_a_servo_in_trouble_is_not_saved(graph, tmp_path, trouble):
+    port, emulator = graph.emulate("arm")
+    graph.start_node("hardware", port=port)
+    record = graph.cli("record", *one_take(tmp_path), "--payload", "0.3")
+    record.type(" \n")
+    says(graph, record, "Recording.")
+    graph.next(topics.TELEMETRY, skip=30)
+    if trouble == "restarted":
+        emulator.type("reset elbow_flex\n")
+        graph.until(lambda: any(any(m.faults) for m in graph.heard(topics.TELEMETRY)))
+    else:
+        assert graph.call(SetBool, "hardware/set_torque", data=False).success
+    graph.next(topics.TELEMETRY, skip=30)
+    record.type("\n")
+    graph.until(lambda: "aved" in record.output)
+    assert "Not saved" in record.output and trouble in record.output
+    assert not list(tmp_path.rglob("*.csv"))
+
+
+@pytest.mark.parametrize("end", ["kill", "full disk"])
+def test_the_next_record_saves_a_take_that_was_cut_short(graph, tmp_path, capsys, end):
+    graph.start_node("hardware", scenario="still")
+    options = ["record", *one_take(tmp_path / "nad"), "--payload", "0.3"]
+    limit = ["prlimit", "--fsize=90000"] if end == "full disk" else []
+    command = [*limit, sys.executable, "-B", "-m", "neural_actuator_ros", *options]
+    record = graph.run(*command, "--namespace", graph.namespace)
+    record.type(" \n")
+    folder = tmp_path / "nad/lift/300g/train"
+    if end == "kill":
+        graph.until(lambda: sum(f.stat().st_size for f in folder.rglob("*.mcap")) > 50_000)
+        assert main(options) == 1
+        assert "Another `record`" in capsys.readouterr().err
+        record.process.kill()
+    assert graph.finished(record)
+    assert [path.name for path in folder.iterdir()] == ["001.csv.unfinished"]
+    assert end == "kill" or str(folder / "001.csv.unfinished") in record.output
+
+    assert main(options) == 0
+    assert "Recovered" in capsys.readouterr().out
+    assert [path.name for path in folder.iterdir()] == ["001.csv"]
+    force = load_recording(folder / "001.csv").force
+    assert len(force) > 30
+    np.testing.assert_allclose(force[:, 2], -2.943)
 
 
 @pytest.mark.parametrize(
@@ -162,7 +214,7 @@ def test_a_sweep_waits_for_a_slow_driver_is_recorded_and_obeys_a_stop(graph, tmp
     start = sweeper.take_over().position
     there = start + np.array([0.3, 0, -0.2, 0, 0, 0])
     sweep = Sweep((0.0, 0.5, 2.0), np.array([start, there, there]), ("out", "out", "rest"))
-    with nad_recording(graph.client, ARM, tmp_path / "sweep.csv", force=False):
+    with new_take(tmp_path / "sweep.csv", ARM, force=False) as bag, recording(graph.client, bag):
         sweeper.run(sweep, lambda time: None)
     assert [path.name for path in tmp_path.glob("*sweep*")] == ["sweep.csv"]
     recorded = load_recording(tmp_path / "sweep.csv")
@@ -183,8 +235,8 @@ def test_a_second_sweep_leaves_the_first_alone(graph):
         second.take_over()
 
 
-def test_a_place_that_cannot_be_written_is_refused_before_the_motion(graph, tmp_path):
+def test_a_place_that_cannot_be_written_is_refused_before_the_motion(tmp_path):
     (tmp_path / "file").touch()
-    recorder = nad_recording(graph.client, ARM, tmp_path / "file/sweep.csv", force=False)
+    recorder = new_take(tmp_path / "file/sweep.csv", ARM, force=False)
     with pytest.raises(InputError, match="Cannot write"), recorder:
         pytest.fail("the recording began")

@@ -1,10 +1,13 @@
 import os
 import re
+import shutil
 import signal
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
+from rosbags.highlevel import AnyReader
 
 from neural_actuator_ros.arm.status import Level
 from neural_actuator_ros.cli.main import main
@@ -47,9 +50,9 @@ def test_a_replay_gives_the_offline_numbers_and_its_bag_every_row(graph, shared,
     force = np.array([[m.force.x, m.force.y, m.force.z] for m in estimates])
     np.testing.assert_array_equal(time, offline.time[valid])
     np.testing.assert_allclose(force, offline.force[valid], rtol=0, atol=1e-9)
-    assert np.median(force[(time > 5) & (time < 8.5), 2]) == pytest.approx(-4.9, abs=0.7)
+    assert np.median(force[(time > 5) & (time < 8.5), 2]) == pytest.approx(-4.92, abs=0.005)
     assert np.median(abs(force[time < 3, 2])) < 0.2
-    assert f"{len(valid)} frames, {valid.sum()} estimates" in up.output
+    assert "765 frames, 765 estimates" in up.output
 
     assert main(["bag-to-csv", str(tmp_path / "bag"), "--out", str(tmp_path / "back.csv")]) == 0
     before, after = table(file), table(tmp_path / "back.csv")
@@ -66,6 +69,46 @@ def test_the_demo_records_converts_and_plots(graph, tmp_path):
     assert main(["bag-to-csv", str(tmp_path / "bag"), "--out", str(tmp_path / "demo.csv")]) == 0
     assert plot_demo(tmp_path / "demo.csv", tmp_path / "demo.png") < 0.6
     assert (tmp_path / "demo.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_bag_begins_with_the_first_frame_however_late_the_recorder_is(graph, tmp_path):
+    up = graph.cli("up", "--scenario", "still", "--duration", "1", "--record", tmp_path / "bag")
+    started = Path(f"/proc/{up.process.pid}/task/{up.process.pid}/children")
+    graph.until(lambda: len(started.read_text().split()) == 2)
+    graph.client.wait(lambda: False, 0.05)
+    up.process.send_signal(signal.SIGSTOP)  # As slow discovery does, this hides the recorder.
+    try:
+        graph.until(lambda: graph.node.count_publishers(f"/{graph.namespace}/servo_telemetry"))
+        graph.client.wait(lambda: graph.client.counts[topics.TELEMETRY] > 30, 4.0)
+    finally:
+        up.process.send_signal(signal.SIGCONT)
+    assert graph.finished(up) == 0, up.output
+    with AnyReader([tmp_path / "bag"]) as reader:
+        telemetry = [c for c in reader.connections if c.topic.endswith("servo_telemetry")]
+        frames = [reader.deserialize(data, c.msgtype) for c, _, data in reader.messages(telemetry)]
+    assert [frame.sequence for frame in frames] == list(range(max(len(frames), 10)))
+
+
+def test_neither_a_full_disk_nor_a_kill_loses_the_old_bag_or_the_new(
+    graph, shared, tmp_path, caplog
+):
+    bag = shutil.copytree(shared / "released/v1/bag", tmp_path / "bag", copy_function=shutil.copy)
+    options = ["up", "--record", bag, "--force", "--namespace", graph.namespace]
+    command = [sys.executable, "-B", "-m", "neural_actuator_ros", *options]
+    full = graph.run("prlimit", "--fsize=100000", *command)
+    assert graph.finished(full) == 1
+    assert f"{bag}.aside" in full.output
+    assert len(load_recording(bag)) == 253
+    assert 0 < len(load_recording(f"{bag}.aside")) < 253
+
+    up = graph.run(*command)
+    draft = tmp_path / "bag.unfinished/bag_0.mcap"
+    graph.until(lambda: draft.exists() and draft.stat().st_size > 100_000)
+    up.process.kill()
+    graph.finished(up)
+    assert load_recording(bag).source == str(draft.parent)
+    assert "never finished" in caplog.text
+    assert len(load_recording(bag / "bag_0.mcap")) == 253
 
 
 def test_up_binds_loopback_outlives_its_estimator_and_takes_its_driver_along(graph):
@@ -135,7 +178,7 @@ def test_a_run_that_cannot_start_names_the_cause_and_keeps_the_old_bag(
     assert cause in up.output
     assert "Traceback" not in up.output
     assert [path.name for path in Path("bag").iterdir()] == ["old.mcap"]
-    assert not list(tmp_path.glob(".bag*"))
+    assert [path.name for path in tmp_path.glob("*bag*")] == ["bag"]
 
 
 def test_a_flag_that_switches_something_off_says_so(capsys):

@@ -26,14 +26,14 @@ def floats(values=()):
     return np.array(() if values is None else values, dtype=np.float64)
 
 
-def telemetry(ns, sequence, names, torque_enabled=(), **channels):
+def telemetry(ns, sequence, names, torque_enabled=(), faults=(), **channels):
     return message(
         types.SERVO_TELEMETRY,
         header=header(ns, "base"),
         sequence=sequence,
         name=list(names),
         torque_enabled=np.array(torque_enabled, dtype=bool),
-        faults=np.array([], dtype=np.uint16),
+        faults=np.array(faults, dtype=np.uint16),
         **{name: floats(channels.get(name)) for name in FLOAT_ARRAYS},
     )
 
@@ -82,6 +82,8 @@ def replay(trajectory, namespace="", origin=ORIGIN):
     for row, frame in enumerate(trajectory.frames()):
         ns = origin + round(frame.time * 1e9)
         channels = {n: getattr(frame, "duty" if n == "load" else n) for n in FLOAT_ARRAYS}
+        states = {n: getattr(frame, n) for n in ("torque_enabled", "faults")}
+        channels |= {name: value for name, value in states.items() if value is not None}
         sample = telemetry(ns, row, arm.joint_names, **channels)
         entries.append((f"{namespace}/servo_telemetry", ns + 1000, sample))
         if trajectory.force is not None:

@@ -7,8 +7,8 @@ import pytest
 from bag_builder import record, replay, serialize
 
 from neural_actuator_ros.recordings import bag_writer
-from neural_actuator_ros.recordings.bag_paths import storage_files, unfinished_bag
-from neural_actuator_ros.recordings.bag_writer import BagWriter
+from neural_actuator_ros.recordings.bag_paths import storage_files
+from neural_actuator_ros.recordings.bag_writer import new_bag
 from neural_actuator_ros.recordings.load import load_recording
 
 rosbag2 = pytest.importorskip("rosbag2_py", reason="rosbag2_py comes only with a sourced ROS 2")
@@ -75,7 +75,7 @@ def test_split_bags_from_rosbag2_are_read(tmp_path, storage, preset, compression
 def test_rosbag2_reads_our_bags(tmp_path):
     need("mcap")
     entries = replay(TAKE)
-    with BagWriter(tmp_path / "bag") as writer:
+    with new_bag(tmp_path / "bag") as writer:
         record(writer, entries)
     reader = rosbag2.SequentialReader()
     reader.open(rosbag2.StorageOptions(str(tmp_path / "bag"), "mcap"), CDR)
@@ -91,10 +91,10 @@ def test_rosbag2_reindexes_what_a_killed_writer_left(tmp_path, monkeypatch):
     need("mcap")
     monkeypatch.setattr(bag_writer, "_FLUSH_PERIOD", -1)
     entries = replay(TAKE)
-    with BagWriter(tmp_path / "live/bag") as writer:
+    with new_bag(tmp_path / "live/bag") as writer:
         record(writer, entries)
         shutil.copytree(tmp_path / "live", tmp_path / "killed")
-    bag = str(unfinished_bag(tmp_path / "killed/bag"))
+    bag = str(tmp_path / "killed/bag.unfinished")
     rosbag2.Reindexer().reindex(rosbag2.StorageOptions(bag, "mcap"))
     assert rosbag2.Info().read_metadata(bag, "mcap").message_count == len(entries)
     made_up.assert_same(load_recording(bag), TAKE)

@@ -19,7 +19,7 @@ from rosbags.rosbag2.storage_mcap import McapWriter
 from neural_actuator_ros.cli.main import main
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.recordings import bag_writer, message_types
-from neural_actuator_ros.recordings.bag_writer import BagWriter
+from neural_actuator_ros.recordings.bag_writer import new_bag
 from neural_actuator_ros.recordings.load import load_recording
 
 TAKE = made_up.trajectory(rows=60)
@@ -31,7 +31,7 @@ def convert(bag, *options):
 
 def test_a_real_file_comes_back_byte_for_byte(shared, tmp_path, capsys, caplog):
     path = shared / "data/nad/so101/pick_and_place/500g/train/001.csv"
-    with BagWriter(tmp_path / "bag") as writer:
+    with new_bag(tmp_path / "bag") as writer:
         record(writer, replay(made_up.read(path)))
     assert convert(tmp_path / "bag") == 0
     assert (tmp_path / "out.csv").read_bytes() == path.read_bytes()
@@ -109,23 +109,25 @@ def test_a_cut_off_file_gives_its_start(tmp_path, storage, compression, caplog):
 
 def test_a_killed_writer_leaves_what_it_had_flushed(tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(bag_writer, "_FLUSH_PERIOD", -1)
-    with BagWriter(tmp_path / "live/bag") as writer:
+    with new_bag(tmp_path / "live/bag") as writer:
         record(writer, replay(TAKE))
         shutil.copytree(tmp_path / "live", tmp_path / "killed")
     assert not (tmp_path / "killed/bag").exists()
-    assert list(tmp_path.glob("killed/*/bag/bag_0.mcap")), "`ros2 bag reindex` needs the number"
+    assert list(tmp_path.glob("killed/bag.unfinished/bag_0.mcap")), (
+        "`ros2 bag reindex` needs the number"
+    )
     made_up.assert_same(load_recording(tmp_path / "killed/bag"), TAKE)
     assert "never finished" in caplog.text and "killed recorder" in caplog.text
 
 
 def test_a_full_disk_keeps_the_recording_so_far(tmp_path):
     script = """
-import resource, signal, sys
+import pathlib, resource, signal, sys
 import bag_builder, made_up
-from neural_actuator_ros.recordings.bag_writer import BagWriter
+from neural_actuator_ros.recordings.bag_writer import new_bag
 signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
 resource.setrlimit(resource.RLIMIT_FSIZE, (30000, 30000))
-with BagWriter(sys.argv[1]) as writer:
+with new_bag(pathlib.Path(sys.argv[1])) as writer:
     bag_builder.record(writer, bag_builder.replay(made_up.trajectory(rows=60)))
 """
     path = f"import sys; sys.path.insert(0, {made_up.__file__.rpartition('/')[0]!r})"
@@ -136,14 +138,13 @@ with BagWriter(sys.argv[1]) as writer:
 
 def test_the_writer_replaces_only_bags_and_only_by_force(tmp_path):
     write_bag(tmp_path / "bag", replay(TAKE))
-    with pytest.raises(InputError, match="--force"):
-        BagWriter(tmp_path / "bag")
-    with pytest.raises(InputError, match="is no bag"):
-        BagWriter(tmp_path, force=True)
-    with pytest.raises(KeyboardInterrupt), BagWriter(tmp_path / "bag", force=True) as writer:
+    for path, force, cause in ((tmp_path / "bag", False, "--force"), (tmp_path, True, "is no bag")):
+        with pytest.raises(InputError, match=cause), new_bag(path, force=force):
+            pytest.fail("the recording began")
+    with new_bag(tmp_path / "bag", force=True) as writer:
         record(writer, replay(TAKE[:10]))
-        raise KeyboardInterrupt
     assert len(load_recording(tmp_path / "bag")) == 10
+    assert sorted(p.name for p in tmp_path.rglob("*")) == ["bag", "bag_0.mcap", "metadata.yaml"]
 
 
 def test_two_arms_a_camera_and_simulated_time(tmp_path, capsys):
