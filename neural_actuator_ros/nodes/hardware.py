@@ -33,6 +33,7 @@ from neural_actuator_ros.nodes.process import run_node
 from neural_actuator_ros.nodes.replaying import Replaying
 from neural_actuator_ros.nodes.settings import EstimatorSettings, HardwareSettings
 
+_LISTENER_TIME = 20  # s
 _INACTIVE = "The hardware node is not active. Configure and activate it."
 
 
@@ -83,11 +84,30 @@ class HardwareNode(LifecycleNode):
         return self._replaying is not None and self._replaying.finished
 
     def start(self) -> None:
-        for transition in (self.trigger_configure, self.trigger_activate):
-            if self._settings.autostart and not self._failure:
-                transition()
+        if not self._settings.autostart:
+            return
+        self.trigger_configure()
         if self._failure:
             raise self._failure
+        deadline = monotonic_ns() + _LISTENER_TIME * NANOSECONDS
+        # A replay waits by itself, for as long as it takes.
+        listeners = () if isinstance(self._arm, ReplayArm) else self._settings.wait_for
+
+        def activate_once_heard() -> None:
+            """What is published before a listener is discovered never reaches it."""
+            missing = self._publisher.missing_listeners(listeners) if listeners else []
+            if missing and monotonic_ns() < deadline:
+                return
+            waiting.cancel()
+            if missing:
+                self.get_logger().warning(f"Starting without {', '.join(missing)} listening.")
+            self.trigger_activate()
+            if self._failure:
+                raise self._failure
+
+        steady = Clock(clock_type=ClockType.STEADY_TIME)
+        waiting = self.create_timer(0.05, activate_once_heard, clock=steady)
+        activate_once_heard()
 
     def close(self, executor: Executor) -> None:
         self._disconnect()

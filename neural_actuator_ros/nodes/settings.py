@@ -58,7 +58,7 @@ class HardwareSettings(ArmSettings):
         "", "The ros2_control node whose active controllers may command the arm.", graph=False
     )
     wait_for: tuple[str, ...] = _option(
-        (), "Nodes that must be listening before a replay starts.", graph=False
+        (), "Nodes that must be listening before the arm starts.", graph=False
     )
     autostart: bool = _option(True, "Configure and activate at start.", graph=False)
 

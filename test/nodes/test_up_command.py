@@ -13,6 +13,7 @@ from neural_actuator_ros.arm.status import Level
 from neural_actuator_ros.cli.main import main
 from neural_actuator_ros.cli.ros_environment import loopback_environment
 from neural_actuator_ros.evaluation.demo_plot import plot_demo
+from neural_actuator_ros.evaluation.phases import airborne_frames
 from neural_actuator_ros.nodes import messages, topics
 from neural_actuator_ros.recordings.load import load_recording
 from neural_actuator_ros.sensing.offline import estimate_trajectory
@@ -50,7 +51,8 @@ def test_a_replay_gives_the_offline_numbers_and_its_bag_every_row(graph, shared,
     force = np.array([[m.force.x, m.force.y, m.force.z] for m in estimates])
     np.testing.assert_array_equal(time, offline.time[valid])
     np.testing.assert_allclose(force, offline.force[valid], rtol=0, atol=1e-9)
-    assert np.median(force[(time > 5) & (time < 8.5), 2]) == pytest.approx(-4.92, abs=0.005)
+    airborne = airborne_frames(load_recording(file))
+    assert np.median(force[airborne, 2]) == pytest.approx(-4.92, abs=0.005)
     assert np.median(abs(force[time < 3, 2])) < 0.2
     assert "765 frames, 765 estimates" in up.output
 
