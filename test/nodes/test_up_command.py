@@ -11,7 +11,7 @@ from rosbags.highlevel import AnyReader
 
 from neural_actuator_ros.arm.status import Level
 from neural_actuator_ros.cli.main import main
-from neural_actuator_ros.cli.ros_environment import loopback_environment
+from neural_actuator_ros.nodes.confinement import loopback_environment
 from neural_actuator_ros.evaluation.demo_plot import plot_demo
 from neural_actuator_ros.evaluation.phases import airborne_frames
 from neural_actuator_ros.nodes import messages, topics
@@ -135,8 +135,7 @@ def test_up_binds_loopback_outlives_its_estimator_and_takes_its_driver_along(gra
     assert "Another arm is publishing" in second.output
 
     os.kill(nodes["estimator"], signal.SIGKILL)
-    graph.until(lambda: "no estimate" in up.output.splitlines()[-1])
-    assert "estimator: Ended by signal 9" in up.output
+    graph.until(lambda: "no estimate" in up.output.partition("estimator: Ended by signal 9")[2])
     after = graph.next(topics.TELEMETRY, skip=60)
     assert after.goal == before.goal
     assert all(after.torque_enabled)
