@@ -42,6 +42,7 @@ def _check_size(data: bytes) -> None:
     size = repeated = 0.0
     sizes: dict[str | None, float] = {}
     opened: list[tuple[str | None, float]] = []
+    event: Any
     for event in yaml.parse(data, Loader=_SafeLoader):
         if isinstance(event, yaml.AliasEvent):
             size += sizes.get(event.anchor, 0)
