@@ -26,6 +26,8 @@
   <exec_depend>ros2launch</exec_depend>
   <exec_depend>ros2run</exec_depend>
   <exec_depend>rosbag2_storage_default_plugins</exec_depend>
+  <!-- Our bags are MCAP, which is not among Humble's default plugins. -->
+  <exec_depend>rosbag2_storage_mcap</exec_depend>
   <exec_depend>rosbag2_transport</exec_depend>
   <exec_depend>rosidl_default_runtime</exec_depend>
   <exec_depend>rviz2</exec_depend>
@@ -33,6 +35,7 @@
   <exec_depend>std_srvs</exec_depend>
 
   <!-- For ros2_control:=true. -->
+  <exec_depend>action_msgs</exec_depend>
   <exec_depend>controller_manager</exec_depend>
   <exec_depend>controller_manager_msgs</exec_depend>
   <exec_depend condition="$ROS_DISTRO == humble or $ROS_DISTRO == jazzy">gripper_controllers</exec_depend>

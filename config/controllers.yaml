@@ -3,6 +3,9 @@
 /**/controller_manager:
   ros__parameters:
     update_rate: 100
+    # On by default from Kilted. A folded arm rests past its URDF limits, where this check would
+    # end the controllers. The hardware node limits every goal itself.
+    enforce_command_limits: false
     joint_state_broadcaster:
       type: joint_state_broadcaster/JointStateBroadcaster
     arm_controller:
@@ -13,6 +16,8 @@
     command_interfaces: [position]
     state_interfaces: [position, velocity]
     allow_partial_joints_goal: true
+    # Otherwise each goal would begin at the sagged position, and dip the joints that it omits.
+    interpolate_from_desired_state: true
     constraints:
       # These servos report speed in steps of 0.077 rad/s.
       stopped_velocity_tolerance: 0.1

@@ -6,12 +6,12 @@ import sys
 from importlib import import_module
 
 from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.nodes.confinement import confinement, own_setting
 from neural_actuator_ros.resources import resource
 
 _log = logging.getLogger(__name__)
 
 _SOURCED = "_NEURAL_ACTUATOR_SOURCED"
-_FAST_DDS = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 
 
 def prepare_ros(*, network: bool) -> None:
@@ -19,22 +19,9 @@ def prepare_ros(*, network: bool) -> None:
     _find_ros()
     if network:
         return
-    loopback = loopback_environment()
-    cyclone = "cyclone" in os.environ.get("RMW_IMPLEMENTATION", "")
-    for name in (*(("CYCLONEDDS_URI",) if cyclone else _FAST_DDS), "ROS_DISCOVERY_SERVER"):
-        if os.environ.get(name) not in (None, "", loopback.get(name)):
-            _log.info("%s is set, so it decides who can reach the arm.", name)
-            return
-    os.environ.update(loopback)
-
-
-def loopback_environment() -> dict[str, str]:
-    """Return the variables that bind DDS to 127.0.0.1; ROS's own switch binds every interface."""
-    return {
-        **dict.fromkeys(_FAST_DDS, str(resource("config", "dds", "fastdds_loopback.xml"))),
-        "CYCLONEDDS_URI": f"file://{resource('config', 'dds', 'cyclonedds_loopback.xml')}",
-        "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
-    }
+    if name := own_setting(os.environ):
+        _log.info("%s is set, so it decides who can reach the arm.", name)
+    os.environ.update(confinement(os.environ))
 
 
 def _find_ros() -> None:

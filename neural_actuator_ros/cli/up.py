@@ -13,25 +13,27 @@ from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.nodes.settings import (
     GRAPH_OPTIONS,
     HardwareSettings,
-    node_parameters,
+    check_options,
     settings_from,
 )
 from neural_actuator_ros.outputs import check_distinct
 
 
-def _flag(option: Field[Any]) -> Any:
-    text = option.metadata["description"]
-    if option.default is True:  # Its flag begins with --no-.
-        return tyro.conf.arg(help=f"Do not {text[0].lower()}{text[1:]}", help_behavior_hint="")
-    return tyro.conf.arg(help=text)
+def _flag(option: Field[Any]) -> tuple[Any, Any]:
+    """Return a flag's type, and a default that no one can give, so that a given one shows."""
+    text, default = option.metadata["description"], option.default
+    if default is True:  # Its flag begins with --no-.
+        text = f"Do not {text[0].lower()}{text[1:]}"
+    hint = "" if default is True or default == "" else f"(default: {default})"
+    described = tyro.conf.arg(help=text, help_behavior_hint=hint)
+    if isinstance(default, bool):
+        return Annotated[bool, described], field(default=default)
+    return Annotated[type(default) | None, described, tyro.conf.DisallowNone], field(default=None)
 
 
 Nodes: Any = make_dataclass(
     "Nodes",
-    [
-        (name, Annotated[type(option.default), _flag(option)], field(default=option.default))
-        for name, option in GRAPH_OPTIONS.items()
-    ],
+    [(name, *_flag(option)) for name, option in GRAPH_OPTIONS.items()],
     namespace={"__doc__": "The nodes' parameters."},
 )
 
@@ -57,10 +59,10 @@ def main(
         network: Let other machines see and command the arm.
         force: Replace an existing bag.
     """
-    options = {
-        name: value for name, value in vars(nodes).items() if value != GRAPH_OPTIONS[name].default
-    }
-    node_parameters("hardware", options)
+    unset = vars(Nodes())
+    options = {name: value for name, value in vars(nodes).items() if value != unset[name]}
+    if not params_file:
+        check_options(options)
     if duration is not None and not duration > 0:
         raise InputError(f"--duration is {duration}. Give a time above 0 s.")
     if params_file and not params_file.is_file():
@@ -68,7 +70,7 @@ def main(
     if record:
         from neural_actuator_ros.recordings.bag_writer import check_bag_output, new_bag
 
-        check_distinct([record], inputs=[Path(options["file"])] if "file" in options else [])
+        check_distinct([record], inputs=[Path(options["file"])] if options.get("file") else [])
         check_bag_output(record.expanduser(), force=force)
     prepare_ros(network=network)
 
@@ -79,9 +81,9 @@ def main(
     from neural_actuator_ros.nodes.recorder import recording
     from neural_actuator_ros.nodes.supervisor import Supervisor
 
-    if "file" in options:
+    if options.get("file"):
         options.setdefault("robot", arm_type_of(settings_from(HardwareSettings, options)).name)
-    options["use_sim_time"] = use_sim_time
+    options |= {"use_sim_time": use_sim_time, "network": network}
     listen = topics.RECORDED if record else VIEWED
     with (
         open_client("up", namespace, listen, use_sim_time=use_sim_time) as client,

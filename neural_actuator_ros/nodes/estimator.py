@@ -21,7 +21,7 @@ from neural_actuator_ros.msg import ArmInfo, ServoTelemetry
 from neural_actuator_ros.nodes import messages, topics
 from neural_actuator_ros.nodes.diagnostics import Diagnostics
 from neural_actuator_ros.nodes.joint_state_source import JointStateSource
-from neural_actuator_ros.nodes.parameters import declare_settings
+from neural_actuator_ros.nodes.parameters import declare_settings, fix_clock, given_parameters
 from neural_actuator_ros.nodes.process import catch_up, run_node
 from neural_actuator_ros.nodes.settings import DEFAULT_ROBOT, EstimatorSettings
 from neural_actuator_ros.sensing.estimator import Estimator
@@ -37,7 +37,8 @@ class EstimatorNode(Node):
     finished = False
 
     def __init__(self) -> None:
-        super().__init__("estimator")
+        super().__init__("estimator", parameter_overrides=given_parameters())
+        fix_clock(self)
         self._settings = settings = declare_settings(self, EstimatorSettings)
         self._arm = arm = load_arm_type(settings.robot or DEFAULT_ROBOT)
         self._profile = load_profile(arm, settings.profile)

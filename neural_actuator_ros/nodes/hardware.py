@@ -1,16 +1,18 @@
 """The `hardware` node: a lifecycle node around the driver and its arm."""
 
 import math
+import os
 import sys
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 from time import monotonic_ns
-from typing import Any
 
+import numpy as np
+from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.executors import Executor
 from rclpy.lifecycle import LifecycleNode, LifecycleState, TransitionCallbackReturn
+from rclpy.node import Node
 from sensor_msgs.msg import JointState
 from std_srvs.srv import SetBool
 
@@ -25,23 +27,32 @@ from neural_actuator_ros.msg import ForceEstimate
 from neural_actuator_ros.nodes import arms, messages, topics
 from neural_actuator_ros.nodes.arm_claim import claim_arm
 from neural_actuator_ros.nodes.arm_publisher import ArmPublisher
-from neural_actuator_ros.nodes.controllers import ControllerWatch
+from neural_actuator_ros.nodes.confinement import confinement, own_setting
+from neural_actuator_ros.nodes.controllers import Controllers
 from neural_actuator_ros.nodes.diagnostics import Diagnostics
 from neural_actuator_ros.nodes.messages import NANOSECONDS
-from neural_actuator_ros.nodes.parameters import declare, declare_settings, warn_of_unknown
-from neural_actuator_ros.nodes.process import run_node
+from neural_actuator_ros.nodes.parameters import (
+    declare,
+    declare_settings,
+    fix_clock,
+    given_parameters,
+    warn_of_unknown,
+)
+from neural_actuator_ros.nodes.process import Restart, run_node
 from neural_actuator_ros.nodes.replaying import Replaying
+from neural_actuator_ros.nodes.senders import SignedInbox
 from neural_actuator_ros.nodes.settings import EstimatorSettings, HardwareSettings
 
 _LISTENER_TIME = 20  # s
 _INACTIVE = "The hardware node is not active. Configure and activate it."
+_OPEN = "_NEURAL_ACTUATOR_OPEN"
 
 
 class HardwareNode(LifecycleNode):
     """Configuring loads the files, activating opens the arm, and deactivating lets go of it."""
 
     def __init__(self) -> None:
-        super().__init__("hardware")
+        super().__init__("hardware", parameter_overrides=given_parameters())
         self._claim = claim_arm(self)
         self._settings = settings = declare_settings(self, HardwareSettings)
         self._driver_settings = declare_settings(self, DriverSettings)
@@ -54,27 +65,33 @@ class HardwareNode(LifecycleNode):
         self._replaying: Replaying | None = None
         self._failure: Exception | None = None
         self._stopped = False
-        self._simulated_time = bool(self.get_parameter("use_sim_time").value)
+        self._simulated_time = fix_clock(self)
         if self._simulated_time and settings.kind == "serial":
             raise InputError(
                 "A real arm cannot run on use_sim_time: its stall protection would stop with "
                 "/clock. Leave that out."
             )
+        if settings.confined and (name := own_setting(os.environ)):
+            self.get_logger().warning(f"{name} is set, so it decides who can reach the arm.")
 
         labels = settings.kind != "serial"
         self._publisher = ArmPublisher(self, arm_type, settings.frame_prefix, labels=labels)
         Diagnostics(self, f"{arm_type.name} {settings.port or settings.kind}", self._statuses)
-        self.create_service(SetBool, "~/set_torque", self._set_torque)
-        self.create_service(SetBool, "~/stop", self._stop)
-        self._inboxes: list[tuple[topics.Inbox, Callable[[Any], None]]] = []
-        self._listen(topics.JOINT_COMMANDS, Source.TOPIC)
-        self._listen(topics.SWEEP_COMMANDS, Source.SWEEP)
-        if settings.controller_manager:
-            self._listen(topics.CONTROLLER_COMMANDS, Source.CONTROLLER)
-            ControllerWatch(self, settings.controller_manager, self._set_controlled_joints)
+        waiting = ReentrantCallbackGroup()  # The cycle goes on while these wait for controllers.
+        self.create_service(SetBool, "~/set_torque", self._set_torque, callback_group=waiting)
+        self.create_service(SetBool, "~/stop", self._stop, callback_group=waiting)
+        self._inboxes = {
+            Source.TOPIC: SignedInbox(topics.JOINT_COMMANDS, self),
+            Source.SWEEP: SignedInbox(topics.SWEEP_COMMANDS, self),
+        }
+        self._position = np.full(len(arm_type.joints), np.nan)
+        self._controllers: Controllers | None = None
+        if manager := settings.controller_manager:
+            self._controller_commands = topics.Inbox(topics.CONTROLLER_COMMANDS, self)
+            self._controllers = Controllers(self, arm_type, manager, self._set_controlled_joints)
+        self._estimates: topics.Inbox | None = None
         if self._driver_settings.force_limit or self._driver_settings.force_feedback:
-            estimates = topics.Inbox(replace(topics.FORCE_ESTIMATE, depth=1), self)
-            self._inboxes.insert(0, (estimates, self._on_estimate))
+            self._estimates = topics.Inbox(replace(topics.FORCE_ESTIMATE, depth=1), self)
         clock = None if self._simulated_time else Clock(clock_type=ClockType.STEADY_TIME)
         self._timer = self.create_timer(1 / self._driver_settings.rate, self._cycle, clock=clock)
         self._timer.cancel()
@@ -170,9 +187,23 @@ class HardwareNode(LifecycleNode):
         return (stamp if self._simulated_time else monotonic_ns()) / NANOSECONDS, stamp
 
     def _read_inboxes(self) -> None:
-        for inbox, handle in self._inboxes:
-            for message in inbox.take():
-                handle(message)
+        for estimate in self._estimates.take() if self._estimates else ():
+            self._on_estimate(estimate)
+        for source, inbox in self._inboxes.items():
+            for sender, message in inbox.take_signed():
+                if self._driver:
+                    time = self._now()[0]
+                    self._driver.command(
+                        source, message.name, message.position, time, sender=sender
+                    )
+        if self._controllers:
+            for message in self._controller_commands.take():
+                self._on_controller_command(self._controllers, message)
+            self._check_hindrance()
+
+    def _check_hindrance(self) -> None:
+        if self._controllers and (not self._driver or self._driver.hindrance):
+            self._controllers.hinder()
 
     def _cycle(self) -> None:
         self._read_inboxes()
@@ -182,6 +213,9 @@ class HardwareNode(LifecycleNode):
         elif self._driver and (reading := self._driver.cycle(time)):
             delay = round((reading.frame.time - time) * NANOSECONDS)
             self._publisher.publish(reading, stamp + delay)
+            if np.isfinite(reading.frame.position).all():
+                self._position = reading.frame.position
+        self._check_hindrance()
 
     def _statuses(self) -> list[Status]:
         if not self._driver:
@@ -196,12 +230,11 @@ class HardwareNode(LifecycleNode):
             for name in self._arm_type.joint_names
         }
 
-    def _listen(self, topic: topics.Topic, source: Source) -> None:
-        self._inboxes.append((topics.Inbox(topic, self), partial(self._on_command, source)))
-
-    def _on_command(self, source: Source, message: JointState) -> None:
-        if self._driver:
-            self._driver.command(source, message.name, message.position, self._now()[0])
+    def _on_controller_command(self, controllers: Controllers, message: JointState) -> None:
+        sent = dict(zip(message.name, message.position, strict=False))
+        wanted = controllers.handover.commands(sent, self._position)
+        if wanted and self._driver:
+            self._driver.command(Source.CONTROLLER, list(wanted), wanted.values(), self._now()[0])
 
     def _set_controlled_joints(self, names: set[str]) -> None:
         self._read_inboxes()  # What the plugin sent before its controller started does not count.
@@ -214,27 +247,51 @@ class HardwareNode(LifecycleNode):
             age = (stamp - messages.to_nanoseconds(message.header.stamp)) / NANOSECONDS
             self._driver.report_force(messages.force_report(self._arm_type, message, time - age))
 
-    def _set_torque(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
+    async def _set_torque(
+        self, request: SetBool.Request, response: SetBool.Response
+    ) -> SetBool.Response:
         try:
             if not self._driver:
                 raise InputError(_INACTIVE)
             self._driver.set_torque(request.data)
         except InputError as error:
             return SetBool.Response(success=False, message=str(error))
+        await self._settle()
         on = "Torque is switched on. A servo that has tripped stays limp: see the diagnostics."
         return SetBool.Response(success=True, message=on if request.data else "Torque is off.")
 
-    def _stop(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
+    async def _stop(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
         self._read_inboxes()  # A command sent during a stop must not outlive it.
         self._stopped = request.data
         if self._driver:
             self._driver.set_stopped(request.data)
+        await self._settle()
         message = "The arm holds until the stop is cleared." if request.data else "Stop cleared."
         return SetBool.Response(success=True, message=message)
 
+    async def _settle(self) -> None:
+        """Wait for the controllers, so that a goal sent after the answer meets the new state."""
+        if self._controllers:
+            self._check_hindrance()
+            await self._controllers.settled()
+
 
 def main() -> int:
-    return run_node(HardwareNode)
+    # Only a node can read its parameters, so it begins confined, and again if it need not be.
+    outside = dict(os.environ)
+    changes = {} if os.environ.pop(_OPEN, "") else confinement(outside)
+    os.environ.update(changes)
+
+    def create() -> HardwareNode:
+        if changes:
+            probe = Node("hardware", parameter_overrides=given_parameters())
+            confined = declare_settings(probe, HardwareSettings).confined
+            probe.destroy_node()
+            if not confined:
+                raise Restart(outside | {_OPEN: "1"})
+        return HardwareNode()
+
+    return run_node(create)
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ from launch_ros.actions import Node
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.nodes import topics
+from neural_actuator_ros.nodes.launch_process import TIED, Scope
 from neural_actuator_ros.resources import resource
 
 _STATES = "hardware/joint_states"
@@ -42,6 +43,8 @@ def add_control_block(robot: Element, arm: ArmType, namespace: str) -> None:
     for name, topic in (("commands", topics.CONTROLLER_COMMANDS.name), ("states", _STATES)):
         parameter = SubElement(hardware, "param", name=f"joint_{name}_topic")
         parameter.text = str(Path(namespace, topic))
+    # Never silent, so that the hardware node sees where a controller starts.
+    SubElement(hardware, "param", name="trigger_joint_command_threshold").text = "-1"
     for name in arm.joint_names:
         joint = SubElement(system, "joint", name=name)
         SubElement(joint, "command_interface", name="position")
@@ -49,15 +52,19 @@ def add_control_block(robot: Element, arm: ArmType, namespace: str) -> None:
         SubElement(joint, "state_interface", name="velocity")
 
 
-def controllers(arm: ArmType, namespace: str, clock: Mapping[str, bool]) -> list[Action]:
+def controllers(
+    arm: ArmType, namespace: str, clock: Mapping[str, bool], scope: Scope
+) -> list[Action]:
     """Return the actions that start controller_manager and its controllers."""
+    for package in ("controller_manager", "robot_state_publisher"):
+        _installed({package: ""})
     document = yaml.safe_load(resource("config", "controllers.yaml").read_text())
     settings = {name.rpartition("/")[2]: node["ros__parameters"] for name, node in document.items()}
     joints = settings["arm_controller"]["joints"] = list(arm.joint_names[arm.arm_joints])
     constraints = settings["arm_controller"]["constraints"]
     tolerances = constraints.pop("each_joint")
     constraints.update({name: dict(tolerances) for name in joints})
-    names = ["joint_state_broadcaster", "arm_controller"]
+    names = ["arm_controller"]
     if arm.gripper is not None:
         settings["controller_manager"]["gripper_controller"] = {"type": _installed(_GRIPPERS)[1]}
         gripper = settings["gripper_controller"]
@@ -65,7 +72,7 @@ def controllers(arm: ArmType, namespace: str, clock: Mapping[str, bool]) -> list
         travel = arm.to_urdf(arm.home + gripper["goal_tolerance"]) - arm.to_urdf(arm.home)
         gripper["goal_tolerance"] = abs(float(travel[arm.gripper]))
         names.append("gripper_controller")
-    common = {"package": "controller_manager", "namespace": namespace, "output": "screen"}
+    common = {"package": "controller_manager", "namespace": namespace, "output": "screen", **TIED}
     file = temporary_yaml(document)
     manager = Node(
         executable="ros2_control_node",
@@ -73,34 +80,39 @@ def controllers(arm: ArmType, namespace: str, clock: Mapping[str, bool]) -> list
         remappings=[("~/robot_description", "robot_description")],
         **common,
     )
-    arguments = [*names, "--param-file", file, "--controller-manager-timeout", "60"]
-    spawner = Node(executable="spawner", arguments=arguments, **common)
-    # Until its first joint state the plugin reports zeros, which a controller would go on to hold.
-    first_state = ExecuteProcess(
-        cmd=[
-            "ros2",
-            "topic",
-            "echo",
-            "--once",
-            "--no-daemon",
-            str(Path(namespace, _STATES)),
-            topics.JOINT_STATES.type_name,
-        ],
-        name="wait_for_arm",
-        output="log",
+    options = ["--param-file", file, "--controller-manager-timeout", "60"]
+    broadcaster, movers = (
+        Node(executable="spawner", arguments=[*group, *options], **common)
+        for group in (["joint_state_broadcaster"], names)
     )
+    # Until its first joint state the plugin reports zeros or NaN, which a controller would hold.
+    # The broadcaster shows when it has one.
+    arm_state = _wait_for_state("wait_for_arm", Path(namespace, _STATES))
+    plugin_state = _wait_for_state("wait_for_plugin", Path(namespace, topics.JOINT_STATES.name))
+    return [
+        _after(arm_state, scope([manager, broadcaster])),
+        _after(broadcaster, scope([plugin_state])),
+        _after(plugin_state, scope([movers])),
+        arm_state,
+    ]
 
+
+def _wait_for_state(name: str, topic: Path) -> ExecuteProcess:
+    measured = "any(m.position) and all(angle == angle for angle in m.position)"
+    echo = ["ros2", "topic", "echo", "--once", "--no-daemon", "--filter", measured]
+    command = [*echo, str(topic), topics.JOINT_STATES.type_name]
+    return ExecuteProcess(cmd=command, name=name, output="log", **TIED)
+
+
+def _after(process: ExecuteProcess, action: Action) -> Action:
     def start(event: Any, context: Any) -> list[Action]:
         if context.is_shutdown:
             return []
         if event.returncode:
-            return [LogInfo(msg="ros2_control is not started: waiting for the arm's state failed.")]
-        return [manager, spawner]
+            return [LogInfo(msg=f"The controllers are not started: {event.process_name} failed.")]
+        return [action]
 
-    return [
-        first_state,
-        RegisterEventHandler(OnProcessExit(target_action=first_state, on_exit=start)),
-    ]
+    return RegisterEventHandler(OnProcessExit(target_action=process, on_exit=start))
 
 
 def temporary_yaml(document: Mapping[str, Any]) -> str:

@@ -10,6 +10,7 @@ from launch_ros.actions import Node
 
 from neural_actuator_ros.nodes import topics
 from neural_actuator_ros.nodes.launch_control import temporary_yaml
+from neural_actuator_ros.nodes.launch_process import TIED
 
 NAME = "rosbag2_recorder"
 
@@ -23,7 +24,7 @@ def recorder(bag: Path, namespace: str, use_sim_time: bool, on_exit: list[Action
     names = [str(Path(namespace, name)) for name in names]
     # The recorder's own queues hold ten messages, which last a sixth of a second.
     queues = temporary_yaml({str(Path(namespace, t.name)): _qos(t.depth) for t in _STREAMS})
-    common: dict[str, Any] = {"output": "screen", "on_exit": on_exit}
+    common: dict[str, Any] = {"output": "screen", "on_exit": on_exit, **TIED}
     if not Path(get_package_prefix(_PACKAGE), "lib", _PACKAGE, "recorder").exists():  # Humble
         options = ["--output", str(bag), "--qos-profile-overrides-path", queues]
         options += ["--use-sim-time"] * use_sim_time

@@ -1,31 +1,39 @@
 """The graph that the launch files start. It runs under ROS's interpreter, with NumPy and YAML."""
 
+import json
 import signal
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
+from ament_index_python import get_packages_with_prefixes
 from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import (
     DeclareLaunchArgument,
     EmitEvent,
+    GroupAction,
+    LogInfo,
     OpaqueFunction,
     RegisterEventHandler,
     Shutdown,
     TimerAction,
 )
-from launch.event_handlers import OnProcessExit
+from launch.event_handlers import OnProcessExit, OnProcessIO
 from launch.events import matches_action
 from launch.events.process import SignalProcess
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
+from launch_ros.utilities import make_namespace_absolute, prefix_namespace
 
 from neural_actuator_ros.arm.arm_type import ArmType, load_arm_type
 from neural_actuator_ros.arm.description import robot_description
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.nodes import launch_control, launch_recorder
-from neural_actuator_ros.nodes.settings import GRAPH_OPTIONS, node_parameters
+from neural_actuator_ros.nodes.confinement import confinement
+from neural_actuator_ros.nodes.launch_process import TIED, present_scope
+from neural_actuator_ros.nodes.parameter_file import read_parameters
+from neural_actuator_ros.nodes.settings import GRAPH_OPTIONS, READY, node_parameters
 from neural_actuator_ros.resources import resource
 
 _ARGUMENTS: dict[str, tuple[Any, str]] = {
@@ -37,6 +45,15 @@ _ARGUMENTS: dict[str, tuple[Any, str]] = {
     "namespace": ("", "The ROS namespace, for a second arm."),
     "params_file": ("", "A ROS parameter file for both nodes. Launch arguments outrank it."),
     "use_sim_time": (False, "Take the time from /clock."),
+    "network": (False, "Let other machines see and command a serial arm."),
+}
+_SHARED = ("frame_prefix", "use_sim_time")
+"""What every node must agree on, whichever of them a parameter file names."""
+_DECISIVE = (*_SHARED, "port", "leader_port", "file", "network")
+"""The parameters that shape the graph."""
+_TRUTH = {
+    **dict.fromkeys(("true", "1", "yes", "on", "y"), True),
+    **dict.fromkeys(("false", "0", "no", "off", "n"), False),
 }
 
 
@@ -47,91 +64,148 @@ def launch_description(robot: str) -> LaunchDescription:
         for name, (default, description) in _ARGUMENTS.items()
         if name != "robot"
     ]
-    return LaunchDescription([*arguments, OpaqueFunction(function=_graph, args=[robot])])
+    # The graph comes first, to see only what was given. The group keeps the defaults to itself.
+    graph = OpaqueFunction(function=_graph, args=[robot])
+    return LaunchDescription([GroupAction([graph, *arguments])])
 
 
 def _graph(context: LaunchContext, robot: str) -> list[Action]:
-    given = {**context.launch_configurations, "robot": robot}
-    values = {name: _parse(name, given[name]) for name in _ARGUMENTS}
-    arm, namespace = load_arm_type(robot), "/" + values["namespace"].strip("/")
-    options = {name: value for name, value in values.items() if value != _ARGUMENTS[name][0]}
+    texts = {**context.launch_configurations, "robot": robot}
+    given = {name: _parse(name, texts[name]) for name in _ARGUMENTS if name in texts}
+    pushed = texts.get("ros_namespace")
+    own = given.get("namespace") or None
+    namespace = make_namespace_absolute(prefix_namespace(pushed, own)) or "/"
+    files = [Path(given["params_file"]).expanduser()] if given.get("params_file") else []
+    inherited = _inherited([*texts.get("global_params", ()), *files], namespace)
+    values = {name: default for name, (default, _) in _ARGUMENTS.items()} | inherited | given
+    arm, clock = load_arm_type(robot), {"use_sim_time": values["use_sim_time"]}
+    options = given | {name: values[name] for name in _SHARED}
     options["wait_for"] = ["estimator", *([launch_recorder.NAME] if values["record"] else [])]
-    if values["ros2_control"]:
-        options["controller_manager"] = "controller_manager"
-    if values["record"] and Path(values["record"]).expanduser().exists():
-        raise InputError(f"{values['record']} already exists. Record to another name.")
-    if values["params_file"] and not Path(values["params_file"]).is_file():
-        raise InputError(f"{values['params_file']} does not exist. Check the path.")
+    serial = values["port"] or values["leader_port"]
+    confined = confinement(context.environment) if serial and not values["network"] else {}
+    scope = present_scope(context, confined)
 
     description = _description(arm, values)
-    common = {"namespace": namespace, "output": "screen"}
-    clock = {"use_sim_time": values["use_sim_time"]}
-    remappings = launch_control.HARDWARE_REMAPPINGS if values["ros2_control"] else []
-    hardware = _our_node("hardware", options, remappings=remappings, **common)
-    estimator = _our_node("estimator", options, **common)
-    actions = [hardware, estimator, *_ending(hardware, estimator)]
+    with_arm: list[Action] = []
+    remappings = []
     if values["ros2_control"]:
+        options["controller_manager"] = "controller_manager"
+        remappings = launch_control.HARDWARE_REMAPPINGS
         launch_control.add_control_block(description, arm, namespace)
-        actions += launch_control.controllers(arm, namespace, clock)
-    urdf = _text(ElementTree.tostring(description, encoding="unicode"))
-    # RViz draws a wrench only once TF has its stamp, so every joint state must become TF.
-    state = {"robot_description": urdf, "publish_frequency": 1000.0, **clock}
-    publisher = "robot_state_publisher"
-    actions.append(Node(package=publisher, executable=publisher, parameters=[state], **common))
-    if values["rviz"]:
-        fixed_frame = values["frame_prefix"] + arm.base_frame
-        arguments = ["-d", str(resource("config", "arm.rviz")), "-f", fixed_frame]
-        actions.append(
-            Node(
-                package="rviz2",
-                executable="rviz2",
-                arguments=arguments,
-                parameters=[clock],
-                namespace=namespace,
-            )
-        )
+        with_arm = launch_control.controllers(arm, namespace, clock, scope)
+    common = {"namespace": namespace, "parameters": files}
+    hardware = _our_node("hardware", options, remappings=remappings, **common)
+    estimator = _our_node("estimator", options, "--say-ready", **common)
+    actions = _viewers(description, values["frame_prefix"] + arm.base_frame, namespace, values)
     if values["record"]:
         bag = Path(values["record"]).expanduser()
+        if bag.exists():
+            raise InputError(f"{values['record']} already exists. Record to another name.")
         # A replay waits for its recorder, and would do so for ever; a live arm goes on without.
-        on_exit = [Shutdown(reason="the recorder ended")] if values["file"] else None
+        on_exit = [_failure("The recorder ended")] if values["file"] else None
         actions.append(launch_recorder.recorder(bag, namespace, values["use_sim_time"], on_exit))
-    return actions
+    handlers = [*_starting(estimator, scope([hardware, *with_arm])), _ending(hardware, estimator)]
+    return [*handlers, scope([*actions, estimator])]
 
 
 def _parse(name: str, text: str) -> Any:
     kind = type(_ARGUMENTS[name][0])
     try:
-        return {"true": True, "false": False}[text.lower()] if kind is bool else kind(text)
+        return _TRUTH[text.lower()] if kind is bool else kind(text)
     except (KeyError, ValueError) as error:
         wanted = "true or false" if kind is bool else "a number"
         raise InputError(f"{name} is '{text}'. Give {wanted}.") from error
 
 
-def _text(value: Any) -> Any:
-    # Otherwise launch would read a name such as 001 as a number.
-    return ParameterValue(value, value_type=str) if isinstance(value, str) else value
+def _inherited(sources: list[Any], namespace: str) -> dict[str, Any]:
+    """Return what files, and the (name, value) pairs of SetParameter, say about the graph."""
+    texts: dict[str, str] = {}
+    for source in sources:
+        if isinstance(source, tuple):
+            texts[source[0]] = str(source[1])
+            continue
+        for node, names in (("estimator", _SHARED), ("hardware", _DECISIVE)):
+            found = read_parameters(Path(source), str(Path(namespace, node)))
+            texts |= {name: found[name] for name in names if name in found}
+    return {name: _parse(name, texts[name]) for name in _DECISIVE if name in texts}
 
 
-def _our_node(name: str, options: Mapping[str, Any], **settings: Any) -> Node:
-    parameters = {key: _text(value) for key, value in node_parameters(name, options).items()}
-    files = [options["params_file"]] if "params_file" in options else []
+def _our_node(name: str, options: Mapping[str, Any], *flags: str, **settings: Any) -> Node:
     return Node(
         package="neural_actuator_ros",
         executable=name,
         name=name,
-        parameters=[*files, parameters],
+        arguments=["--given", json.dumps(node_parameters(name, options)), *flags],
+        output="screen",
         sigterm_timeout="15",  # Backing off a stalled joint at exit takes time.
+        **TIED,
         **settings,
     )
 
 
-def _ending(hardware: Node, estimator: Node) -> list[Action]:
+def _viewers(
+    description: ElementTree.Element, fixed_frame: str, namespace: str, values: Mapping[str, Any]
+) -> list[Action]:
+    def node(package: str, parameters: dict[str, Any], **settings: Any) -> Action:
+        if package not in get_packages_with_prefixes():
+            return LogInfo(msg=f"Running without {package}, which `rosdep install` installs.")
+        settings |= {"parameters": [{"use_sim_time": values["use_sim_time"], **parameters}]}
+        return Node(package=package, executable=package, namespace=namespace, **TIED, **settings)
+
+    urdf = ElementTree.tostring(description, encoding="unicode")
+    state = {
+        "robot_description": ParameterValue(urdf, value_type=str),
+        "frame_prefix": ParameterValue("", value_type=str),  # The links have it already.
+        # RViz draws a wrench only once TF has its stamp, so every joint state must become TF.
+        "publish_frequency": 1000.0,
+    }
+    actions = [node("robot_state_publisher", state, output="screen")]
+    if values["rviz"]:
+        arguments = ["-d", str(resource("config", "arm.rviz")), "-f", fixed_frame]
+        actions.append(node("rviz2", {}, arguments=arguments))
+    return actions
+
+
+def _failure(what: str) -> Action:
+    """Return an action that ends the launch with status 1, which only an exception does."""
+
+    def fail(context: LaunchContext) -> None:
+        if not context.is_shutdown:
+            raise InputError(f"{what}, for the reason above.")
+
+    return OpaqueFunction(function=fail)
+
+
+def _starting(estimator: Node, arm: Action) -> list[Action]:
+    """Start the arm once the estimator is ready, so that a bad model never finds it powered."""
+    waiting = [arm]
+
+    def start(event: Any) -> Action | None:
+        if waiting and READY.encode() in event.text:
+            waiting.clear()
+            return OpaqueFunction(function=lambda context: [] if context.is_shutdown else [arm])
+        return None
+
+    def end(event: Any, context: LaunchContext) -> list[Action]:
+        # Later, losing the estimator is no reason to let go of the arm.
+        return [_failure("The estimator node did not start")] if waiting else []
+
+    return [
+        RegisterEventHandler(OnProcessIO(target_action=estimator, on_stdout=start)),
+        RegisterEventHandler(OnProcessExit(target_action=estimator, on_exit=end)),
+    ]
+
+
+def _ending(hardware: Node, estimator: Node) -> Action:
     """End with the hardware node, once the estimator and the recorder have had its last frames."""
 
     def end(event: Any, context: LaunchContext) -> list[Action]:
         if context.is_shutdown:
             return []
-        stop = TimerAction(period=1.0, actions=[Shutdown(reason="the hardware node ended")])
+        last = Shutdown(reason="the hardware node ended")
+        if event.returncode:
+            last = _failure("The hardware node failed")
+        stop = TimerAction(period=1.0, actions=[last])
         if estimator.return_code is not None:
             return [stop]
         interrupt = SignalProcess(
@@ -140,7 +214,7 @@ def _ending(hardware: Node, estimator: Node) -> list[Action]:
         then = OnProcessExit(target_action=estimator, on_exit=[stop])
         return [RegisterEventHandler(then), EmitEvent(event=interrupt)]
 
-    return [RegisterEventHandler(OnProcessExit(target_action=hardware, on_exit=end))]
+    return RegisterEventHandler(OnProcessExit(target_action=hardware, on_exit=end))
 
 
 def _description(arm: ArmType, values: Mapping[str, Any]) -> ElementTree.Element:

@@ -26,12 +26,11 @@ class NodeProcess:
         namespace: str = "",
         params_file: Path | None = None,
     ) -> None:
-        command = [sys.executable, "-m", f"neural_actuator_ros.nodes.{name}", "--ros-args"]
+        command = [sys.executable, "-m", f"neural_actuator_ros.nodes.{name}"]
+        command += ["--given", json.dumps(dict(parameters)), "--ros-args"]
         command += ["--disable-external-lib-logs", "-r", f"__ns:=/{namespace.strip('/')}"]
         if params_file:
             command += ["--params-file", str(params_file)]
-        for key, value in parameters.items():
-            command += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
         self.process = subprocess.Popen(
             command,
             stdin=subprocess.DEVNULL,

@@ -1,18 +1,44 @@
 """Declares ROS parameters from the fields of a settings class."""
 
+import json
+import sys
 from collections.abc import Collection
 from dataclasses import fields
 from typing import Any, TypeVar
 
-from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor
+from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor, SetParametersResult
 from rclpy.exceptions import InvalidParameterValueException
 from rclpy.node import Node
+from rclpy.parameter import Parameter
 
 from neural_actuator_ros.errors import InputError
 
 Settings = TypeVar("Settings")
 
 _KINDS = {bool: "true or false", float: "a number", str: "text", tuple: "a list of names"}
+
+
+def given_parameters() -> list[Parameter]:
+    """Return the JSON after `--given`, with which `up` and the launch files pass their arguments.
+
+    As a node's overrides they outrank every file. Among ROS's own arguments the order of a file's
+    sections can decide.
+    """
+    given = json.loads(sys.argv[sys.argv.index("--given") + 1]) if "--given" in sys.argv else {}
+    return [Parameter(name, value=value) for name, value in given.items()]
+
+
+def fix_clock(node: Node) -> bool:
+    """Return `use_sim_time`, and refuse to change it from now on."""
+    simulated = bool(node.get_parameter("use_sim_time").value)
+
+    def check(parameters: list[Parameter]) -> SetParametersResult:
+        if any(item.name == "use_sim_time" and item.value != simulated for item in parameters):
+            return SetParametersResult(successful=False, reason="The clock is fixed at start.")
+        return SetParametersResult(successful=True)
+
+    node.add_on_set_parameters_callback(check)
+    return simulated
 
 
 def declare_settings(node: Node, kind: type[Settings]) -> Settings:

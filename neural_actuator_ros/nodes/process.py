@@ -1,6 +1,7 @@
 """The life of a process that runs one node: start, signals, errors and exit status."""
 
 import logging
+import os
 import signal
 import sys
 import time
@@ -15,6 +16,7 @@ from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.signals import SignalHandlerOptions
 
 from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.nodes.settings import READY
 
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -24,6 +26,13 @@ class Interruption:
     """Whether a signal has asked the process to end."""
 
     requested: bool = False
+
+
+class Restart(Exception):
+    """The process must begin again in another environment, which DDS reads only once."""
+
+    def __init__(self, environment: dict[str, str]) -> None:
+        self.environment = environment
 
 
 @contextmanager
@@ -58,11 +67,16 @@ def run_node(create: Callable[[], Any]) -> int:
             try:
                 if not interruption.requested:
                     node.start()
+                if "--say-ready" in sys.argv:
+                    print(READY, flush=True)
                 while not (interruption.requested or node.finished):
                     _spin_once(executor, node)
             finally:
                 node.close(executor)
                 node.destroy_node()
+    except Restart as restart:
+        if not interruption.requested:
+            os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], restart.environment)
     except InputError as error:
         print(f"error: {error}", file=sys.stderr)
         return 1

@@ -5,12 +5,15 @@ The launch files import this under ROS's own interpreter, so it needs the standa
 
 from collections.abc import Mapping
 from dataclasses import Field, dataclass, field, fields
+from pathlib import Path
 from typing import Any
 
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.hardware.settings import DriverSettings
 
 DEFAULT_ROBOT = "so101"
+READY = "Ready."
+"""What a node that was started with --say-ready prints once it has loaded its files."""
 
 
 def _option(default: Any, description: str, *choices: str, graph: bool = True) -> Any:
@@ -33,6 +36,8 @@ class ArmSettings:
             choices, value = setting.metadata["choices"], getattr(self, setting.name)
             if choices and value != setting.default and value not in choices:
                 raise InputError(f"{setting.name} is '{value}'. Use one of {', '.join(choices)}.")
+            if isinstance(value, str) and value.startswith("~/"):  # No shell expands name:=~/path.
+                object.__setattr__(self, setting.name, str(Path(value).expanduser()))
 
 
 @dataclass(frozen=True)
@@ -61,6 +66,7 @@ class HardwareSettings(ArmSettings):
         (), "Nodes that must be listening before the arm starts.", graph=False
     )
     autostart: bool = _option(True, "Configure and activate at start.", graph=False)
+    network: bool = _option(False, "Let other machines see and command a serial arm.", graph=False)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -81,6 +87,11 @@ class HardwareSettings(ArmSettings):
     @property
     def kind(self) -> str:
         return self.hardware or ("serial" if self.port else "replay" if self.file else "sim")
+
+    @property
+    def confined(self) -> bool:
+        """Whether real motors are to be kept from other machines."""
+        return bool(self.port or self.leader_port) and not self.network
 
 
 @dataclass(frozen=True)
@@ -117,9 +128,13 @@ def settings_from(kind: Any, options: Mapping[str, Any]) -> Any:
     return kind(**{name: value for name, value in options.items() if name in names})
 
 
+def check_options(options: Mapping[str, Any]) -> None:
+    """Raise what the hardware node would, given these options and no parameter file."""
+    for kind in NODE_SETTINGS["hardware"]:
+        settings_from(kind, options)
+
+
 def node_parameters(node: str, options: Mapping[str, Any]) -> dict[str, Any]:
-    """Check the options that concern one node, and return them."""
-    known = {"use_sim_time"}
-    for kind in NODE_SETTINGS[node]:
-        known.update(vars(settings_from(kind, options)))
+    """Return the options that concern one node."""
+    known = {"use_sim_time", *(item.name for kind in NODE_SETTINGS[node] for item in fields(kind))}
     return {name: value for name, value in options.items() if name in known}

@@ -104,10 +104,10 @@ FORCE_LABEL = Topic("force_label", WrenchStamped)
 FORCE_ESTIMATE = Topic("force_estimate", ForceEstimate)
 WRENCH = Topic("wrench", WrenchStamped)
 DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray, depth=20)
-# Short queues: an old command is worse than none.
-JOINT_COMMANDS = Topic("joint_commands", JointState, depth=5)
-SWEEP_COMMANDS = Topic("sweep_commands", JointState, depth=1)
-CONTROLLER_COMMANDS = Topic("controller_commands", JointState, depth=1)
+# Emptied each cycle, and long enough that a fast sender cannot crowd out the one with the arm.
+JOINT_COMMANDS = Topic("joint_commands", JointState, depth=50)
+SWEEP_COMMANDS = Topic("sweep_commands", JointState, depth=5)
+CONTROLLER_COMMANDS = Topic("controller_commands", JointState, depth=20)
 
 RECORDED = (
     ARM_INFO,

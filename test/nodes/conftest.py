@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from neural_actuator_ros.cli.ros_environment import loopback_environment
+from neural_actuator_ros.nodes.confinement import loopback_environment
 
 try:
     from running_graph import Graph

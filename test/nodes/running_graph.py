@@ -6,6 +6,8 @@ import subprocess
 import sys
 import time
 
+from rcl_interfaces.srv import GetParameters
+from rclpy.parameter import parameter_value_to_python
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
 
@@ -80,6 +82,16 @@ class Graph:
         return self.run(
             sys.executable, "-m", "neural_actuator_ros", name, *arguments, *place, env=env
         )
+
+    def launch(self, *arguments, robot="so101", env=None):
+        file, place = f"{robot}.launch.py", f"namespace:={self.namespace}"
+        return self.run(
+            "ros2", "launch", "neural_actuator_ros", file, "rviz:=0", place, *arguments, env=env
+        )
+
+    def parameter(self, node, name):
+        values = self.call(GetParameters, f"{node}/get_parameters", names=[name]).values
+        return parameter_value_to_python(values[0])
 
     def emulate(self, name, *arguments):
         link = self._folder / name

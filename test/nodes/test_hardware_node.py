@@ -1,9 +1,12 @@
 import math
 
+import numpy as np
 import pytest
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState
-from rcl_interfaces.srv import DescribeParameters, ListParameters
+from rcl_interfaces.srv import DescribeParameters, ListParameters, SetParameters
+from rclpy.parameter import Parameter
+from sensor_msgs.msg import JointState
 from std_srvs.srv import SetBool
 
 from neural_actuator_ros.arm.status import Level
@@ -51,6 +54,51 @@ def test_commands_stop_and_torque(graph):
     graph.until(lambda: not any(graph.next(topics.TELEMETRY).torque_enabled))
     sequences = [message.sequence for message in graph.heard(topics.TELEMETRY)]
     assert sequences == list(range(sequences[0], sequences[0] + len(sequences)))
+
+
+def test_of_two_publishers_one_has_the_arm_and_the_other_is_told(graph):
+    graph.start_node("hardware", scenario="still")
+    first, second = (
+        graph.publisher(topics.JOINT_COMMANDS),
+        topics.JOINT_COMMANDS.publisher(graph.node),
+    )
+
+    def send(publisher, angle):
+        publisher.publish(JointState(name=["shoulder_pan"], position=[angle]))
+
+    def both():
+        send(first, 0.3)
+        send(second, -0.3)
+        return pan_goal(graph) > 0.299 and any("Another sender has" in line for line in graph.log)
+
+    graph.until(lambda: send(first, 0.3) or pan_goal(graph) > 0.01)
+    graph.until(both)
+    goals = [message.goal[0] for message in graph.heard(topics.TELEMETRY)]
+    assert np.diff(goals).min() >= 0
+    graph.status("hardware", "commands", Level.WARN, f"/{graph.namespace}/test")
+    graph.until(lambda: send(second, -0.3) or pan_goal(graph) < 0)  # Once the first is silent.
+
+
+def test_the_clock_cannot_be_changed_under_a_running_arm(graph):
+    graph.start_node("hardware", port=graph.emulate("arm")[0])
+    change = [Parameter("use_sim_time", value=True).to_parameter_msg()]
+    assert (
+        not graph.call(SetParameters, "hardware/set_parameters", parameters=change)
+        .results[0]
+        .successful
+    )
+    assert graph.next(topics.TELEMETRY, skip=5).header.stamp.sec > 0
+
+
+def test_a_flag_of_up_outranks_the_parameter_file_even_at_its_default(graph, tmp_path):
+    file = tmp_path / "params.yaml"
+    file.write_text(
+        "/**: {ros__parameters: {rate: 50.0}}\n"
+        "/**/hardware: {ros__parameters: {max_speed: 9.0, max_jump: 5.0}}\n"
+    )
+    graph.cli("up", "--params-file", file, "--max-speed", "3", "--max-jump", "2")
+    values = [graph.parameter("hardware", name) for name in ("rate", "max_speed", "max_jump")]
+    assert values == [50, 3, 2]
 
 
 def test_a_namespace_takes_one_arm_and_is_free_again_after_a_kill(graph):

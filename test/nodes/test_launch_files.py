@@ -1,13 +1,14 @@
 """The launch files, where a full ROS 2 is sourced."""
 
+import os
 import shutil
+import signal
+from pathlib import Path
 
 import numpy as np
 import pytest
-from rclpy.action import ActionClient
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
-from neural_actuator_ros.arm.status import Level
 from neural_actuator_ros.nodes import topics
 from neural_actuator_ros.recordings.load import load_recording
 from neural_actuator_ros.recordings.nad import write_nad
@@ -17,17 +18,20 @@ from neural_actuator_ros.simulation.simulator import Simulator
 pytestmark = pytest.mark.skipif(not shutil.which("ros2"), reason="the rclpy wheels have no launch")
 
 
-def launch(graph, robot, *arguments):
-    file = f"{robot}.launch.py"
-    return graph.run(
-        "ros2",
-        "launch",
-        "neural_actuator_ros",
-        file,
-        "rviz:=false",
-        f"namespace:={graph.namespace}",
-        *arguments,
-    )
+def tf_links(graph):
+    from tf2_msgs.msg import TFMessage
+
+    links = set()
+    for tf in (topics.Topic("/tf", TFMessage), topics.Topic("/tf_static", TFMessage, latched=True)):
+        tf.subscribe(graph.node, lambda m: links.update(t.child_frame_id for t in m.transforms))
+    return links
+
+
+def running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"
+    except OSError:
+        return False
 
 
 @pytest.fixture
@@ -38,12 +42,8 @@ def file(tmp_path):
 
 
 def test_a_launched_replay_ends_by_itself_and_tf_has_the_wrenchs_frame(graph, file):
-    from tf2_msgs.msg import TFMessage
-
-    links = set()
-    for tf in (topics.Topic("/tf", TFMessage), topics.Topic("/tf_static", TFMessage, latched=True)):
-        tf.subscribe(graph.node, lambda m: links.update(t.child_frame_id for t in m.transforms))
-    launched = launch(graph, "so101", f"file:={file}", "frame_prefix:=left_")
+    links = tf_links(graph)
+    launched = graph.launch(f"file:={file}", "frame_prefix:=left_")
     assert graph.finished(launched) == 0, launched.output
     assert "process has died" not in launched.output
     assert graph.client.latest(topics.WRENCH).header.frame_id == "left_gripper_frame_link"
@@ -52,7 +52,7 @@ def test_a_launched_replay_ends_by_itself_and_tf_has_the_wrenchs_frame(graph, fi
 
 def test_a_launched_replay_has_every_row_in_rosbag2s_bag(graph, file, tmp_path):
     pytest.importorskip("rosbag2_py")
-    launched = launch(graph, "so101", f"file:={file}", f"record:={tmp_path / 'bag'}")
+    launched = graph.launch(f"file:={file}", f"record:={tmp_path / 'bag'}")
     assert graph.finished(launched) == 0, launched.output
     before, after = load_recording(file), load_recording(tmp_path / "bag")
     np.testing.assert_allclose(after.time, before.time, rtol=0, atol=1e-9)  # Stamps are whole ns.
@@ -60,70 +60,69 @@ def test_a_launched_replay_has_every_row_in_rosbag2s_bag(graph, file, tmp_path):
         np.testing.assert_array_equal(getattr(after, name), getattr(before, name))
 
 
-@pytest.mark.parametrize("hardware", ["sim", "serial"])
-@pytest.mark.parametrize("robot", ["so101", "omx"])
-def test_a_trajectory_goal_moves_the_arm_and_a_second_estimator_follows_it(graph, robot, hardware):
-    pytest.importorskip("controller_manager_msgs")
-    from control_msgs.action import FollowJointTrajectory, GripperCommand
-    from rclpy.duration import Duration
-    from trajectory_msgs.msg import JointTrajectoryPoint
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+def test_the_nodes_end_with_a_launch_that_is_killed(graph, number):
+    launched = graph.launch()
+    graph.next(topics.WRENCH)
+    pid = launched.process.pid
+    children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
+    assert len(children) == 3
+    launched.process.send_signal(number)
+    try:
+        graph.until(lambda: not any(map(running, children)))
+    finally:
+        for child in filter(running, children):
+            os.kill(int(child), signal.SIGKILL)
 
-    def send(kind, name, goal):
-        client = ActionClient(graph.node, kind, name)
-        graph.until(client.server_is_ready)
-        handle = None
-        while not (handle and handle.accepted):  # A controller refuses goals until it is active.
-            graph.client.wait(lambda: False, 0.5)
-            sent = client.send_goal_async(goal)
-            graph.until(sent.done)
-            handle = sent.result()
-        result = handle.get_result_async()
-        graph.until(result.done)
-        client.destroy()
-        return result.result().result
 
-    arm = load_arm_type(robot)
-    port = [f"port:={graph.emulate('arm', '--robot', robot)[0]}"] if hardware == "serial" else []
-    launch(graph, robot, "ros2_control:=true", *port)
-    graph.status("hardware", "commands", Level.OK, "Following the controller")
-    graph.next(topics.TELEMETRY, skip=120)
-    goals = np.array([message.goal for message in graph.heard(topics.TELEMETRY)])
-    assert abs(goals - goals[0]).max() < 0.05, "the arm followed the plugin's first zeros"
+def test_without_rviz_the_launch_runs_and_says_so(graph):
+    from ament_index_python import get_packages_with_prefixes
 
-    # This one knows nothing but joint_states and the controller, as beside another driver.
-    beside = [
-        "-r",
-        "__node:=beside",
-        "-r",
-        f"__ns:=/{graph.namespace}",
-        "-p",
-        "source:=joint_states",
-        "-p",
-        f"robot:={robot}",
-        "-r",
-        "force_estimate:=beside/force_estimate",
-    ]
-    graph.run("ros2", "run", "neural_actuator_ros", "estimator", "--ros-args", *beside)
-    weights = []
-    second = topics.Topic("beside/force_estimate", topics.FORCE_ESTIMATE.type)
-    second.subscribe(graph.node, lambda message: weights.append(message.force.z))
-    graph.until(lambda: weights)
-    weights.clear()
+    if "rviz2" in get_packages_with_prefixes():
+        pytest.skip("RViz is installed")
+    launched = graph.launch("rviz:=1")
+    graph.next(topics.WRENCH)
+    graph.until(lambda: "Running without rviz2" in launched.output)
+    assert launched.stop() == 0, launched.output
 
-    goal, joints = FollowJointTrajectory.Goal(), arm.arm_joints
-    goal.trajectory.joint_names = list(arm.joint_names[joints])
-    for seconds, shift in ((2, 0.3), (5, -0.3)):
-        target = (arm.home + shift)[joints]
-        point = JointTrajectoryPoint(positions=target.tolist())
-        point.time_from_start = Duration(seconds=seconds).to_msg()
-        goal.trajectory.points.append(point)
-    # On a busy machine the arm can fall outside the controller's tolerances, and gets another try.
-    action = "arm_controller/follow_joint_trajectory"
-    graph.until(lambda: send(FollowJointTrajectory, action, goal).error_code == 0)
-    assert abs(np.median(weights)) < 1.5, "goals matched to the wrong joints read as a large force"
-    graph.until(lambda: abs(graph.next(topics.TELEMETRY).goal[joints] - target).max() < 0.005)
 
-    grip = GripperCommand.Goal()
-    grip.command.position = float(arm.to_urdf(arm.home + 0.6)[-1])
-    reached = send(GripperCommand, "gripper_controller/gripper_cmd", grip).position
-    assert reached > arm.to_urdf(arm.home + 0.5)[-1], "the goal ended before the jaw was there"
+@pytest.mark.parametrize(
+    ("argument", "cause"), [("port:=/no/such/port", "/no/such/port"), ("model:=nope", "nope")]
+)
+def test_a_launch_that_cannot_start_fails_without_running_the_arm(graph, argument, cause):
+    launched = graph.launch(argument)
+    assert graph.finished(launched) == 1
+    assert any("error: " in line and cause in line for line in launched.output.splitlines())
+    assert not graph.client.counts[topics.TELEMETRY]
+
+
+def test_arguments_outrank_the_parameter_file_whose_frame_prefix_reaches_tf(graph, tmp_path):
+    links, port = tf_links(graph), graph.emulate("arm")[0]
+    (tmp_path / "params.yaml").write_text(
+        f"/{graph.namespace}/hardware: {{ros__parameters: {{port: ~/{Path(port).name}}}}}\n"
+        "/**/hardware:\n  ros__parameters:\n"
+        "    {release_on_exit: true, max_speed: 1.5, frame_prefix: from_file_}\n"
+    )
+    arguments = ("params_file:=~/params.yaml", "release_on_exit:=false", "hardware:=serial")
+    graph.launch(*arguments, env=os.environ | {"HOME": str(tmp_path)})
+    assert graph.next(topics.WRENCH).header.frame_id == "from_file_gripper_frame_link"
+    graph.until(lambda: "from_file_gripper_frame_link" in links)
+    assert graph.parameter("hardware", "release_on_exit") is False
+    assert graph.parameter("hardware", "max_speed") == 1.5
+
+
+def test_an_include_keeps_the_namespace_and_parameters_of_its_group(graph, tmp_path):
+    parent = tmp_path / "parent.launch.xml"
+    parent.write_text(
+        f"""<launch><group>
+          <push-ros-namespace namespace="{graph.namespace}"/>
+          <set_parameter name="max_speed" value="1.5"/>
+          <include file="$(find-pkg-share neural_actuator_ros)/launch/so101.launch.py">
+            <arg name="rviz" value="False"/>
+          </include>
+        </group></launch>"""
+    )
+    graph.run("ros2", "launch", parent)
+    graph.next(topics.WRENCH)
+    assert graph.parameter("hardware", "max_speed") == 1.5
+    assert graph.parameter("robot_state_publisher", "robot_description")
