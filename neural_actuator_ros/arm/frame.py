@@ -11,6 +11,7 @@ from neural_actuator_ros.errors import InputError
 
 Array: TypeAlias = NDArray[np.float64]
 Mask: TypeAlias = NDArray[np.bool_]
+Bits: TypeAlias = NDArray[np.uint16]
 
 CHANNELS = (
     "position",
@@ -72,7 +73,7 @@ class Frame:
     temperature: Array | None
     effort: Array | None
     torque_enabled: Mask | None
-    faults: NDArray[np.uint16] | None
+    faults: Bits | None
 
     def __init__(
         self,

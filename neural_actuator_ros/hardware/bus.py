@@ -86,6 +86,10 @@ class Bus:
     def reboot(self, servo_id: int) -> None:
         self._call(self._controller.reboot, servo_id)
 
+    def clear_turns(self, servo_id: int) -> None:
+        """Zero the turns that a Feetech servo has counted. That also switches its torque off."""
+        self._call(self._controller.reset_turn_count, servo_id)
+
     def scan(self) -> dict[int, int]:
         """Return the model number of every servo that answers, by ID. It takes a few seconds."""
         return dict(self._call(self._controller.scan))

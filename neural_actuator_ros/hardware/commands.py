@@ -1,4 +1,4 @@
-"""Decides which commands count: one source at a time, known joints, no NaN and no far jump."""
+"""Decides which commands count: one sender at a time, known joints, no NaN and no far jump."""
 
 import enum
 import math
@@ -10,7 +10,7 @@ from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array
 
 SOURCE_TIMEOUT = 1.0
-"""Silence after which a source gives way to another [s]."""
+"""Silence after which a sender gives way to another [s]."""
 
 _NEAR_ZERO = 0.1  # rad
 
@@ -35,6 +35,7 @@ class CommandGate:
         self._arm_type = arm_type
         self._max_jump = max_jump
         self._source: Source | None = None
+        self._sender = ""
         self._heard = -math.inf
         self.controlled: frozenset[str] = frozenset()
         """The joints that an active ros2_control controller commands."""
@@ -45,18 +46,15 @@ class CommandGate:
             return Source.CONTROLLER  # It falls silent whenever the arm is where it should be.
         return self._source if time - self._heard < SOURCE_TIMEOUT else None
 
-    def claim(self, source: Source, time: float) -> bool:
-        """Give the arm to `source`, and return whether it has just taken over."""
-        self._check_free(source, time)
+    def claim(self, source: Source, sender: str, time: float) -> bool:
+        """Give the arm to a sender, and return whether it has just taken over."""
+        self.check_free(source, sender, time)
         takes_over = source is not self._source or time - self._heard >= SOURCE_TIMEOUT
-        self._source, self._heard = source, time
+        self._source, self._sender, self._heard = source, sender, time
         return takes_over
 
-    def admit(
-        self, source: Source, names: Sequence[str], positions: Iterable[float], time: float
-    ) -> Array:
+    def admit(self, source: Source, names: Sequence[str], positions: Iterable[float]) -> Array:
         """Return the shaft angles [rad] that a command asks for, NaN for the joints it omits."""
-        self._check_free(source, time)
         positions = list(positions)
         if not names or len(names) != len(positions) or len(set(names)) != len(names):
             raise Refused(
@@ -90,8 +88,15 @@ class CommandGate:
                 f"Move in steps under max_jump ({self._max_jump:g} rad)."
             )
 
-    def _check_free(self, source: Source, time: float) -> None:
+    def check_free(self, source: Source, sender: str, time: float) -> None:
+        """Refuse all but the sender that has the arm."""
         owner = self.owner(time)
         if owner not in (None, source):
             assert owner is not None
             raise Refused(f"The {owner.value} has the arm. Stop it first.")
+        heard = source is self._source and time - self._heard < SOURCE_TIMEOUT
+        if heard and sender != self._sender:
+            raise Refused(
+                f"Another sender has the arm{f' ({self._sender})' if self._sender else ''}. "
+                "Stop it first, or send all joints from one publisher."
+            )

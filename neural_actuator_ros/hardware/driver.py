@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from neural_actuator_ros.arm.frame import Array, Fault, Frame
+from neural_actuator_ros.arm.frame import Array, Bits, Fault, Frame
 from neural_actuator_ros.arm.status import Finding, Level, Status
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.hardware.commands import CommandGate, Refused, Source
@@ -27,6 +27,10 @@ _OUTAGE = 0.25  # s without telemetry after which the last command no longer cou
 _REFUSAL_MEMORY = 5.0  # s
 _SLOW_SHARE = 0.8
 _EXIT_TIME = 3.0  # s that backing off may take at exit
+_HALTED = (
+    "The arm holds, because servos lost power or restarted. "
+    "When it is safe to move, call set_torque with true, or start the driver again."
+)
 _NO_ESTIMATE = (
     "Holding, because force_limit is set and the force estimate is stale. "
     "Start the estimator, or see its diagnostics."
@@ -52,13 +56,31 @@ class Driver:
         self._report: ForceReport | None = None
         self._position = arm_type.home
         self._limp: list[str] = []
-        self._torque = self._stopped = False
+        self._torque = self._stopped = self._halted = False
+        self._overloaded = np.zeros(len(arm_type.joints), dtype=bool)
         self._scripted = leader is None
         self._time = self._read_time = -math.inf
         self._refusal = (-math.inf, "")
         self._refusals = 0
         self._read_times: deque[float] = deque(maxlen=round(2 * settings.rate))
         self._is_serial = False
+
+    @property
+    def hindrance(self) -> str:
+        """Why the arm takes no commands now, with the remedy; "" if it does."""
+        if not self.arm.takes_goals:
+            return "A recording cannot be moved. Use a simulated or a serial arm."
+        if self._stopped:
+            return "The arm is stopped. Clear the stop."
+        if not self._torque or self._arm_is_limp():
+            return "Torque is off. Switch it on with set_torque."
+        if self._halted:
+            return _HALTED
+        if self._ramp is None or self._time - self._read_time > _OUTAGE:
+            return "The arm sends no telemetry. See the bus diagnostics."
+        if self._lacks_estimate():
+            return "The force estimate is stale. Send it again when there is one."
+        return ""
 
     def connect(self) -> ArmDescription:
         """Open the arm and the leader without moving them, or raise `InputError`."""
@@ -72,6 +94,8 @@ class Driver:
             raise
         servos = [description.servos.get(name, ServoInfo()) for name in arm_type.joint_names]
         self._watches = [ServoWatch(i, info, arm_type.servo) for i, info in enumerate(servos)]
+        for guard, info in zip(self._guards, servos, strict=True):
+            guard.servo = info
         self._limits = (
             np.fmax(arm_type.lower, [info.lower for info in servos]),
             np.fmin(arm_type.upper, [info.upper for info in servos]),
@@ -104,7 +128,7 @@ class Driver:
         if not self._torque or len(self._limp) == len(self._guards):
             return reading
         script = self.arm.script() if self._scripted else None
-        if script is not None and not self._stopped and not self._limp:
+        if script is not None and not (self._stopped or self._limp or self._halted):
             ramp.aim(script)
         if self._lacks_estimate() and not self._stopped:
             # Forgotten, because a new estimator starts blind to a force that is already there.
@@ -117,19 +141,29 @@ class Driver:
         return replace(reading, frame=replace(reading.frame, goal=ramp.goal))
 
     def command(
-        self, source: Source, names: Sequence[str], positions: Iterable[float], time: float
+        self,
+        source: Source,
+        names: Sequence[str],
+        positions: Iterable[float],
+        time: float,
+        sender: str = "",
     ) -> str:
-        """Aim some or all joints at URDF positions [rad or m]. Return why not, or ""."""
+        """Aim some or all joints at URDF positions [rad or m]. Return why not, or "".
+
+        `sender` tells apart the programs that share a source.
+        """
         if source is Source.CONTROLLER and not self._gate.controlled:
             return "No controller is active. Activate one."  # Usual at start: not a diagnostic.
         self._end_script()
         try:
-            wanted = self._gate.admit(source, names, positions, time)
+            self._gate.check_free(source, sender, time)
+            wanted = self._gate.admit(source, names, positions)
             ramp = self._movable_ramp()
             self._gate.check_distance(source, wanted, ramp.goal, ramp.target)
-            self._aim(ramp, source, wanted, time)
+            self._aim(ramp, source, wanted, time, sender)
         except Refused as refusal:
-            self._refusal = (time, f"Refused a command from the {source.value}. {refusal}")
+            origin = f"{source.value} ({sender})" if sender else source.value
+            self._refusal = (time, f"Refused a command from the {origin}. {refusal}")
             self._refusals += 1
             return str(refusal)
         return ""
@@ -147,7 +181,8 @@ class Driver:
         """Power the servos at their measured pose or let them go limp; or raise `InputError`."""
         self._ramp, self._torque = None, self._torque and enabled
         self.arm.set_torque(enabled)
-        self._torque = enabled
+        self._torque, self._halted = enabled, False
+        self._overloaded[:] = False
 
     def set_stopped(self, stopped: bool) -> None:
         """Hold the arm and refuse commands, until called with `False`."""
@@ -219,6 +254,8 @@ class Driver:
         findings = self._protection.force_limit.findings()
         if self.arm.takes_goals and self._lacks_estimate():
             findings.append((Level.ERROR, _NO_ESTIMATE))
+        if self._halted:
+            findings.append((Level.ERROR, _HALTED))
         if self._stopped:
             findings.append((Level.WARN, "Stopped. Clear the stop to move again."))
         if self.arm.takes_goals and not self._torque:
@@ -245,9 +282,11 @@ class Driver:
         if frame.torque_enabled is not None and not frame.torque_enabled.all():
             held = np.where(frame.torque_enabled, held, frame.position)
             self._limp = [arm_type.joint_names[i] for i in np.flatnonzero(~frame.torque_enabled)]
-        restarted = frame.faults is not None and (frame.faults & Fault.RESET.value).any()
+        upset = False
+        if frame.faults is not None and (frame.faults.any() or self._overloaded.any()):
+            upset, held = self._take_faults(frame.faults, frame.position, held)
         self._position = frame.position
-        if self._ramp is None or elapsed > _OUTAGE or restarted:
+        if self._ramp is None or elapsed > _OUTAGE or upset:
             self._ramp = GoalRamp(held, *self._limits, self.settings)
             for guard in self._guards:
                 guard.reset()
@@ -258,6 +297,19 @@ class Driver:
         if self._arm_is_limp():
             self._ramp.hold()
         return self._ramp
+
+    def _take_faults(self, faults: Bits, position: Array, held: Array) -> tuple[bool, Array]:
+        """Return whether a servo has just restarted or tripped, and the goals to hold."""
+        overloaded = (faults & Fault.OVERLOAD.value) != 0
+        if (gripper := self.arm.arm_type.gripper) is not None:
+            overloaded[gripper] = False  # LeRobot's settings make that an ordinary grip.
+        tripped, self._overloaded = overloaded & ~self._overloaded, overloaded
+        restarted = bool((faults & Fault.RESET.value).any())
+        if restarted and not self._halted:
+            self._halted = True  # The power switch is the user's emergency stop.
+            _log.warning(_HALTED)
+        # A tripped servo sinks until its goal comes back to it, and would then climb unasked.
+        return restarted or bool(tripped.any()), np.where(tripped, position, held)
 
     def _follow(self, leader: Leader, time: float) -> None:
         targets = leader.read(time)
@@ -271,22 +323,17 @@ class Driver:
             report = None  # The "commands" status already says what holds the arm.
         leader.give_feedback(report, self._position, 1 / self.settings.rate)
 
-    def _aim(self, ramp: GoalRamp, source: Source, wanted: Array, time: float) -> None:
-        if self._gate.claim(source, time):
+    def _aim(
+        self, ramp: GoalRamp, source: Source, wanted: Array, time: float, sender: str = ""
+    ) -> None:
+        if self._gate.claim(source, sender, time):
             ramp.start_over()
         ramp.aim(wanted)
 
     def _movable_ramp(self) -> GoalRamp:
-        if not self.arm.takes_goals:
-            raise Refused("A recording cannot be moved. Use a simulated or a serial arm.")
-        if self._stopped:
-            raise Refused("The arm is stopped. Clear the stop.")
-        if not self._torque or self._arm_is_limp():
-            raise Refused("Torque is off. Switch it on with set_torque.")
-        if self._ramp is None or self._time - self._read_time > _OUTAGE:
-            raise Refused("The arm sends no telemetry. See the bus diagnostics.")
-        if self._lacks_estimate():
-            raise Refused("The force estimate is stale. Send it again when there is one.")
+        if hindrance := self.hindrance:
+            raise Refused(hindrance)
+        assert self._ramp is not None
         return self._ramp
 
     def _arm_is_limp(self) -> bool:

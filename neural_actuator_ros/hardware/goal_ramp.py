@@ -6,6 +6,8 @@ from neural_actuator_ros.arm.frame import Array, Mask
 from neural_actuator_ros.hardware.settings import DriverSettings
 
 _NEAR = 0.03  # rad; a source that starts this close needs no approach
+# A joint overshoots the speed of a goal that starts at once, so the last part comes gradually.
+_INSTANT_SHARE, _RISE_TIME = 0.6, 0.3  # of max_speed, and s from rest to all of it
 _STOP_LEAD = 0.3  # rad; at LeRobot's gains, enough for any load that a servo can keep up
 
 
@@ -22,6 +24,7 @@ class GoalRamp:
         self._lower, self._upper = lower, upper
         self._fast = settings.max_speed
         self._slow = min(settings.approach_speed, settings.max_speed)
+        self._velocity = np.zeros(len(goal))
         self._commanded: Mask = np.zeros(len(goal), dtype=bool)
 
     def limit(self, wanted: Array) -> Array:
@@ -54,7 +57,11 @@ class GoalRamp:
 
     def step(self, dt: float, target: Array) -> Array:
         """Move the goals for `dt` [s] towards `target`, which the guards made of `self.target`."""
-        reach = np.where(self.caught_up, self._fast, self._slow) * dt
-        self.goal = self.goal + np.clip(target - self.goal, -reach, reach)
+        distance = target - self.goal
+        rising = np.sign(distance) * self._velocity + self._fast * dt / _RISE_TIME
+        speed = np.minimum(np.maximum(rising, _INSTANT_SHARE * self._fast), self._fast)
+        reach = np.where(self.caught_up, speed, np.minimum(speed, self._slow)) * dt
+        travel = np.minimum(np.maximum(distance, -reach), reach)
+        self.goal, self._velocity = self.goal + travel, travel / max(dt, 1e-6)
         self.caught_up |= self._commanded & (abs(self.target - self.goal) <= reach)
         return self.goal

@@ -19,6 +19,8 @@ class ServoInfo:
         temperature_limit: Where the servo shuts down [°C].
         lower, upper: The calibrated range of the shaft [rad].
         zero_ticks: The position register's value at angle zero.
+        overload_duty: Above it, a still servo starts the clock of its overload protection.
+        protective_duty: Under it, that clock stops. A servo that has tripped keeps this duty.
     """
 
     model: str = ""
@@ -32,6 +34,8 @@ class ServoInfo:
     lower: float = float("nan")
     upper: float = float("nan")
     zero_ticks: float = float("nan")
+    overload_duty: float = float("nan")
+    protective_duty: float = float("nan")
 
 
 @dataclass(frozen=True)

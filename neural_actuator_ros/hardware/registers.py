@@ -9,7 +9,9 @@ from neural_actuator_ros.errors import InputError
 
 TICKS_PER_TURN = 4096
 SEAM_MARGIN = 40
-"""[ticks]. A servo that overshoots the encoder's seam goes the long way round."""
+"""[ticks]. Past the encoder's seam a reading jumps by a turn, and no goal can follow it."""
+ACCELERATION_UNIT = 100.0
+"""Of an STS3215's `acceleration` [ticks/s²]."""
 VOLT = 0.1
 """Volts per count of every voltage register."""
 
@@ -56,6 +58,7 @@ class ServoModel:
         state: What that block lacks, and is read when something seems to have changed.
         fault_bits: The bits of the register `status`.
         duty_sign: Turns the register `duty` into the motor's push along rising ticks.
+        gain_step: Duty per tick of error, for each count of the register `p_gain`.
         position_modes: The values of `mode` in which the servo follows a position goal.
         multi_turn_modes: Those of them that have neither stored limits nor an encoder seam.
         unshaped: RAM values with which a goal acts at once, whatever another program left there.
@@ -71,6 +74,7 @@ class ServoModel:
     state: tuple[str, ...]
     fault_bits: Mapping[int, Fault]
     duty_sign: int
+    gain_step: float
     position_modes: tuple[int, ...]
     multi_turn_modes: tuple[int, ...]
     unshaped: Mapping[str, int]
@@ -85,6 +89,9 @@ class ServoModel:
     def faults(self, status: int) -> int:
         """Return the `Fault` bits that a value of the register `status` stands for."""
         return sum(fault.value for bit, fault in self.fault_bits.items() if status & bit)
+
+    def fault_bit(self, fault: Fault) -> int:
+        return next(bit for bit, known in self.fault_bits.items() if known is fault)
 
 
 _MEASURED = ("goal", "position", "velocity", "duty", "current", "voltage", "temperature")
@@ -118,6 +125,7 @@ STS3215 = ServoModel(
         "protective_torque": Register(34),
         "overload_time": Register(35),
         "overload_torque": Register(36),
+        "overcurrent_time": Register(38),
         "torque": Register(40),
         "acceleration": Register(41),
         "goal": Register(42, 2, sign_bit=15),
@@ -133,10 +141,11 @@ STS3215 = ServoModel(
         "status": Register(65),
         "moving": Register(66),
         "current": Register(69, 2),
+        "max_acceleration": Register(85),
     },
     ram_start=40,
     # A goal may power a limp servo, so its torque state is worth the longer block.
-    telemetry=(*_MEASURED, "torque", "status"),
+    telemetry=(*_MEASURED, "torque", "acceleration", "status"),
     state=(),
     fault_bits={
         0x01: Fault.VOLTAGE,
@@ -146,6 +155,7 @@ STS3215 = ServoModel(
         0x20: Fault.OVERLOAD,
     },
     duty_sign=-1,
+    gain_step=1 / (4 * 1000),
     position_modes=(0,),
     multi_turn_modes=(),
     unshaped={"acceleration": 254, "goal_time": 0, "speed_limit": 0},
@@ -172,6 +182,7 @@ XM430 = ServoModel(
         "max_current": Register(38, 2),
         "max_position": Register(48, 4),
         "min_position": Register(52, 4),
+        "startup": Register(60),
         "shutdown": Register(63),
         "torque": Register(64),
         "response_level": Register(68),
@@ -205,6 +216,7 @@ XM430 = ServoModel(
         0x20: Fault.OVERLOAD,
     },
     duty_sign=1,
+    gain_step=1 / (128 * 885),
     position_modes=(3, 4, 5),
     multi_turn_modes=(4, 5),
     unshaped={"acceleration": 0, "speed_limit": 0},

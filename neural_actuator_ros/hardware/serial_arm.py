@@ -12,21 +12,29 @@ from neural_actuator_ros.arm.frame import Array, Fault
 from neural_actuator_ros.arm.status import Finding, Level, Status
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.hardware.bus import TIMEOUT, BusError, patiently
-from neural_actuator_ros.hardware.calibration import calibrate
+from neural_actuator_ros.hardware.calibration import TICK, calibrate
 from neural_actuator_ros.hardware.interface import Arm, ArmDescription, Reading
 from neural_actuator_ros.hardware.link import Link
 from neural_actuator_ros.hardware.registers import XM430, servo_model
+from neural_actuator_ros.hardware.runaway import RunawayWatch
 from neural_actuator_ros.hardware.servo_chain import Sample
 from neural_actuator_ros.hardware.units import Units, servo_info
 
 _log = logging.getLogger(__name__)
 
 _RESTART_PAUSE = 1.0  # s; a servo that drops out again sooner is left limp
+_REBOOT_TIME = 2.0  # s
 _PUSH_LEAD = 0.15  # rad; enough to saturate any usual position loop at a leader's small duty
 _PAST_SEAM = (
     "It stands past its encoder's seam, which the servo cannot cross. "
     "Support the arm, switch torque off, and turn the joint towards zero by hand."
 )
+_RAN_AWAY = (
+    "It ran away from its goal, so its torque is off. Support the arm, cycle its power, and "
+    "switch torque on. If it happens again, calibrate the arm anew or replace the servo."
+)
+# With these an STS3215 can drop its output, yet report torque, and resume when they pass.
+_SILENCING = (Fault.VOLTAGE | Fault.ENCODER | Fault.TEMPERATURE).value
 
 
 class SerialArm(Arm):
@@ -59,6 +67,10 @@ class SerialArm(Arm):
         self._restart_times: dict[int, float] = {}
         self._unsettled: set[int] = set()
         self._unreported: set[int] = set()
+        self._reboot_times: dict[int, float] = {}
+        self._watches: dict[int, RunawayWatch] = {}
+        self._ran_away: set[int] = set()
+        self._doomed: set[int] = set()
         self._time = 0.0
 
     def connect(self) -> ArmDescription:
@@ -95,7 +107,7 @@ class SerialArm(Arm):
             return None
         try:
             self._sample = sample = link.chain.sample(time)
-            if self._recover(link, sample):
+            if self._cut_off(link, sample) or self._recover(link, sample):
                 self._sample = sample = link.chain.sample(time)
         except BusError as error:
             link.failed(error)
@@ -105,9 +117,11 @@ class SerialArm(Arm):
         if loose:
             self._units.choose_turn(sample, loose)
         frame = self._units.frame(time, sample)
-        if self._unreported and frame.faults is not None:
-            frame.faults[list(self._unreported)] |= Fault.RESET.value
-            self._unreported.clear()
+        assert frame.faults is not None
+        for index in self._unreported:
+            if time - self._reboot_times.pop(index, -math.inf) > _REBOOT_TIME:
+                frame.faults[index] |= Fault.RESET.value
+        self._unreported.clear()
         return Reading(frame)
 
     def write(self, goal: Array) -> None:
@@ -133,16 +147,19 @@ class SerialArm(Arm):
                     raise InputError(f"Cannot power {name}. {obstacle}")
             self._units.choose_turn(sample, [i for i in self._joints if not sample["torque"][i]])
             faults = self._units.faults(sample)
-            # A fault that has switched a servo off must clear first. A Dynamixel's takes a reboot,
-            # after which it is powered like any servo that has restarted.
-            grave = ~0 if self._model is XM430 else ~Fault.OVERLOAD.value
+            # A Dynamixel's fault takes a reboot, after which it is powered as on any restart.
+            # An STS3215's overcurrent clears only under power, and the rest must pass first.
+            grave = ~0 if self._model is XM430 else _SILENCING
             tripped = [i for i in self._joints if faults[i] & grave and not sample["torque"][i]]
             latched = tripped if self._model is XM430 else []
-            link.chain.power([index for index in self._joints if index not in tripped])
-            self._wanted = set(self._joints)
+            self._power(link, [index for index in self._joints if index not in tripped])
+            self._wanted = set(self._joints).difference(tripped).union(latched)
             self._restart_times.clear()
             self._unsettled.clear()
+            self._ran_away.clear()
+            self._doomed.clear()
             for index in latched:
+                self._reboot_times[index] = self._time
                 link.chain.bus.reboot(self.arm_type.joints[index].servo_id)
                 self._sample["torque"][index] = 0
 
@@ -167,6 +184,7 @@ class SerialArm(Arm):
         self._has_pushed |= bool(active)
         try:
             chain.let_go(idle)
+            chain.clear_turns(active - self._pushing)
             chain.write_checked("duty_limit", {i: counts[i] for i in active - self._pushing})
             chain.write("duty_limit", {i: counts[i] for i in active & self._pushing})
             chain.write_goals({i: sample["position"][i] + int(lead[i]) for i in active})
@@ -206,6 +224,36 @@ class SerialArm(Arm):
             link.failed(error)
             raise InputError(f"Cannot {doing}. {link.explain(error)}") from error
 
+    def _power(self, link: Link, indices: list[int], keep_holding: bool = True) -> None:
+        link.chain.power(indices, keep_holding)
+        for index in indices:
+            gain = link.chain.settings[index]["p_gain"] * self._model.gain_step / TICK
+            position = self._sample["position"][index] * TICK
+            ramp = link.chain.acceleration(index) * TICK
+            self._watches[index] = RunawayWatch(self._time, position, gain, ramp)
+
+    def _cut_off(self, link: Link, sample: Sample) -> bool:
+        """Switch off the servos that run away or have dropped their output. Return if any did."""
+        chain, duty_unit = link.chain, self._model.duty_sign * self.arm_type.servo.duty_step
+        for index in self._wanted:
+            if not sample["torque"][index] or index in chain.disturbed | self._unsettled:
+                continue
+            angles = sample["position"][index], chain.within(index, sample["goal"][index])
+            position, goal = (ticks * TICK for ticks in angles)
+            duty = sample["duty"][index] * duty_unit
+            if self._watches[index].runs_away(self._time, position, goal, duty):
+                self._ran_away.add(index)
+                self._doomed.add(index)
+            tripped = sample["status"][index] & chain.settings[index]["shutdown"]
+            if tripped and self._model.faults(tripped) & _SILENCING:
+                self._doomed.add(index)
+        if not self._doomed:
+            return False
+        self._wanted -= self._doomed
+        chain.release(list(self._doomed))  # Kept until proven, because the bus may fail now.
+        self._doomed.clear()
+        return True
+
     def _recover(self, link: Link, sample: Sample) -> bool:
         """Power the servos that have restarted where they now stand. Return whether any had."""
         # Remembered, because a bus that has just browned out may fail before they are settled.
@@ -221,7 +269,8 @@ class SerialArm(Arm):
                 self._wanted.remove(index)
                 upset.remove(index)
         self._unreported.update(upset)
-        link.chain.power(upset, keep_holding=False)
+        self._unsettled.update(upset)
+        self._power(link, upset, keep_holding=False)
         self._unsettled.clear()
         self._restart_times |= dict.fromkeys(upset, self._time)
         return bool(upset)
@@ -241,6 +290,7 @@ class SerialArm(Arm):
     def _findings(self, link: Link, index: int) -> list[Finding]:
         calibration = self._calibration.findings.get(self.arm_type.joint_names[index], [])
         findings = calibration + link.chain.findings(index, self._sample["position"][index])
+        findings += [(Level.ERROR, _RAN_AWAY)] * (index in self._ran_away)
         single_turn = link.chain.settings[index]["mode"] not in self._model.multi_turn_modes
         if single_turn and not self._leader and self._units.past_seam(index):
             findings.append((Level.WARN, _PAST_SEAM))

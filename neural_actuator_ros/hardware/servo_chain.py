@@ -2,12 +2,15 @@
 
 import math
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.status import Finding, Level
 from neural_actuator_ros.hardware.bus import Bus, BusError, PortLost, patiently
 from neural_actuator_ros.hardware.registers import (
+    ACCELERATION_UNIT,
     CURRENT_BASED_POSITION,
     MULTI_TURN_FEEDBACK,
     SEAM_MARGIN,
@@ -29,9 +32,11 @@ _STILL_FEETECH, _STILL_DYNAMIXEL = 100, 6  # about 0.15 rad/s, above the flicker
 
 
 def read_settings(bus: Bus, servo_id: int, attempts: int = 4) -> dict[str, int] | None:
-    """Return all registers of one servo, or `None` if it does not answer."""
+    """Return one servo's registers, or `None` if it does not answer."""
+    # That one is undocumented, and a clone's table may end before it.
+    names = [name for name in bus.model.registers if name != "max_acceleration"]
     try:
-        values = patiently(lambda: bus.read([servo_id], list(bus.model.registers)), attempts)
+        values = patiently(lambda: bus.read([servo_id], names), attempts)
     except PortLost:
         raise
     except BusError:
@@ -49,10 +54,11 @@ class ServoChain:
         self._sent: dict[int, int] = {}
         self._earlier: deque[dict[int, int]] = deque(maxlen=4)
         self._creeping: set[int] = set()
+        self._accelerations: dict[int, int] = {}
         self._last: Sample = {}
         self._last_time = self._state_time = -math.inf
         self.disturbed: set[int] = set()
-        """The servos whose goal or turn changed by itself before the last sample."""
+        """The servos that restarted, or whose goal or turn changed, before the last sample."""
         if arm.gripper is not None and self.settings[arm.gripper]["mode"] == CURRENT_BASED_POSITION:
             gripper = self.settings[arm.gripper]
             if not 0 < gripper.get("current_limit", 0) < gripper["max_current"]:
@@ -67,7 +73,11 @@ class ServoChain:
                 self._state_time = time
             else:
                 sample = self._last | sample
-        self.disturbed = {index for index in self._sent if self._is_disturbed(sample, index)}
+        self.disturbed = {
+            index
+            for index in self._sent
+            if self._is_disturbed(sample, index) or self._has_restarted(sample, index, time)
+        }
         self._last, self._last_time = sample, time
         return sample
 
@@ -92,7 +102,9 @@ class ServoChain:
             ids = [self._ids[index] for index in values]
             found = self.bus.read(ids, [name])[name]
             for (index, wanted), value in zip(values.items(), found, strict=True):
-                clamped = name == "goal" and value == self._within(index, wanted)
+                clamped = name == "goal" and value == self.within(index, wanted)
+                # An STS3215 cuts it to a stored maximum, which is 50 from the factory.
+                clamped |= name == "acceleration" and 0 < value < wanted
                 if value != wanted and not clamped:
                     raise BusError(f"{name} stays {value}", self._ids[index])
 
@@ -128,13 +140,38 @@ class ServoChain:
         """Switch servos on where they stand. One that already holds a load keeps its goal."""
         if not indices:
             return
+        before = self._read_now()
+        held = {i: before["goal"][i] for i in indices if keep_holding and self._holds(before, i)}
+        try:
+            self._power(indices, held)
+        except BusError:
+            # A goal may have powered some, and nothing would watch over them.
+            with suppress(BusError):
+                self.let_go([index for index in indices if not before["torque"][index]])
+            raise
+
+    def acceleration(self, index: int) -> float:
+        """Return that of the ramp which a powered servo's inner goal follows [ticks/s²]."""
+        return self._accelerations.get(index, 0) * ACCELERATION_UNIT or math.inf
+
+    def clear_turns(self, indices: Iterable[int]) -> None:
+        """Make limp STS3215s forget the turns that they count in secret, and that a goal undoes."""
+        for index in indices if self.model is STS3215 else ():
+            # A clone may not answer. Should it then run away, it is caught.
+            with suppress(BusError):
+                patiently(partial(self.bus.clear_turns, self._ids[index]), attempts=2)
+
+    def _read_now(self) -> Sample:
+        return patiently(lambda: self.bus.read(self._ids, (*self.model.telemetry, "torque")))
+
+    def _power(self, indices: Sequence[int], held: Mapping[int, int]) -> None:
         if "watchdog" in self.model.registers:  # Once it has expired, the goals are read-only.
             self.write_checked("watchdog", dict.fromkeys(indices, 0))
         for name in self.model.volatile:
             self.write_checked(name, {index: self.settings[index][name] for index in indices})
-        now = patiently(lambda: self.bus.read(self._ids, (*self.model.telemetry, "torque")))
-        goals = {i: now["position"][i] for i in indices}
-        goals |= {i: now["goal"][i] for i in indices if keep_holding and self._holds(now, i)}
+        self.clear_turns(index for index in indices if index not in held)
+        now = self._read_now()
+        goals = {index: held.get(index, now["position"][index]) for index in indices}
         # A servo never stays outside its stored limits. It can at least return to them slowly.
         outside = [index for index in indices if self._outside(index, now["position"][index])]
         self.write_checked("speed_limit", {index: self._creep_speed(index) for index in outside})
@@ -148,6 +185,8 @@ class ServoChain:
             self.write_checked(name, {index: value for index in indices if index not in kept})
         self.write_checked("torque", dict.fromkeys(indices, 1))
         self._sent |= goals
+        kept = patiently(lambda: self.bus.read(self._ids, ["acceleration"]))["acceleration"]
+        self._accelerations |= {index: kept[index] for index in indices}
         self._last |= now | {"goal": [goals.get(i, goal) for i, goal in enumerate(now["goal"])]}
 
     def release(self, indices: Sequence[int]) -> None:
@@ -187,10 +226,18 @@ class ServoChain:
             or any(sample["goal"][index] != goal for index, goal in self._sent.items())
         )
 
+    def _has_restarted(self, sample: Sample, index: int, time: float) -> bool:
+        """Notice a restart even if torque is on again, through a goal or a start-up setting."""
+        if self.model is STS3215:
+            return bool(self._accelerations.get(index)) and not sample["acceleration"][index]
+        before = self._last["clock"][index]
+        latest = before + 1000 * (time - self._last_time) + _CLOCK_SLACK
+        return sample["clock"][index] < before and latest < _CLOCK_WRAP
+
     def _is_disturbed(self, sample: Sample, index: int) -> bool:
         # An earlier goal means only that writes were lost, or that the reply was held up.
         sent = self._sent[index]
-        expected = [sent, self._within(index, sent), self._last["goal"][index]]
+        expected = [sent, self.within(index, sent), self._last["goal"][index]]
         expected += [goals.get(index, sent) for goals in self._earlier]
         moved = abs(sample["position"][index] - self._last["position"][index])
         expired = "watchdog" in sample and sample["watchdog"][index] < 0
@@ -203,7 +250,7 @@ class ServoChain:
         """An STS3215 holds a goal to its stored limits itself; an XM430 would ignore it."""
         if self.model is STS3215:
             return min(max(ticks, 0), TICKS_PER_TURN - 1)
-        return self._within(index, ticks)
+        return self.within(index, ticks)
 
     def _off_seam(self, index: int, ticks: int) -> int:
         """A goal that is near the encoder's seam may stay there, but none may go there."""
@@ -212,14 +259,15 @@ class ServoChain:
         held = self._sent.get(index, self._last["position"][index])
         return min(max(ticks, min(SEAM_MARGIN, held)), max(TICKS_PER_TURN - 1 - SEAM_MARGIN, held))
 
-    def _within(self, index: int, ticks: int) -> int:
+    def within(self, index: int, ticks: int) -> int:
+        """Return the nearest position inside the limits that the servo stores."""
         if self._multi_turn(index):
             return ticks
         low, high = self.settings[index]["min_position"], self.settings[index]["max_position"]
         return min(max(ticks, low), high if high > low else TICKS_PER_TURN - 1)
 
     def _outside(self, index: int, ticks: int) -> bool:
-        return abs(ticks - self._within(index, ticks)) > _NEAR
+        return abs(ticks - self.within(index, ticks)) > _NEAR
 
     def _creep_speed(self, index: int) -> int:
         if self.model is STS3215:

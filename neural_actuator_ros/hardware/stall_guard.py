@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 from neural_actuator_ros.arm.status import Finding, Level
+from neural_actuator_ros.hardware.interface import ServoInfo
 
 STALL_TIME = 1.0
 """[s]. With the back-off, it stays under the 2 s after which a Feetech servo trips."""
@@ -11,7 +12,7 @@ STALL_TIME = 1.0
 _STILL = 0.02  # rad; a joint that stays within this has not moved
 _MIN_ERROR = 0.005  # rad
 _NEW_INTENT = 0.1  # rad further into the stall that earn another try
-_EASING_TIME, _GRIP_EASING_TIME = 0.5, 0.25  # s
+_EASING_TIME = 0.25  # s
 _PROBING_SPEED = 0.08  # rad/s; also unwinds an integrating servo, whose error is tiny
 _YIELD, _RELIEF = 0.006, 0.025  # rad, and the share of its duty that a springy obstacle frees in it
 _TRIP_DUTY = 0.8  # a load that takes more is lowered slowly, or the servo would trip and drop it
@@ -43,7 +44,9 @@ class StallGuard:
         self._stall: _Stall | None = None
         self._rest = math.nan
         self._strained_for = 0.0
+        self._tripping = False
         self.patience = STALL_TIME
+        self.servo = ServoInfo()
 
     @property
     def stalled(self) -> bool:
@@ -63,6 +66,11 @@ class StallGuard:
         """Return the target that the joint may follow in this cycle."""
         share = _HOT_SHARE if hot else 1.0
         strained = abs(duty) > share * self._stall_duty
+        # The servo's own clock runs on until the duty has been far below where it started.
+        threshold = (
+            self.servo.protective_duty - 1e-6 if self._tripping else self.servo.overload_duty
+        )
+        self._tripping = abs(duty) > threshold
         if self._stall is None:
             self._watch(dt, position, strained, goal, target)
         stall = self._stall
@@ -81,11 +89,11 @@ class StallGuard:
             stall.springy_duty = (1 - _RELIEF) * (abs(duty) if first else stall.springy_duty)
             stall.yielded_to = position
         lead = stall.direction * (goal - position)
-        strains = stall.direction * duty > share * self._holding_duty
+        strains = stall.direction * duty > share * self._holding_duty or self._tripping
         bearable = stall.carries_load and abs(duty) < _TRIP_DUTY
         stall.easing = strains and not bearable and lead > -_STILL
         if stall.easing:
-            speed = lead / (_GRIP_EASING_TIME if self._is_gripper else _EASING_TIME)
+            speed = lead / _EASING_TIME
             if speed < _PROBING_SPEED or math.isfinite(stall.springy_duty):
                 speed = _PROBING_SPEED
             stall.goal = goal - stall.direction * speed * dt

@@ -1,5 +1,6 @@
 """Register values to SI units and back: the one place where the bus's units end."""
 
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -86,4 +87,6 @@ def servo_info(model: ServoModel, servo: Mapping[str, int], scale: JointScale) -
         lower=lower,
         upper=upper,
         zero_ticks=float(scale.zero),
+        overload_duty=servo.get("overload_torque", math.nan) / 100,
+        protective_duty=servo.get("protective_torque", math.nan) / 100,
     )

@@ -199,3 +199,19 @@ def test_a_joint_that_was_held_back_does_not_finish_its_move_after_a_stop(make_r
     rig.block(0)
     rig.run(0.5)
     assert rig.frame.position[0] < 0.45
+
+
+def test_one_sender_has_the_arm_and_the_other_is_told(make_rig):
+    rig = make_rig()
+
+    def send(sender, angle):
+        return rig.driver.command(Source.TOPIC, ["shoulder_pan"], [angle], rig.time, sender)
+
+    for _ in range(60):
+        assert send("first", 0.3) == ""
+        assert "Another sender has the arm (first)" in send("second", -0.3)
+        rig.step()
+    assert np.diff(rig.channel("goal")[:, 0]).min() >= 0
+    assert "second" in rig.status("commands").message
+    rig.run(1.0)
+    assert send("second", -0.3) == ""

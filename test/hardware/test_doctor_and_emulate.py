@@ -108,7 +108,7 @@ def test_a_port_is_reopened_by_its_lasting_name(make_bench, tmp_path):
 def test_emulate_serves_takes_typed_faults_and_cleans_up(tmp_path):
     link = tmp_path / "arm"
     command = [sys.executable, "-m", "neural_actuator_ros", "emulate", "--link", str(link)]
-    options = ["--p-gain", "32", "--low-voltage", "--fault", "overload elbow_flex at 0.1"]
+    options = ["--p-gain", "32", "--low-voltage", "--fault", "overcurrent elbow_flex at 0.1"]
     pipe = subprocess.PIPE
     with subprocess.Popen(
         command + options, stdin=pipe, stdout=pipe, stderr=pipe, text=True
@@ -117,8 +117,8 @@ def test_emulate_serves_takes_typed_faults_and_cleans_up(tmp_path):
             assert "Emulating" in process.stdout.readline()
             arm = SerialArm(load_arm_type("so101"), str(link), timeout=5.0)
             assert arm.connect().servos["gripper"].p_gain == 32
-            print("explode\nunplug 0.2\noverload gripper", file=process.stdin, flush=True)
-            deadline, wanted = time.monotonic() + 60, [0, 0, Fault.OVERLOAD, 0, 0, Fault.OVERLOAD]
+            print("explode\nunplug 0.2\novercurrent gripper", file=process.stdin, flush=True)
+            deadline, wanted = time.monotonic() + 60, [0, 0, Fault.CURRENT, 0, 0, Fault.CURRENT]
             while not (got := arm.read(time.monotonic())) or got.frame.faults.tolist() != wanted:
                 assert time.monotonic() < deadline
                 time.sleep(0.02)

@@ -128,7 +128,9 @@ def test_another_programs_slow_move_is_not_finished_at_full_speed(make_bench, ma
     bench = make_bench(robot)
     for servo in bench.servos:
         servo["goal"], servo["torque"] = servo["position"], 1
-    bench.servos[0]["goal"] += 500
+    moving = bench.servos[0]
+    goal = moving.model.registers["goal"]
+    moving.write(goal.address, goal.encode(moving["goal"] + 500))
     bench.servos[0]["speed_limit"] = 300 if robot == "so101" else 2000
     for _ in range(20):
         bench.advance(0.016)
@@ -137,7 +139,7 @@ def test_another_programs_slow_move_is_not_finished_at_full_speed(make_bench, ma
 
     def watched(address, data):
         error = write(address, data)
-        if not servo["speed_limit"]:
+        if servo["torque"] and not servo["speed_limit"]:
             unshaped_leads.append(abs(servo["goal"] - servo["position"]))
         return error
 

@@ -23,7 +23,7 @@ def test_a_joint_that_keeps_pushing_is_backed_off_and_resumes_gently_when_freed(
     for _ in range(130):
         rig.command(**{name: 0.8})
         rig.step()
-    assert 0.2 < rig.frame.duty[0] <= 0.3 and not rig.channel("faults").any()
+    assert 0.15 < rig.frame.duty[0] <= 0.3 and not rig.channel("faults").any()
     assert "Stalled" in rig.status(name).message
     rig.block(0)
     rig.frames.clear()
@@ -69,7 +69,7 @@ def test_exit_backs_off_a_stall_that_has_only_just_begun(make_rig):
     rig.run(0.4)
     rig.driver.shutdown(rig.wait)
     rig.wait(0.05)
-    assert 0.2 < rig.simulator.frame().duty[0] <= 0.3
+    assert 0.15 < rig.simulator.frame().duty[0] <= 0.3
 
 
 def test_a_gripper_keeps_its_hold_within_its_own_limits_and_warns(make_rig):
@@ -78,7 +78,7 @@ def test_a_gripper_keeps_its_hold_within_its_own_limits_and_warns(make_rig):
     rig.command(gripper=-0.17)
     rig.run(4.0)
     squeeze = -rig.channel("duty")[20:, 5]
-    assert squeeze.max() == 0.5 and squeeze.min() > 0.2 and squeeze[-1] <= 0.24
+    assert squeeze.max() == 0.5 and squeeze.min() > 0.17 and squeeze[-1] <= 0.24
     assert not rig.channel("faults").any(), "the servo's own overload trip was not reached"
     assert rig.bench.registers("duty_limit")[5] == 500
     assert "Stalled" in rig.status("gripper").message

@@ -89,7 +89,7 @@ class EmulatedArm:
             simulator.model.qpos_spring[:] = self.hand
         angles = zip(servos, self._angles, strict=True)
         simulator.goal = np.array([servo.setpoint(angle, duration) for servo, angle in angles])
-        simulator.torque_enabled[:] = [servo["torque"] != 0 for servo in servos]
+        simulator.torque_enabled[:] = [servo.powered for servo in servos]
         simulator.duty_limit[:] = [servo.duty_limit for servo in servos]
         gains = np.array([max(servo["p_gain"], 1e-3) for servo in servos])
         if (gains != simulator.p_gain).any():

@@ -6,6 +6,7 @@ import numpy as np
 
 from neural_actuator_ros.simulation.emulator import packets
 from neural_actuator_ros.simulation.emulator.dynamixel import DynamixelServo
+from neural_actuator_ros.simulation.emulator.feetech import FeetechServo
 from neural_actuator_ros.simulation.emulator.servo import EmulatedServo
 
 _BYTE_TIME = 10e-6  # s at 1 Mbaud
@@ -83,6 +84,10 @@ class EmulatedBus:
             elif instruction == packets.REBOOT and self._dynamixel:
                 yield index, 0, b""
                 servo.restart()
+            elif instruction == packets.RESET and isinstance(servo, FeetechServo):
+                if servo.knows_reset:
+                    servo.clear_turns()
+                    yield index, 0, b""
             elif self._dynamixel and not broadcast:
                 yield index, _BAD_INSTRUCTION, b""
 

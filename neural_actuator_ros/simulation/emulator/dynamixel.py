@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 
+from neural_actuator_ros.arm.frame import Fault
 from neural_actuator_ros.hardware.calibration import TICK
 from neural_actuator_ros.hardware.registers import (
     CURRENT_BASED_POSITION,
@@ -16,6 +17,7 @@ from neural_actuator_ros.simulation.emulator.servo import EmulatedServo
 _FAILURE, _RANGE, _LIMIT, _ACCESS, _ALERT = 1, 4, 6, 7, 0x80
 _GOAL_VALUES = {"duty_limit", "current_limit", "acceleration", "speed_limit", "goal"}
 _WATCHDOG_UNIT = 0.02  # s
+_TORQUE_ON_BY_GOAL, _STARTUP_TORQUE = 0x08, 0x01  # bits of `drive_mode` and of `startup`
 
 
 def dynamixel_settings(is_gripper: bool) -> dict[str, int]:
@@ -39,11 +41,12 @@ def dynamixel_settings(is_gripper: bool) -> dict[str, int]:
 
 
 class DynamixelServo(EmulatedServo):
-    """Its faults stay until a reboot, and its watchdog locks the goals."""
+    """Its faults stay until a reboot, and its watchdog stops it and locks the goals."""
 
     model = XM430
     _last_writable = 120
     _clock = _quiet_for = 0.0
+    _dropped_ticks = 0
 
     @property
     def direction(self) -> int:
@@ -71,7 +74,13 @@ class DynamixelServo(EmulatedServo):
     def restart(self) -> None:
         super().restart()
         self._clock = 0.0
-        self["goal"] = self["position"]
+        self._drop_turns()
+        self["goal"], self["torque"] = self["position"], self["startup"] & _STARTUP_TORQUE
+
+    def raise_fault(self, fault: Fault) -> None:
+        self["status"] |= self.model.fault_bit(fault)
+        if self["status"] & self["shutdown"]:
+            self["torque"] = 0
 
     def sense(self, angle: float, readings: Mapping[str, int], duration: float) -> None:
         super().sense(angle, readings, duration)
@@ -87,7 +96,20 @@ class DynamixelServo(EmulatedServo):
     def _position(self, ticks: int) -> int:
         if self.direction != self._scale.direction:
             ticks = TICKS_PER_TURN - ticks
-        return ticks + self["homing_offset"] - self._first_offset
+        return ticks + self["homing_offset"] - self._first_offset - self._dropped_ticks
+
+    def _drop_turns(self) -> None:
+        """Bring the position, which is continuous while torque is off, within one turn."""
+        whole = (self["position"] - self["homing_offset"]) // TICKS_PER_TURN * TICKS_PER_TURN
+        self._dropped_ticks += whole
+        self["position"] -= whole
+        self._let_go()
+
+    def _ramp(self, duration: float) -> None:
+        if self["watchdog"] >= 0:
+            distance = self["goal"] - self._setpoint
+            reach = self._speed(abs(distance)) * duration
+            self._setpoint += min(max(distance, -reach), reach)
 
     def _speed(self, distance: float) -> float:
         if not self["speed_limit"]:
@@ -105,6 +127,12 @@ class DynamixelServo(EmulatedServo):
         limited = "goal" in touched and self["mode"] not in self.model.multi_turn_modes
         if limited and not self["min_position"] <= self["goal"] <= self["max_position"]:
             return _LIMIT
+        if "duty_limit" in touched and abs(self["duty_limit"]) > self["max_duty"]:
+            return _LIMIT
+        if "goal" in touched and self["drive_mode"] & _TORQUE_ON_BY_GOAL:
+            self["torque"] = 1
         if self["torque"] and self["status"] & self["shutdown"]:
             return _FAILURE
+        if self["torque"] and not was_powered and self["mode"] not in self.model.multi_turn_modes:
+            self._drop_turns()
         return 0

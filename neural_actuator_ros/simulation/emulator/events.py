@@ -14,7 +14,10 @@ EVENTS: dict[str, tuple[str, float]] = {
     "silence": ("SECONDS [JOINT]", math.inf),
     "unplug": ("SECONDS", math.inf),
     "reset": ("[JOINT]", 0.0),
+    "blackout": ("SECONDS", math.inf),
+    "turn": ("[JOINT]", 0.0),
     "overload": ("[JOINT]", 0.0),
+    "overcurrent": ("[JOINT]", 0.0),
     "overheat": ("[JOINT]", 0.0),
     "glitch": ("[JOINT]", 0.0),
     "payload": ("KILOGRAMS", 10.0),
@@ -65,12 +68,16 @@ class Event:
                     servo.silent_for = self.number
             case "unplug":
                 terminal.unplug(self.number)
-            case "reset":
+            case "reset" | "blackout":
                 for servo in servos:
                     servo.restart()
-            case "overload":
+                    servo.silent_for += self.number
+            case "turn":
                 for servo in servos:
-                    servo.raise_fault(Fault.OVERLOAD)
+                    servo.turns += 1
+            case "overload" | "overcurrent":
+                for servo in servos:
+                    servo.raise_fault(Fault.OVERLOAD if self.name == "overload" else Fault.CURRENT)
             case "overheat":
                 arm.simulator.temperature[joints] = servos[0]["temperature_limit"] + 3
             case "glitch":

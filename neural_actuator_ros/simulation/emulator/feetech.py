@@ -1,14 +1,23 @@
-"""An emulated STS3215. Where sources disagree about it, it does what would hurt a driver most."""
+"""An emulated STS3215, after the open reimplementation of its firmware 3.10."""
 
 import math
 from collections.abc import Mapping
 
 from neural_actuator_ros.arm.frame import Fault
-from neural_actuator_ros.hardware.registers import MULTI_TURN_FEEDBACK, STS3215, TICKS_PER_TURN
+from neural_actuator_ros.hardware.registers import (
+    ACCELERATION_UNIT,
+    MULTI_TURN_FEEDBACK,
+    STS3215,
+    TICKS_PER_TURN,
+)
 from neural_actuator_ros.simulation.emulator.servo import EmulatedServo
 
 _RECENTRE = 128
-_VOLTAGE, _HEAT, _OVERLOAD = 0x01, 0x04, 0x20
+_VOLTAGE, _ENCODER, _HEAT, _CURRENT, _OVERLOAD = 0x01, 0x02, 0x04, 0x08, 0x20
+_COOLED = 5  # °C under the limit
+_STALL_TRAVEL = 50  # ticks; a shaft that turns further is not overloaded
+_TOP_SPEED = 3250.0  # ticks/s
+_RAMP_STEP = 0.002  # s
 
 
 def feetech_settings(is_gripper: bool, low_voltage: bool) -> dict[str, int]:
@@ -30,55 +39,139 @@ def feetech_settings(is_gripper: bool, low_voltage: bool) -> dict[str, int]:
         "protective_torque": 20,
         "overload_time": 200,
         "overload_torque": 25 if is_gripper else 80,
+        "overcurrent_time": 200,
         "duty_limit": max_duty,
         "lock": 1,
+        "max_acceleration": 254,
     }
 
 
 class FeetechServo(EmulatedServo):
-    """A goal switches its torque on, and its goal register is 0 after power-up."""
+    """Its loop follows a ramped inner goal, in ticks that go on counting past the seam.
+
+    Attributes:
+        knows_reset: Whether it answers the instruction that clears its turns. A clone may not.
+    """
 
     model = STS3215
+    knows_reset = True
     _last_writable = 256
-    _overloaded_for = 0.0
+    _target = _ramp_speed = _overcurrent_for = _strained_for = 0.0
+    _strain_start = _strain_sign = 0
+    _ticks: int | None = None
+
+    @property
+    def powered(self) -> bool:
+        silenced = self["status"] & self["shutdown"] & (_VOLTAGE | _ENCODER | _HEAT)
+        return self["torque"] == 1 and not silenced
 
     @property
     def duty_limit(self) -> float:
-        protective = self["protective_torque"] / 100 if self["status"] & _OVERLOAD else 1.0
-        return min(super().duty_limit, protective)
+        tripped = self["status"] & self["shutdown"] & _OVERLOAD
+        return min(super().duty_limit, self["protective_torque"] / 100 if tripped else 1.0)
+
+    def clear_turns(self) -> None:
+        """Carry out the instruction RESET, which also switches torque off."""
+        self.turns, self["torque"] = 0, 0
+        self["position"] %= TICKS_PER_TURN
+        self._let_go()
+
+    def restart(self) -> None:
+        stored = self["max_acceleration"]  # EEPROM, though its address lies among the RAM's.
+        super().restart()
+        self["max_acceleration"] = stored
+        self.clear_turns()
 
     def raise_fault(self, fault: Fault) -> None:
-        if fault is Fault.OVERLOAD:
-            self["status"] |= _OVERLOAD  # It keeps its protective torque.
-        else:
-            super().raise_fault(fault)
+        self["status"] |= self.model.fault_bit(fault)
+        if fault is Fault.CURRENT and self["shutdown"] & _CURRENT:
+            self["torque"] = 0
 
     def sense(self, angle: float, readings: Mapping[str, int], duration: float) -> None:
-        self["status"] &= ~(_VOLTAGE | _HEAT)
+        self["status"] &= ~_VOLTAGE
+        if readings["temperature"] + _COOLED < self["temperature_limit"]:
+            self["status"] &= ~_HEAT
         super().sense(angle, readings, duration)
-        strains = abs(self["duty"]) > 10 * self["overload_torque"]
-        self._overloaded_for = self._overloaded_for + duration if strains else 0.0
-        if self._overloaded_for > self["overload_time"] / 100:
-            self.raise_fault(Fault.OVERLOAD)
+        self._watch_current(duration)
+        self._watch_stall(duration)
+
+    def _watch_current(self, duration: float) -> None:
+        if self["current"] < self["max_current"]:
+            self._overcurrent_for = 0.0
+            if self["torque"] == 1:
+                self["status"] &= ~_CURRENT
+            return
+        self._overcurrent_for += duration
+        if self._overcurrent_for > self["overcurrent_time"] / 100:
+            self.raise_fault(Fault.CURRENT)
+
+    def _watch_stall(self, duration: float) -> None:
+        duty, position = self["duty"], self._loop_position()
+        if self._strain_sign * duty < 10 * self["protective_torque"] and self._strain_sign:
+            self._strain_sign = 0
+            self["status"] &= ~_OVERLOAD
+        if self["status"] & _OVERLOAD:
+            return
+        if abs(position - self._strain_start) > _STALL_TRAVEL:
+            self._strain_sign = 0
+        if self._strain_sign:
+            # Once started, the clock runs until the duty is down to the protective one.
+            self._strained_for += duration
+            if self._strained_for > self["overload_time"] / 100:
+                self.raise_fault(Fault.OVERLOAD)
+        elif abs(duty) > 10 * self["overload_torque"]:
+            self._strain_sign, self._strain_start = (1 if duty > 0 else -1), position
+            self._strained_for = 0.0
 
     def _position(self, ticks: int) -> int:
-        ticks += self._first_offset - self["homing_offset"]
-        return ticks if self["phase"] & MULTI_TURN_FEEDBACK else ticks % TICKS_PER_TURN
+        shift = self._first_offset - self["homing_offset"]
+        before = ticks if self._ticks is None else self._ticks
+        self.turns += (ticks + shift) // TICKS_PER_TURN - (before + shift) // TICKS_PER_TURN
+        self._ticks = ticks
+        shown = self.turns if self["phase"] & MULTI_TURN_FEEDBACK else 0
+        return (ticks + shift) % TICKS_PER_TURN + shown * TICKS_PER_TURN
 
-    def _goal(self) -> int:
-        return min(max(self["goal"], self["min_position"]), self["max_position"])
+    def _loop_position(self) -> int:
+        return self["position"] % TICKS_PER_TURN + self.turns * TICKS_PER_TURN
 
-    def _speed(self, distance: float) -> float:
-        return abs(self["speed_limit"]) or math.inf
+    def _let_go(self) -> None:
+        super()._let_go()
+        self._target, self._ramp_speed = self._setpoint, 0.0
+        if self["torque"] != 1:
+            self._strain_sign = 0
+            self["status"] &= ~_OVERLOAD
+
+    def _ramp(self, duration: float) -> None:
+        """Speed up towards the target for as long as there is room to brake."""
+        counts = self["acceleration"] or self["max_acceleration"]
+        acceleration = counts * ACCELERATION_UNIT or math.inf
+        top = min(abs(self["speed_limit"]) or _TOP_SPEED, _TOP_SPEED)
+        steps = math.ceil(duration / _RAMP_STEP)
+        step, speed = duration / steps, self._ramp_speed
+        change = acceleration * step
+        for _ in range(steps):
+            distance = self._target - self._setpoint
+            if abs(distance) <= min(change, top) * step and abs(speed) <= 2 * change:
+                self._setpoint, speed = self._target, 0.0
+                break
+            braking = math.sqrt(2 * acceleration * abs(distance)) - change / 2
+            wanted = math.copysign(min(top, braking), distance)
+            speed += min(max(wanted - speed, -change), change)
+            self._setpoint += speed * step
+        self._ramp_speed = speed
 
     def _written(self, touched: set[str], eeprom: bool, was_powered: bool) -> int:
+        if "acceleration" in touched and self["max_acceleration"]:
+            self["acceleration"] = min(self["acceleration"], self["max_acceleration"])
         if "torque" in touched and self["torque"] == _RECENTRE:
             half = TICKS_PER_TURN // 2
             offset = (self["homing_offset"] + self["position"]) % TICKS_PER_TURN - half
             self["homing_offset"], self["position"], self["torque"] = max(offset, 1 - half), half, 0
             self.eeprom_writes += 1
-        elif "torque" in touched and not self["torque"]:
-            self["status"] &= ~_OVERLOAD
-        elif "goal" in touched:
+        if not was_powered or self["torque"] != 1:
+            self._let_go()
+        if "goal" in touched:
+            low, high = self["min_position"], self["max_position"]
+            self._target = self["goal"] if low == high else min(max(self["goal"], low), high)
             self["torque"] = 1
         return 0

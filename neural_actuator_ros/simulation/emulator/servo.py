@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from neural_actuator_ros.arm.frame import Fault
 from neural_actuator_ros.arm.servo_family import ServoFamily
 from neural_actuator_ros.hardware.calibration import TICK, JointScale
-from neural_actuator_ros.hardware.registers import ServoModel
+from neural_actuator_ros.hardware.registers import TICKS_PER_TURN, ServoModel
 
 BOOT_TIME = 0.1
 """How long a restarting servo stays silent [s]."""
@@ -19,6 +19,7 @@ class EmulatedServo(ABC):
     Attributes:
         silent_for: Time until it answers again [s].
         eeprom_writes: How many writes from the bus have reached its EEPROM.
+        turns: Whole turns that its loop counts beyond what its position register shows.
     """
 
     model: ServoModel
@@ -33,7 +34,7 @@ class EmulatedServo(ABC):
             self[name] = value
         self._first_offset = self["homing_offset"]
         self.silent_for = 0.0
-        self.eeprom_writes = 0
+        self.eeprom_writes = self.turns = 0
         self._setpoint = 0.0
 
     def __getitem__(self, name: str) -> int:
@@ -47,6 +48,11 @@ class EmulatedServo(ABC):
     def direction(self) -> int:
         """+1 if the ticks rise with the shaft's angle."""
         return self._scale.direction
+
+    @property
+    def powered(self) -> bool:
+        """Whether the loop drives the motor."""
+        return bool(self["torque"])
 
     @property
     def error_byte(self) -> int:
@@ -89,24 +95,18 @@ class EmulatedServo(ABC):
             if self.model.registers[name].address >= self.model.ram_start:
                 self[name] = value
         self["position"], self["duty_limit"] = position, self["max_duty"]
-        self.silent_for = max(self.silent_for, BOOT_TIME)
+        self.silent_for, self.turns = max(self.silent_for, BOOT_TIME), 0
 
+    @abstractmethod
     def raise_fault(self, fault: Fault) -> None:
-        """Set a status bit, and switch off if the shutdown mask says so."""
-        bit = next(bit for bit, known in self.model.fault_bits.items() if known is fault)
-        self["status"] |= bit
-        if bit & self["shutdown"]:
-            self["torque"] = 0
+        """Set a status bit, and do what the shutdown mask asks for."""
 
     def setpoint(self, angle: float, duration: float) -> float:
         """Return the angle [rad] that the loop aims at for the next `duration` [s]."""
-        if not self["torque"]:
+        if not self.powered:
             return angle
-        distance = self._goal() - self._setpoint
-        reach = self._speed(abs(distance)) * duration
-        self._setpoint += min(max(distance, -reach), reach)
-        # From the register, not from the scale: across the seam a real servo goes the long way.
-        return angle + self.direction * (self._setpoint - self["position"]) * TICK
+        self._ramp(duration)
+        return angle + self.direction * (self._setpoint - self._loop_position()) * TICK
 
     def sense(self, angle: float, readings: Mapping[str, int], duration: float) -> None:
         """Fill the measured registers after `duration` [s], and let the protections act."""
@@ -114,8 +114,6 @@ class EmulatedServo(ABC):
         # Not `round`, whose ties to even would skip ticks when zero lies between two.
         ticks = math.floor(self._scale.zero + self._scale.direction * angle / TICK + 0.501)
         self["position"] = self._position(ticks)
-        if not self["torque"]:
-            self._setpoint = self["position"]
         for name, value in readings.items():
             self[name] = value
         self["moving"] = self["velocity"] != 0
@@ -123,20 +121,25 @@ class EmulatedServo(ABC):
             self.raise_fault(Fault.TEMPERATURE)
         if not self["min_voltage"] <= self["voltage"] <= self["max_voltage"]:
             self.raise_fault(Fault.VOLTAGE)
+        if not self.powered:
+            self._let_go()
 
     def _access_error(self) -> int:
         return 0
 
-    def _goal(self) -> int:
-        return self["goal"]
+    def _loop_position(self) -> int:
+        return self["position"] + self.turns * TICKS_PER_TURN
+
+    def _let_go(self) -> None:
+        self._setpoint = self._loop_position()
 
     @abstractmethod
     def _position(self, ticks: int) -> int:
         """Return the position register, given what it would be under the first settings."""
 
     @abstractmethod
-    def _speed(self, distance: float) -> float:
-        """Return the setpoint's speed limit [ticks/s], at `distance` ticks from the goal."""
+    def _ramp(self, duration: float) -> None:
+        """Move the setpoint towards the goal for `duration` [s]."""
 
     @abstractmethod
     def _written(self, touched: set[str], eeprom: bool, was_powered: bool) -> int:
