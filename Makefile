@@ -67,7 +67,7 @@ endif
 demo: setup
 	$(BIN)/neural-actuator up --scenario demo --duration 40 --record out/demo/bag --force
 	$(BIN)/neural-actuator bag-to-csv out/demo/bag --out out/demo/demo.csv --force
-	$(BIN)/python -m neural_actuator_ros.evaluation.demo_plot out/demo/demo.csv out/demo/demo.png
+	$(BIN)/python -m neural_actuator_ros.views.demo_plot out/demo/demo.csv out/demo/demo.png
 
 test: setup .venv/installed-dev
 	$(BIN)/ruff check .

@@ -16,7 +16,7 @@ import torch
 from scipy.stats import binomtest
 from sorting_task import FPS, FRAMES, Trial, play
 
-from neural_actuator_ros.learning.first import FirstSampler, contact_phases
+from neural_actuator_ros.lerobot.first import FirstSampler, contact_phases
 
 TAPS = np.array([0, 3, 6, 12])  # frames back
 CHUNK = 4  # goals predicted, and sent, at a time

@@ -7,7 +7,7 @@ import torch
 from reference_data import nad, sage
 
 from neural_actuator_ros import Estimator
-from neural_actuator_ros.learning.identification.identify import identify
+from neural_actuator_ros.identification.identify import identify
 from neural_actuator_ros.learning.neural_actuator.network import SIZES, NeuralActuator
 
 ROUNDS = 7

@@ -21,10 +21,10 @@ from scipy.optimize import differential_evolution
 
 from neural_actuator_ros.arm.profile import load_profile
 from neural_actuator_ros.arm.rigid_body import RigidBody
+from neural_actuator_ros.identification.replay import replay_error
+from neural_actuator_ros.identification.windows import cut_windows, link_loads
 from neural_actuator_ros.learning.gean.job import Job
 from neural_actuator_ros.learning.gean.training import train_on
-from neural_actuator_ros.learning.identification.replay import replay_error
-from neural_actuator_ros.learning.identification.windows import cut_windows, link_loads
 from neural_actuator_ros.simulation.batch.gean import HISTORY
 from neural_actuator_ros.simulation.batch.servo_arms import ServoArms
 

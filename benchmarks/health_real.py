@@ -15,7 +15,7 @@ import numpy as np
 from reference_data import nad, sage
 from scipy.ndimage import gaussian_filter1d
 
-from neural_actuator_ros.learning.identification.identify import identify
+from neural_actuator_ros.identification.identify import identify
 from neural_actuator_ros.sensing.health.monitor import FAULTY
 from neural_actuator_ros.sensing.health.report import report_health
 

@@ -18,9 +18,9 @@ from reference_data import clear_of_table, nad, sage
 
 from neural_actuator_ros.arm.profile import load_profile, nominal_profile, save_profile
 from neural_actuator_ros.evaluation.phases import contact_frames
-from neural_actuator_ros.learning.first import CONTACT
-from neural_actuator_ros.learning.identification.identify import identify
-from neural_actuator_ros.learning.labelling.label import Options, label_dataset
+from neural_actuator_ros.identification.identify import identify
+from neural_actuator_ros.lerobot.first import CONTACT
+from neural_actuator_ros.lerobot.label import Options, label_dataset
 from neural_actuator_ros.recordings.lerobot.packing import at_camera_rate, pack_recordings
 
 

@@ -14,9 +14,12 @@ import torch
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.learning.neural_actuator.export import save_model
 from neural_actuator_ros.learning.neural_actuator.network import SIZES, NeuralActuator
-from neural_actuator_ros.sensing.model_folder import read_model_folder
-from neural_actuator_ros.sensing.neural_actuator.layout import WINDOW, Layout
-from neural_actuator_ros.sensing.neural_actuator.trained import Normalization, TrainedNetwork
+from neural_actuator_ros.sensing.networks.model_folder import read_model_folder
+from neural_actuator_ros.sensing.networks.neural_actuator.layout import WINDOW, Layout
+from neural_actuator_ros.sensing.networks.neural_actuator.trained import (
+    Normalization,
+    TrainedNetwork,
+)
 
 ROUNDS, CALLS = 15, 30
 

@@ -12,8 +12,8 @@ from reference_data import ROOT, clear_of_table, nad, sage, simulated
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import load_profile, nominal_profile, save_profile
+from neural_actuator_ros.identification.identify import identify
 from neural_actuator_ros.learning import joint_error
-from neural_actuator_ros.learning.identification.identify import identify
 from neural_actuator_ros.recordings.fingerprint import fingerprint
 from neural_actuator_ros.sensing.force_filter import FilterSettings
 from neural_actuator_ros.sensing.physics import ErrorSettings

@@ -3,7 +3,7 @@
 import numpy as np
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
-from neural_actuator_ros.sensing.model_folder import read_model_folder
+from neural_actuator_ros.sensing.networks.model_folder import read_model_folder
 from neural_actuator_ros.simulation.batch.gean import HISTORY, load_ensemble
 from neural_actuator_ros.simulation.batch.gean_arms import GeanArms
 

@@ -12,9 +12,9 @@ from reference_data import DATA
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import Profile, load_profile, save_profile
+from neural_actuator_ros.identification.identify import identify
 from neural_actuator_ros.learning.gean.data import free_stretches
 from neural_actuator_ros.learning.gean.job import Job
-from neural_actuator_ros.learning.identification.identify import identify
 from neural_actuator_ros.recordings.load import find_recordings, load_recording
 
 ARM = load_arm_type("so101")

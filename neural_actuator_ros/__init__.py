@@ -12,8 +12,8 @@ __all__ = ["Estimate", "Estimator", "FirstSampler", "Frame", "InputError", "LeRo
 if TYPE_CHECKING:
     from neural_actuator_ros.arm.frame import Frame
     from neural_actuator_ros.errors import InputError
-    from neural_actuator_ros.learning.first import FirstSampler
-    from neural_actuator_ros.learning.labelling.live import LeRobotEstimator
+    from neural_actuator_ros.lerobot.first import FirstSampler
+    from neural_actuator_ros.lerobot.live import LeRobotEstimator
     from neural_actuator_ros.sensing.estimate import Estimate
     from neural_actuator_ros.sensing.estimator import Estimator
 
@@ -21,10 +21,10 @@ if TYPE_CHECKING:
 _MODULES = {
     "Estimate": "sensing.estimate",
     "Estimator": "sensing.estimator",
-    "FirstSampler": "learning.first",
+    "FirstSampler": "lerobot.first",
     "Frame": "arm.frame",
     "InputError": "errors",
-    "LeRobotEstimator": "learning.labelling.live",
+    "LeRobotEstimator": "lerobot.live",
 }
 
 

@@ -19,7 +19,7 @@ from neural_actuator_ros.learning.splits import listed
 from neural_actuator_ros.recordings.bag_paths import missing_files
 from neural_actuator_ros.recordings.nad import write_nad
 from neural_actuator_ros.resources import resource
-from neural_actuator_ros.sensing.model_folder import read_model_folder
+from neural_actuator_ros.sensing.networks.model_folder import read_model_folder
 from neural_actuator_ros.simulation.scenarios import make_scenario, record
 from neural_actuator_ros.simulation.simulator import Simulator
 

@@ -1,4 +1,4 @@
-"""What the makers fix about each kind of servo, in SI units."""
+"""What the makers fix about each kind of servo, and what one servo is set to, in SI units."""
 
 import math
 from dataclasses import dataclass
@@ -34,6 +34,35 @@ class ServoFamily:
     dead_zone: float = 0.0
     signed_current: bool = True
     senses_torque: bool = False
+
+
+@dataclass(frozen=True)
+class ServoInfo:
+    """One servo's settings, read when the arm connects. NaN and "" are unknown.
+
+    Attributes:
+        p_gain, i_gain, d_gain: The position loop's registers, in the maker's units.
+        min_voltage, max_voltage: The supply range stored in the servo [V].
+        temperature_limit: Where the servo shuts down [°C].
+        lower, upper: The calibrated range of the shaft [rad].
+        zero_ticks: The position register's value at angle zero.
+        overload_duty: Above it, a still servo starts the clock of its overload protection.
+        protective_duty: Under it, that clock stops. A servo that has tripped keeps this duty.
+    """
+
+    model: str = ""
+    firmware: str = ""
+    p_gain: float = float("nan")
+    i_gain: float = float("nan")
+    d_gain: float = float("nan")
+    min_voltage: float = float("nan")
+    max_voltage: float = float("nan")
+    temperature_limit: float = float("nan")
+    lower: float = float("nan")
+    upper: float = float("nan")
+    zero_ticks: float = float("nan")
+    overload_duty: float = float("nan")
+    protective_duty: float = float("nan")
 
 
 _TICK = math.tau / 4096

@@ -37,7 +37,7 @@ def main(
     if plot:
         check_plot(plot, force=force)
 
-    from neural_actuator_ros.evaluation.estimate_file import write_estimates
+    from neural_actuator_ros.cli.estimate_file import write_estimates
     from neural_actuator_ros.recordings.load import iter_recording
 
     chunks = iter_recording(file, robot, labels=False, every_row=True)

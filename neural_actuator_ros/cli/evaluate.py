@@ -45,7 +45,7 @@ def main(
     summary = report.summarize(evaluation) | {"positions_only": positions_only}
     print(tables := format_tables(summary))
     if out:
-        from neural_actuator_ros.evaluation.report_plots import save_plots
+        from neural_actuator_ros.views.report_plots import save_plots
 
         with atomic_output(out, force=force) as draft:
             draft.mkdir()

@@ -28,10 +28,10 @@ def main(
         force: Overwrite an existing plot.
     """
     from neural_actuator_ros.errors import InputError
-    from neural_actuator_ros.evaluation.health_plot import plot_health
     from neural_actuator_ros.outputs import check_distinct, check_plot
     from neural_actuator_ros.recordings.load import find_recordings, iter_recording
     from neural_actuator_ros.sensing.health.report import report_health
+    from neural_actuator_ros.views.health_plot import plot_health
 
     paths = find_recordings(files)
     if not paths:

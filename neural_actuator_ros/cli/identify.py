@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from tyro.conf import Positional, arg
 
 if TYPE_CHECKING:
-    from neural_actuator_ros.learning.identification.identify import Identification
+    from neural_actuator_ros.identification.identify import Identification
 
 _GOOD, _FAIR = 0.4, 0.8  # degrees of replay error
 
@@ -34,7 +34,7 @@ def main(
     """
     from neural_actuator_ros.arm.profile import load_profile, save_profile
     from neural_actuator_ros.errors import InputError
-    from neural_actuator_ros.learning.identification.identify import holding, identify
+    from neural_actuator_ros.identification.identify import holding, identify
     from neural_actuator_ros.outputs import check_distinct, check_output
     from neural_actuator_ros.recordings.load import load_recording, locate
 

@@ -35,7 +35,7 @@ def main(
         workers: How many processes estimate force; otherwise one for each core.
         force: Overwrite an earlier labelled copy.
     """
-    from neural_actuator_ros.learning.labelling.label import Options, label_dataset
+    from neural_actuator_ros.lerobot.label import Options, label_dataset
 
     options = Options(units, calibration, profile, model, robot, weights, workers, force)
     unknown, *phases = label_dataset(dataset, out, options)

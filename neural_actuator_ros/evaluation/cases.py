@@ -17,8 +17,8 @@ from neural_actuator_ros.evaluation.phases import weight_frames
 from neural_actuator_ros.recordings.fingerprint import fingerprint
 from neural_actuator_ros.recordings.load import find_recordings, load_recording
 from neural_actuator_ros.recordings.packed import is_packed, unpack
-from neural_actuator_ros.sensing.neural_actuator.layout import Layout
-from neural_actuator_ros.sensing.neural_actuator.table import published_rows
+from neural_actuator_ros.sensing.networks.neural_actuator.layout import Layout
+from neural_actuator_ros.sensing.networks.neural_actuator.table import published_rows
 
 logger = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from neural_actuator_ros.evaluation.condition_features import JOINT
 from neural_actuator_ros.evaluation.folds import Fold, default_hold_out, make_folds, refit_profile
 from neural_actuator_ros.evaluation.force_baselines import read_signals
 from neural_actuator_ros.evaluation.methods import Model, Run, run_baselines
-from neural_actuator_ros.sensing.model_folder import shipped_model_names
+from neural_actuator_ros.sensing.networks.model_folder import shipped_model_names
 
 logger = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from neural_actuator_ros.arm.profile import Profile, load_profile, nominal_profile
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.evaluation.cases import Case
-from neural_actuator_ros.learning.identification.identify import identify
+from neural_actuator_ros.identification.identify import identify
 
 logger = logging.getLogger(__name__)
 

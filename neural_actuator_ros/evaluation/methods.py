@@ -14,13 +14,13 @@ from neural_actuator_ros.evaluation.cases import Case
 from neural_actuator_ros.evaluation.folds import has_seen
 from neural_actuator_ros.evaluation.force_baselines import InverseDynamics, Signals, fixed_weight
 from neural_actuator_ros.evaluation.metrics import Scores, force_scores, pose_scores
-from neural_actuator_ros.sensing.model_folder import (
+from neural_actuator_ros.sensing.models import BUILT_IN, load_force_model
+from neural_actuator_ros.sensing.networks.model_folder import (
     ModelFolder,
     read_model_folder,
     shipped_model_names,
 )
-from neural_actuator_ros.sensing.models import BUILT_IN, load_force_model
-from neural_actuator_ros.sensing.neural_actuator.trained import KIND, TrainedNetwork
+from neural_actuator_ros.sensing.networks.neural_actuator.trained import KIND, TrainedNetwork
 from neural_actuator_ros.sensing.offline import estimate_trajectory
 from neural_actuator_ros.simulation.batch import gean
 from neural_actuator_ros.simulation.network_rollout import roll_out

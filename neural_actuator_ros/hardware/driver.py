@@ -10,16 +10,17 @@ from dataclasses import replace
 import numpy as np
 
 from neural_actuator_ros.arm.frame import Array, Bits, Fault, Frame
+from neural_actuator_ros.arm.servo_family import ServoInfo
 from neural_actuator_ros.arm.status import Finding, Level, Status
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.hardware.commands import CommandGate, Refused, Source
 from neural_actuator_ros.hardware.force_limit import ForceReport
 from neural_actuator_ros.hardware.goal_ramp import GoalRamp
-from neural_actuator_ros.hardware.interface import Arm, ArmDescription, Reading, ServoInfo
+from neural_actuator_ros.hardware.interface import Arm, ArmDescription, Reading
 from neural_actuator_ros.hardware.protection import Protection
-from neural_actuator_ros.hardware.servo_watch import ServoWatch
 from neural_actuator_ros.hardware.settings import DriverSettings
 from neural_actuator_ros.hardware.teleoperation import Leader
+from neural_actuator_ros.sensing.health.servo_watch import ServoWatch
 
 _log = logging.getLogger(__name__)
 

@@ -3,9 +3,10 @@
 import numpy as np
 
 from neural_actuator_ros.arm.frame import Array
+from neural_actuator_ros.arm.servo_family import ServoInfo
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.hardware.interface import Arm, ArmDescription, Reading, ServoInfo
+from neural_actuator_ros.hardware.interface import Arm, ArmDescription, Reading
 
 
 class ReplayArm(Arm):

@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
+from neural_actuator_ros.arm.servo_family import ServoInfo
 from neural_actuator_ros.arm.status import Finding, Level
-from neural_actuator_ros.hardware.interface import ServoInfo
 
 STALL_TIME = 1.0
 """[s]. With the back-off, it stays under the 2 s after which a Feetech servo trips."""

@@ -5,11 +5,12 @@ import math
 import numpy as np
 
 from neural_actuator_ros.arm.frame import Array
+from neural_actuator_ros.arm.servo_family import ServoInfo
 from neural_actuator_ros.arm.status import Finding, Level, Status
 from neural_actuator_ros.hardware.force_feedback import ForceFeedback
 from neural_actuator_ros.hardware.force_limit import ForceReport
-from neural_actuator_ros.hardware.interface import Arm, ArmDescription, ServoInfo
-from neural_actuator_ros.hardware.servo_watch import ServoWatch
+from neural_actuator_ros.hardware.interface import Arm, ArmDescription
+from neural_actuator_ros.sensing.health.servo_watch import ServoWatch
 
 _TIMEOUT = 0.25  # s
 

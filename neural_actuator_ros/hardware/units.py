@@ -7,8 +7,8 @@ import numpy as np
 
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array, Frame
+from neural_actuator_ros.arm.servo_family import ServoInfo
 from neural_actuator_ros.hardware.calibration import TICK, Calibration, JointScale
-from neural_actuator_ros.hardware.interface import ServoInfo
 from neural_actuator_ros.hardware.registers import (
     STS3215,
     TICKS_PER_TURN,

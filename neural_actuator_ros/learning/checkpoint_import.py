@@ -15,9 +15,9 @@ from neural_actuator_ros.learning.neural_actuator.objective import CONDITION_JOI
 from neural_actuator_ros.learning.neural_actuator.published_weights import network_from_flax
 from neural_actuator_ros.markdown import code, plain
 from neural_actuator_ros.outputs import check_folder_output
-from neural_actuator_ros.sensing.model_folder import SETTINGS
-from neural_actuator_ros.sensing.neural_actuator.layout import Layout
-from neural_actuator_ros.sensing.neural_actuator.trained import Normalization
+from neural_actuator_ros.sensing.networks.model_folder import SETTINGS
+from neural_actuator_ros.sensing.networks.neural_actuator.layout import Layout
+from neural_actuator_ros.sensing.networks.neural_actuator.trained import Normalization
 
 logger = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from safetensors.numpy import save
 
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.outputs import atomic_output
-from neural_actuator_ros.sensing import model_folder
+from neural_actuator_ros.sensing.networks import model_folder
 
 
 def write_model_folder(

@@ -11,7 +11,7 @@ from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.sensing.force_filter import FilterSettings
 from neural_actuator_ros.sensing.mechanics import HISTORY_SIZE, Mechanics
-from neural_actuator_ros.sensing.model_folder import SETTINGS, WEIGHTS, ModelFolder
+from neural_actuator_ros.sensing.networks.model_folder import SETTINGS, WEIGHTS, ModelFolder
 from neural_actuator_ros.sensing.physics import ErrorSettings, PhysicsModel
 
 KIND = "learned-filter"

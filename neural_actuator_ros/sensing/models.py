@@ -6,8 +6,8 @@ from pathlib import Path
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.sensing.force_model import ForceModel
-from neural_actuator_ros.sensing.model_folder import read_model_folder, shipped_model_names
 from neural_actuator_ros.sensing.momentum_observer import MomentumObserver
+from neural_actuator_ros.sensing.networks.model_folder import read_model_folder, shipped_model_names
 from neural_actuator_ros.sensing.physics import PhysicsModel
 
 BUILT_IN = ("default", "physics", "momentum-observer")
@@ -16,8 +16,8 @@ BUILT_IN = ("default", "physics", "momentum-observer")
 # The module and class that run each kind of model folder, given the folder and the arm type.
 _RUNNERS = {
     "learned-filter": ("learned_filter", "LearnedFilter"),
-    "neural-actuator": ("neural_actuator.runner", "NeuralActuatorModel"),
-    "next": ("next.runner", "NextModel"),
+    "neural-actuator": ("networks.neural_actuator.runner", "NeuralActuatorModel"),
+    "next": ("networks.next.runner", "NextModel"),
 }
 
 

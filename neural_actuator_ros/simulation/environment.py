@@ -14,7 +14,7 @@ from neural_actuator_ros.arm.frame import Array, Mask
 from neural_actuator_ros.arm.profile import Profile, load_profile
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.hardware.settings import DriverSettings
-from neural_actuator_ros.sensing.model_folder import read_model_folder
+from neural_actuator_ros.sensing.networks.model_folder import read_model_folder
 from neural_actuator_ros.simulation.batch.arms import Arms
 from neural_actuator_ros.simulation.batch.gean import KIND, load_ensemble
 from neural_actuator_ros.simulation.batch.gean_arms import GeanArms

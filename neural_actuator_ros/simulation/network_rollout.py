@@ -7,11 +7,11 @@ import numpy as np
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.profile import Profile, load_profile
 from neural_actuator_ros.arm.trajectory import Trajectory
-from neural_actuator_ros.sensing.model_folder import ModelFolder
-from neural_actuator_ros.sensing.neural_actuator.layout import WINDOW
-from neural_actuator_ros.sensing.neural_actuator.rate import at_network_rate, resample
-from neural_actuator_ros.sensing.neural_actuator.table import TableReader
-from neural_actuator_ros.sensing.neural_actuator.trained import TrainedNetwork
+from neural_actuator_ros.sensing.networks.model_folder import ModelFolder
+from neural_actuator_ros.sensing.networks.neural_actuator.layout import WINDOW
+from neural_actuator_ros.sensing.networks.neural_actuator.rate import at_network_rate, resample
+from neural_actuator_ros.sensing.networks.neural_actuator.table import TableReader
+from neural_actuator_ros.sensing.networks.neural_actuator.trained import TrainedNetwork
 from neural_actuator_ros.simulation.torque_driven_arm import TorqueDrivenArm
 
 

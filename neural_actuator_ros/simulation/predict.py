@@ -10,7 +10,7 @@ from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.sensing.model_folder import ModelFolder, read_model_folder
+from neural_actuator_ros.sensing.networks.model_folder import ModelFolder, read_model_folder
 from neural_actuator_ros.simulation.batch import gean
 from neural_actuator_ros.simulation.batch.gean_arms import GeanArms
 from neural_actuator_ros.simulation.batch.timing import follow_in_time

@@ -5,7 +5,8 @@ import numpy as np
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.profile import Profile
-from neural_actuator_ros.hardware.interface import Arm, ArmDescription, Reading, ServoInfo
+from neural_actuator_ros.arm.servo_family import ServoInfo
+from neural_actuator_ros.hardware.interface import Arm, ArmDescription, Reading
 from neural_actuator_ros.simulation.scenarios import make_scenario
 from neural_actuator_ros.simulation.simulator import Simulator
 

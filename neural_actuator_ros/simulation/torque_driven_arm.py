@@ -6,7 +6,7 @@ import numpy as np
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.arm.rigid_body import PAYLOAD_BODY, load_spec
-from neural_actuator_ros.sensing.neural_actuator.layout import Layout
+from neural_actuator_ros.sensing.networks.neural_actuator.layout import Layout
 
 
 class TorqueDrivenArm:

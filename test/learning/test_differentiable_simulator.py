@@ -4,7 +4,7 @@ import torch
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.learning.simulator.differentiable import DifferentiableSimulator
-from neural_actuator_ros.sensing.neural_actuator.layout import Layout
+from neural_actuator_ros.sensing.networks.neural_actuator.layout import Layout
 from neural_actuator_ros.simulation.torque_driven_arm import TorqueDrivenArm
 
 ARMS = ["so101", "omx", "franka"]

@@ -6,8 +6,8 @@ from demonstrations import ARM, FRAMES, Robot, columns_of, episode, example, nam
 
 from neural_actuator_ros import FirstSampler, InputError, LeRobotEstimator
 from neural_actuator_ros.arm.profile import load_profile, save_profile
-from neural_actuator_ros.learning.first import contact_phases
-from neural_actuator_ros.learning.labelling.label import Options, label_dataset
+from neural_actuator_ros.lerobot.first import contact_phases
+from neural_actuator_ros.lerobot.label import Options, label_dataset
 from neural_actuator_ros.recordings.lerobot.packing import pack_recordings
 
 

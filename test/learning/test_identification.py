@@ -8,7 +8,7 @@ from neural_actuator_ros import InputError
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import load_profile
 from neural_actuator_ros.arm.rigid_body import RigidBody
-from neural_actuator_ros.learning.identification.identify import holding, identify
+from neural_actuator_ros.identification.identify import holding, identify
 from neural_actuator_ros.sensing.offline import estimate_trajectory
 from neural_actuator_ros.simulation.scenarios import make_scenario, record
 from neural_actuator_ros.simulation.simulator import Simulator

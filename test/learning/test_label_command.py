@@ -10,7 +10,7 @@ import pytest
 from demonstrations import FRAMES, LOADED_FROM, NAMES, columns_of, episode
 
 from neural_actuator_ros.cli.main import main
-from neural_actuator_ros.learning.labelling import parts
+from neural_actuator_ros.lerobot import parts
 from neural_actuator_ros.recordings.lerobot.packing import in_units, pack_dataset, pack_recordings
 from neural_actuator_ros.sensing.batch import estimate_episodes
 from neural_actuator_ros.sensing.health.monitor import HealthMonitor
@@ -130,7 +130,7 @@ def test_other_options_do_not_resume(dataset, tmp_path, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch:
-        patch.setattr("neural_actuator_ros.learning.labelling.label.copy_with_features", interrupt)
+        patch.setattr("neural_actuator_ros.lerobot.label.copy_with_features", interrupt)
         assert label(dataset, tmp_path / "out", *QUICK) == 130
     assert label(dataset, tmp_path / "out", *QUICK, "--weights", "1", "3", "3") == 0
     assert columns_of(tmp_path / "out")["sampling_weight"].max() == 3
@@ -140,7 +140,7 @@ KILLED_AFTER_ONE_PART = """
 import os, signal
 from neural_actuator_ros.cli.main import main
 from neural_actuator_ros.learning import progress
-from neural_actuator_ros.learning.labelling import parts
+from neural_actuator_ros.lerobot import parts
 parts._FEWEST_FRAMES = 200
 progress.Progress.report = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
 main()

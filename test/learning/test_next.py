@@ -17,8 +17,8 @@ from neural_actuator_ros.evaluation.methods import Model
 from neural_actuator_ros.learning.next.data import Motion, read_motion
 from neural_actuator_ros.recordings.nad import write_nad
 from neural_actuator_ros.sensing.estimator import Estimator
-from neural_actuator_ros.sensing.model_folder import read_model_folder
-from neural_actuator_ros.sensing.next import signals
+from neural_actuator_ros.sensing.networks.model_folder import read_model_folder
+from neural_actuator_ros.sensing.networks.next import signals
 from neural_actuator_ros.sensing.offline import estimate_trajectory, run_estimator
 from neural_actuator_ros.simulation.scenarios import Scenario, Track, record
 from neural_actuator_ros.simulation.simulator import Simulator

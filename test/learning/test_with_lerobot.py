@@ -14,7 +14,7 @@ import pytest
 from demonstrations import FRAMES, NAMES, Robot, episode, example
 
 from neural_actuator_ros import FirstSampler
-from neural_actuator_ros.learning.labelling.label import Options, label_dataset
+from neural_actuator_ros.lerobot.label import Options, label_dataset
 from neural_actuator_ros.recordings.lerobot.packing import in_units
 
 if not importlib.util.find_spec("lerobot"):

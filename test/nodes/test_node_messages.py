@@ -8,9 +8,10 @@ from std_msgs.msg import Header
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.frame import CHANNELS, Fault, Frame
+from neural_actuator_ros.arm.servo_family import ServoInfo
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.hardware.interface import ArmDescription, ServoInfo
+from neural_actuator_ros.hardware.interface import ArmDescription
 from neural_actuator_ros.hardware.replay import ReplayArm
 from neural_actuator_ros.nodes import messages
 from neural_actuator_ros.nodes.arms import make_arm

@@ -8,8 +8,8 @@ from neural_actuator_ros import Estimator
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.recordings.load import load_recording
 from neural_actuator_ros.sensing.mechanics import HISTORY_SIZE
-from neural_actuator_ros.sensing.model_folder import read_model_folder
 from neural_actuator_ros.sensing.models import load_force_model
+from neural_actuator_ros.sensing.networks.model_folder import read_model_folder
 from neural_actuator_ros.sensing.offline import estimate_trajectory, run_estimator
 from neural_actuator_ros.simulation.scenarios import Scenario, Track, record
 from neural_actuator_ros.simulation.simulator import Simulator

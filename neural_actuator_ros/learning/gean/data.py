@@ -9,8 +9,8 @@ from scipy.ndimage import maximum_filter1d
 from neural_actuator_ros.arm.frame import Array, Mask
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.evaluation.phases import filter_size, free_frames, tool_height
-from neural_actuator_ros.learning.identification.windows import usable_stretches
-from neural_actuator_ros.sensing.neural_actuator.rate import resample
+from neural_actuator_ros.identification.windows import usable_stretches
+from neural_actuator_ros.sensing.networks.neural_actuator.rate import resample
 from neural_actuator_ros.simulation.batch.gean import HISTORY, features
 from neural_actuator_ros.simulation.batch.links import Links
 from neural_actuator_ros.simulation.batch.timing import held_goals

@@ -18,7 +18,7 @@ from neural_actuator_ros.markdown import plain
 from neural_actuator_ros.outputs import check_distinct, check_folder_output
 from neural_actuator_ros.recordings.fingerprint import fingerprint
 from neural_actuator_ros.recordings.load import load_recording
-from neural_actuator_ros.sensing.model_folder import SETTINGS
+from neural_actuator_ros.sensing.networks.model_folder import SETTINGS
 from neural_actuator_ros.simulation.batch.gean import KIND, Ensemble
 from neural_actuator_ros.simulation.batch.links import Links
 

@@ -14,9 +14,9 @@ from neural_actuator_ros.learning.simulator.fleet import play
 from neural_actuator_ros.learning.simulator.scripts import random_script, varied_script
 from neural_actuator_ros.recordings.fingerprint import fingerprint
 from neural_actuator_ros.recordings.load import load_recording
-from neural_actuator_ros.sensing.neural_actuator.layout import WINDOW, Layout
-from neural_actuator_ros.sensing.neural_actuator.rate import at_network_rate
-from neural_actuator_ros.sensing.neural_actuator.table import TableReader, published_rows
+from neural_actuator_ros.sensing.networks.neural_actuator.layout import WINDOW, Layout
+from neural_actuator_ros.sensing.networks.neural_actuator.rate import at_network_rate
+from neural_actuator_ros.sensing.networks.neural_actuator.table import TableReader, published_rows
 
 _MAX_GAP = 0.25  # s
 _FLEET = 256  # arms at a time, which bounds the memory

@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from neural_actuator_ros.arm.frame import Array
-from neural_actuator_ros.sensing.neural_actuator.layout import WINDOW, Layout
-from neural_actuator_ros.sensing.neural_actuator.trained import Encoder, Normalization
+from neural_actuator_ros.sensing.networks.neural_actuator.layout import WINDOW, Layout
+from neural_actuator_ros.sensing.networks.neural_actuator.trained import Encoder, Normalization
 
 PAST = WINDOW - 1
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from neural_actuator_ros.sensing.neural_actuator.layout import WINDOW
+from neural_actuator_ros.sensing.networks.neural_actuator.layout import WINDOW
 
 _POSITIONS = 16
 """The published position table has more rows than the window uses."""

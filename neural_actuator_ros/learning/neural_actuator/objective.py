@@ -8,8 +8,8 @@ from neural_actuator_ros.learning.neural_actuator.episodes import PAST, Stretche
 from neural_actuator_ros.learning.neural_actuator.network import Heads, NeuralActuator
 from neural_actuator_ros.learning.neural_actuator.recipe import Stage
 from neural_actuator_ros.learning.simulator.differentiable import DifferentiableSimulator
-from neural_actuator_ros.sensing.neural_actuator.layout import Layout
-from neural_actuator_ros.sensing.neural_actuator.trained import Encoder
+from neural_actuator_ros.sensing.networks.neural_actuator.layout import Layout
+from neural_actuator_ros.sensing.networks.neural_actuator.trained import Encoder
 
 CONDITION_JOINT = 2
 """NAD's degraded recordings restrict the third joint, so only its condition can be learned."""

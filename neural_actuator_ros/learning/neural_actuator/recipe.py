@@ -9,7 +9,7 @@ from typing import Any
 from neural_actuator_ros.arm.documents import read_document
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.resources import resource
-from neural_actuator_ros.sensing.neural_actuator.layout import WINDOW
+from neural_actuator_ros.sensing.networks.neural_actuator.layout import WINDOW
 
 FORMAT_VERSION = 1
 

@@ -10,9 +10,9 @@ from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.learning.neural_actuator.episodes import PAST, Episode, Episodes, Stretches
 from neural_actuator_ros.learning.neural_actuator.recipe import Stage
 from neural_actuator_ros.learning.processes import Processes
-from neural_actuator_ros.sensing.neural_actuator.layout import Layout
-from neural_actuator_ros.sensing.neural_actuator.table import TableReader
-from neural_actuator_ros.sensing.neural_actuator.trained import Encoder
+from neural_actuator_ros.sensing.networks.neural_actuator.layout import Layout
+from neural_actuator_ros.sensing.networks.neural_actuator.table import TableReader
+from neural_actuator_ros.sensing.networks.neural_actuator.trained import Encoder
 
 _JITTER = {"temperature": 5.0, "voltage": 0.1}
 """Offsets [°C, V] that keep these channels from telling the recordings apart."""

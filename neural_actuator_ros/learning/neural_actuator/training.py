@@ -24,9 +24,9 @@ from neural_actuator_ros.learning.processes import Processes, join_processes
 from neural_actuator_ros.learning.splits import marked_degraded, split_recordings
 from neural_actuator_ros.outputs import check_distinct, check_folder_output
 from neural_actuator_ros.recordings.load import iter_recording
-from neural_actuator_ros.sensing.model_folder import SETTINGS, read_model_folder
-from neural_actuator_ros.sensing.neural_actuator.layout import Layout
-from neural_actuator_ros.sensing.neural_actuator.trained import Encoder, NetworkSettings
+from neural_actuator_ros.sensing.networks.model_folder import SETTINGS, read_model_folder
+from neural_actuator_ros.sensing.networks.neural_actuator.layout import Layout
+from neural_actuator_ros.sensing.networks.neural_actuator.trained import Encoder, NetworkSettings
 
 _log = logging.getLogger(__name__)
 

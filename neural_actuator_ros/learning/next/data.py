@@ -11,8 +11,8 @@ from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.evaluation.phases import free_frames, spans
-from neural_actuator_ros.sensing.neural_actuator.rate import resample
-from neural_actuator_ros.sensing.next import signals
+from neural_actuator_ros.sensing.networks.neural_actuator.rate import resample
+from neural_actuator_ros.sensing.networks.next import signals
 from neural_actuator_ros.sensing.trace import trace_mechanics
 
 _BLOCK = 250  # rows; every fifth block is set aside for validation

@@ -14,7 +14,7 @@ from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.learning.next.data import Motion
 from neural_actuator_ros.learning.next.network import Next
 from neural_actuator_ros.learning.progress import Progress
-from neural_actuator_ros.sensing.next.signals import WINDOW
+from neural_actuator_ros.sensing.networks.next.signals import WINDOW
 
 _BATCH = 32
 _LEARNING_RATE = 5e-3

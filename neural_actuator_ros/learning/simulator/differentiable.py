@@ -8,7 +8,7 @@ from torch import Tensor
 
 from neural_actuator_ros.learning.simulator.chain import read_chain
 from neural_actuator_ros.learning.simulator.torch_dynamics import TorchDynamics
-from neural_actuator_ros.sensing.neural_actuator.layout import Layout
+from neural_actuator_ros.sensing.networks.neural_actuator.layout import Layout
 from neural_actuator_ros.simulation.torque_driven_arm import TorqueDrivenArm
 
 

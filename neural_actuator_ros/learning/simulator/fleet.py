@@ -27,7 +27,7 @@ from neural_actuator_ros.learning.simulator.rigid_kernel import (
     place,
 )
 from neural_actuator_ros.learning.simulator.spatial import ZERO, compiled
-from neural_actuator_ros.sensing.neural_actuator.layout import Layout
+from neural_actuator_ros.sensing.networks.neural_actuator.layout import Layout
 from neural_actuator_ros.simulation.simulator import quantise
 from neural_actuator_ros.simulation.torque_driven_arm import TorqueDrivenArm
 

@@ -8,8 +8,8 @@ from neural_actuator_ros.arm.frame import Array, Mask
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.evaluation.phases import spans, tool_height
 from neural_actuator_ros.learning.simulator.fleet import Script
-from neural_actuator_ros.sensing.neural_actuator.layout import Layout
-from neural_actuator_ros.sensing.neural_actuator.rate import resample
+from neural_actuator_ros.sensing.networks.neural_actuator.layout import Layout
+from neural_actuator_ros.sensing.networks.neural_actuator.rate import resample
 
 FRAMES = 768
 _REACH = 0.9  # rad either side of home

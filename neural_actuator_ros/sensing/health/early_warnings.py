@@ -8,9 +8,9 @@ import numpy as np
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array, Frame
 from neural_actuator_ros.arm.profile import Profile
+from neural_actuator_ros.arm.servo_family import ServoInfo
 from neural_actuator_ros.arm.status import Finding, Level
-from neural_actuator_ros.hardware.interface import ServoInfo
-from neural_actuator_ros.hardware.servo_watch import ServoWatch
+from neural_actuator_ros.sensing.health.servo_watch import ServoWatch
 
 _BATCH_TIME = 0.5  # s
 _LEAST_BATCH = 5  # frames, so that a median can outvote glitches

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array
-from neural_actuator_ros.sensing.model_folder import SETTINGS, ModelFolder
+from neural_actuator_ros.sensing.networks.model_folder import SETTINGS, ModelFolder
 
 KIND = "gean"
 HISTORY = 3

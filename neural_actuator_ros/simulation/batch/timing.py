@@ -3,7 +3,7 @@
 import numpy as np
 
 from neural_actuator_ros.arm.frame import Array
-from neural_actuator_ros.sensing.neural_actuator.rate import resample
+from neural_actuator_ros.sensing.networks.neural_actuator.rate import resample
 from neural_actuator_ros.simulation.batch.arms import Arms
 
 

@@ -16,7 +16,7 @@ import numpy as np
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.learning.first import contact_phases, phase_weights
+from neural_actuator_ros.lerobot.first import contact_phases, phase_weights
 from neural_actuator_ros.outputs import atomic_output
 from neural_actuator_ros.recordings.lerobot.dataset import Episode
 from neural_actuator_ros.recordings.lerobot.label_record import LabelRecord

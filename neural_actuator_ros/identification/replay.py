@@ -5,7 +5,7 @@ import numpy as np
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.servo import ServoParameters, friction_budget, loop_duty, motor_torque
 from neural_actuator_ros.arm.servo_family import ServoFamily
-from neural_actuator_ros.learning.identification.windows import STEP, Windows
+from neural_actuator_ros.identification.windows import STEP, Windows
 
 SCORED_STRIDE = 5  # rows between the errors that are returned
 

@@ -11,10 +11,10 @@ from neural_actuator_ros.arm.profile import Profile, load_profile
 from neural_actuator_ros.arm.rigid_body import GRAVITY
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.learning.identification.fit import fit_dynamics
-from neural_actuator_ros.learning.identification.position_loop import fit_position_loop
-from neural_actuator_ros.learning.identification.quality import missing_motions, with_torque_noise
-from neural_actuator_ros.learning.identification.windows import cut_windows, usable_stretches
+from neural_actuator_ros.identification.fit import fit_dynamics
+from neural_actuator_ros.identification.position_loop import fit_position_loop
+from neural_actuator_ros.identification.quality import missing_motions, with_torque_noise
+from neural_actuator_ros.identification.windows import cut_windows, usable_stretches
 from neural_actuator_ros.recordings.fingerprint import fingerprint
 from neural_actuator_ros.sensing.health.baseline import measure_baseline
 

@@ -13,8 +13,8 @@ from neural_actuator_ros.evaluation.condition_features import measured_effort
 from neural_actuator_ros.evaluation.evaluate import Evaluation
 from neural_actuator_ros.evaluation.methods import Run
 from neural_actuator_ros.evaluation.phases import airborne_frames
-from neural_actuator_ros.evaluation.plot_text import add_legend, literal_text
 from neural_actuator_ros.evaluation.report import by_method
+from neural_actuator_ros.views.plot_text import add_legend, literal_text
 
 _PANELS = {
     "force_mae": "published protocol",

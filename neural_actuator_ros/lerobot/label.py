@@ -11,10 +11,10 @@ import numpy as np
 
 from neural_actuator_ros.arm.profile import Profile, load_profile, save_profile
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.learning.first import DEFAULT_WEIGHTS, UNKNOWN, phase_weights
-from neural_actuator_ros.learning.labelling.parts import Labeller
-from neural_actuator_ros.learning.labelling.workspace import job_key, workspace
 from neural_actuator_ros.learning.progress import Progress
+from neural_actuator_ros.lerobot.first import DEFAULT_WEIGHTS, UNKNOWN, phase_weights
+from neural_actuator_ros.lerobot.parts import Labeller
+from neural_actuator_ros.lerobot.workspace import job_key, workspace
 from neural_actuator_ros.outputs import atomic_output, check_distinct, check_folder_output
 from neural_actuator_ros.recordings.lerobot.arms import (
     SAMPLE_FRAMES,
@@ -101,7 +101,7 @@ def _check(dataset: Dataset, out: Path, options: Options) -> None:
 
 
 def _fit(columns: ArmColumns, sample: Sequence[Episode], dataset: Dataset) -> Profile:
-    from neural_actuator_ros.learning.labelling.own_profile import fit_own_profile
+    from neural_actuator_ros.lerobot.own_profile import fit_own_profile
 
     logger.info("%s: fitting its profile.", columns.name)
     episodes = [columns.trajectory(episode, dataset.root)[:SAMPLE_FRAMES] for episode in sample]

@@ -10,11 +10,11 @@ from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.sensing.force_model import ForceModel, ForceReading
 from neural_actuator_ros.sensing.mechanics import Mechanics
-from neural_actuator_ros.sensing.model_folder import ModelFolder
-from neural_actuator_ros.sensing.neural_actuator.layout import WINDOW
-from neural_actuator_ros.sensing.neural_actuator.rate import is_at_period, resample
-from neural_actuator_ros.sensing.neural_actuator.table import TableReader
-from neural_actuator_ros.sensing.neural_actuator.trained import TrainedNetwork
+from neural_actuator_ros.sensing.networks.model_folder import ModelFolder
+from neural_actuator_ros.sensing.networks.neural_actuator.layout import WINDOW
+from neural_actuator_ros.sensing.networks.neural_actuator.rate import is_at_period, resample
+from neural_actuator_ros.sensing.networks.neural_actuator.table import TableReader
+from neural_actuator_ros.sensing.networks.neural_actuator.trained import TrainedNetwork
 
 _KEPT_FRAMES = 150  # a whole window at 1 kHz
 

@@ -15,8 +15,8 @@ from neural_actuator_ros.arm.frame import Mask
 from neural_actuator_ros.arm.profile import Profile, load_profile
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.evaluation.phases import spans, tool_height
-from neural_actuator_ros.learning.identification.identify import identify
-from neural_actuator_ros.learning.identification.windows import usable_stretches
+from neural_actuator_ros.identification.identify import identify
+from neural_actuator_ros.identification.windows import usable_stretches
 from neural_actuator_ros.sensing.batch import estimate_episodes
 
 _SQUEEZE = 0.04  # rad by which the jaw stays open past its goal

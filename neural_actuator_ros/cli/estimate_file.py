@@ -9,10 +9,10 @@ import numpy as np
 
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.evaluation.estimate_plot import EstimatePlot
 from neural_actuator_ros.outputs import atomic_output
 from neural_actuator_ros.sensing.estimator import Estimator
 from neural_actuator_ros.sensing.offline import Estimates, run_estimator
+from neural_actuator_ros.views.estimate_plot import EstimatePlot
 
 logger = logging.getLogger(__name__)
 

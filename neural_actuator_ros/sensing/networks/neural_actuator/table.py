@@ -10,7 +10,7 @@ from neural_actuator_ros.arm.servo import ServoParameters, loop_duty, motor_curr
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.recordings.nad_layout import Column, nad_columns
-from neural_actuator_ros.sensing.neural_actuator.layout import Layout
+from neural_actuator_ros.sensing.networks.neural_actuator.layout import Layout
 
 _OPTIONAL = ("voltage", "temperature", None)
 """Channels that may stay NaN: the network then takes them at their mean in training."""

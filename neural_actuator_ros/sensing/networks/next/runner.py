@@ -10,10 +10,10 @@ from neural_actuator_ros.arm.rigid_body import GRAVITY, PAYLOAD_BODY
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.sensing.force_model import ForceModel, ForceReading
 from neural_actuator_ros.sensing.mechanics import Mechanics
-from neural_actuator_ros.sensing.model_folder import GRAPH, SETTINGS, ModelFolder
 from neural_actuator_ros.sensing.momentum_observer import force_from_torque
-from neural_actuator_ros.sensing.neural_actuator.rate import resample
-from neural_actuator_ros.sensing.next import signals
+from neural_actuator_ros.sensing.networks.model_folder import GRAPH, SETTINGS, ModelFolder
+from neural_actuator_ros.sensing.networks.neural_actuator.rate import resample
+from neural_actuator_ros.sensing.networks.next import signals
 
 _DAMPING = 0.05  # m
 _AGES = signals.PERIOD * np.arange(signals.WINDOW)[::-1]

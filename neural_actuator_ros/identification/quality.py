@@ -8,7 +8,7 @@ from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.arm.rigid_body import RigidBody
-from neural_actuator_ros.learning.identification.windows import STEP, Windows
+from neural_actuator_ros.identification.windows import STEP, Windows
 from neural_actuator_ros.sensing.mechanics import Mechanics
 
 _SETTLE_ROWS = 15

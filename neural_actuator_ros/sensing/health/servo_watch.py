@@ -5,9 +5,8 @@ import statistics
 from collections import deque
 
 from neural_actuator_ros.arm.frame import Fault, Frame
-from neural_actuator_ros.arm.servo_family import ServoFamily
+from neural_actuator_ros.arm.servo_family import ServoFamily, ServoInfo
 from neural_actuator_ros.arm.status import Finding, Level
-from neural_actuator_ros.hardware.interface import ServoInfo
 
 _WARM_MARGIN, _HOT_MARGIN = 20.0, 10.0  # °C under the servo's limit
 _SAG_SHARE = 0.8  # healthy arms dip to 0.85 of their supply under load

@@ -8,8 +8,8 @@ import numpy as np
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.sensing.model_folder import GRAPH, SETTINGS, ModelFolder
-from neural_actuator_ros.sensing.neural_actuator.layout import WINDOW, Layout
+from neural_actuator_ros.sensing.networks.model_folder import GRAPH, SETTINGS, ModelFolder
+from neural_actuator_ros.sensing.networks.neural_actuator.layout import WINDOW, Layout
 
 KIND = "neural-actuator"
 

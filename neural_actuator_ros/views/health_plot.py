@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from neural_actuator_ros.evaluation.plot_text import add_legend, literal_text
 from neural_actuator_ros.outputs import atomic_output
 from neural_actuator_ros.sensing.health.monitor import FAULTY
 from neural_actuator_ros.sensing.health.report import HealthReport
+from neural_actuator_ros.views.plot_text import add_legend, literal_text
 
 
 @literal_text()

@@ -9,8 +9,8 @@ from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.arm.rigid_body import RigidBody
 from neural_actuator_ros.arm.servo import ServoParameters
-from neural_actuator_ros.learning.identification.replay import SCORED_STRIDE, replay_error
-from neural_actuator_ros.learning.identification.windows import STEP, Windows, link_loads
+from neural_actuator_ros.identification.replay import SCORED_STRIDE, replay_error
+from neural_actuator_ros.identification.windows import STEP, Windows, link_loads
 
 # How far each logarithm may stray from the starting profile: for all joints together, and for
 # one joint against the rest. The servos are alike, so a joint that barely moved follows the others.

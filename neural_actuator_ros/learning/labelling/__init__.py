@@ -1,1 +1,0 @@
-"""Labelling LeRobot datasets with force and contact phases, without torch."""

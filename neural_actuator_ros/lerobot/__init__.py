@@ -1,0 +1,1 @@
+"""Force for LeRobot: labelling datasets, FIRST, and the estimator for a control loop."""

@@ -1,0 +1,1 @@
+"""The compiled laws of the servos and the links, and one step of an arm."""

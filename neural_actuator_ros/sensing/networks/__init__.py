@@ -1,0 +1,1 @@
+"""Trained networks as force models, and the folders that hold them."""
