@@ -12,12 +12,11 @@ from ament_index_python import get_packages_with_prefixes
 from launch import Action
 from launch.actions import ExecuteProcess, LogInfo, RegisterEventHandler
 from launch.event_handlers import OnProcessExit
-from launch_ros.actions import Node
 
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.nodes import topics
-from neural_actuator_ros.nodes.launch_process import TIED, Scope
+from neural_actuator_ros.nodes.launch_process import TIE, Scope, tied_node
 from neural_actuator_ros.resources import resource
 
 _STATES = "hardware/joint_states"
@@ -72,9 +71,9 @@ def controllers(
         travel = arm.to_urdf(arm.home + gripper["goal_tolerance"]) - arm.to_urdf(arm.home)
         gripper["goal_tolerance"] = abs(float(travel[arm.gripper]))
         names.append("gripper_controller")
-    common = {"package": "controller_manager", "namespace": namespace, "output": "screen", **TIED}
+    common = {"package": "controller_manager", "namespace": namespace, "output": "screen"}
     file = temporary_yaml(document)
-    manager = Node(
+    manager = tied_node(
         executable="ros2_control_node",
         parameters=[file, dict(clock)],
         remappings=[("~/robot_description", "robot_description")],
@@ -82,7 +81,7 @@ def controllers(
     )
     options = ["--param-file", file, "--controller-manager-timeout", "60"]
     broadcaster, movers = (
-        Node(executable="spawner", arguments=[*group, *options], **common)
+        tied_node(executable="spawner", arguments=[*group, *options], **common)
         for group in (["joint_state_broadcaster"], names)
     )
     # Until its first joint state the plugin reports zeros or NaN, which a controller would hold.
@@ -101,7 +100,7 @@ def _wait_for_state(name: str, topic: Path) -> ExecuteProcess:
     measured = "any(m.position) and all(angle == angle for angle in m.position)"
     echo = ["ros2", "topic", "echo", "--once", "--no-daemon", "--filter", measured]
     command = [*echo, str(topic), topics.JOINT_STATES.type_name]
-    return ExecuteProcess(cmd=command, name=name, output="log", **TIED)
+    return ExecuteProcess(cmd=command, name=name, output="log", prefix=TIE)
 
 
 def _after(process: ExecuteProcess, action: Action) -> Action:

@@ -6,13 +6,19 @@ from typing import Any
 from launch import Action, LaunchContext
 from launch.actions import GroupAction, OpaqueFunction
 from launch.substitutions import LaunchConfiguration
+from launch_ros.actions import Node
 
-TIED: dict[str, Any] = {
-    "prefix": ["setpriv --pdeathsig TERM ", LaunchConfiguration("launch-prefix", default="")]
-}
-"""Has the kernel end the process when launch ends, which an error or a kill leaves undone."""
+TIE = ["setpriv --pdeathsig TERM ", LaunchConfiguration("launch-prefix", default="")]
+"""A prefix that has the kernel end a process with launch, which an error or a kill would not."""
 
 Scope = Callable[[Sequence[Action]], Action]
+
+
+def tied_node(package: str, executable: str, **settings: Any) -> Node:
+    """Return a node that ends when launch does."""
+    return Node(
+        package=package, executable=executable, exec_name=executable, prefix=TIE, **settings
+    )
 
 
 def present_scope(context: LaunchContext, variables: dict[str, str]) -> Scope:

@@ -6,11 +6,10 @@ from typing import Any
 from ament_index_python import get_package_prefix
 from launch import Action
 from launch.actions import ExecuteProcess
-from launch_ros.actions import Node
 
 from neural_actuator_ros.nodes import topics
 from neural_actuator_ros.nodes.launch_control import temporary_yaml
-from neural_actuator_ros.nodes.launch_process import TIED
+from neural_actuator_ros.nodes.launch_process import TIE, tied_node
 
 NAME = "rosbag2_recorder"
 
@@ -24,11 +23,12 @@ def recorder(bag: Path, namespace: str, use_sim_time: bool, on_exit: list[Action
     names = [str(Path(namespace, name)) for name in names]
     # The recorder's own queues hold ten messages, which last a sixth of a second.
     queues = temporary_yaml({str(Path(namespace, t.name)): _qos(t.depth) for t in _STREAMS})
-    common: dict[str, Any] = {"output": "screen", "on_exit": on_exit, **TIED}
+    common: dict[str, Any] = {"output": "screen", "on_exit": on_exit}
     if not Path(get_package_prefix(_PACKAGE), "lib", _PACKAGE, "recorder").exists():  # Humble
         options = ["--output", str(bag), "--qos-profile-overrides-path", queues]
         options += ["--use-sim-time"] * use_sim_time
-        return ExecuteProcess(cmd=["ros2", "bag", "record", *options, *names], **common)
+        command = ["ros2", "bag", "record", *options, *names]
+        return ExecuteProcess(cmd=command, name="recorder", prefix=TIE, **common)
     parameters = {
         "use_sim_time": use_sim_time,
         "storage.uri": str(bag.absolute()),
@@ -36,7 +36,7 @@ def recorder(bag: Path, namespace: str, use_sim_time: bool, on_exit: list[Action
         "record.qos_profile_overrides_path": queues,
         "record.disable_keyboard_controls": True,
     }
-    return Node(
+    return tied_node(
         package=_PACKAGE,
         executable="recorder",
         name=NAME,

@@ -31,7 +31,7 @@ from neural_actuator_ros.arm.description import robot_description
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.nodes import launch_control, launch_recorder
 from neural_actuator_ros.nodes.confinement import confinement
-from neural_actuator_ros.nodes.launch_process import TIED, present_scope
+from neural_actuator_ros.nodes.launch_process import present_scope, tied_node
 from neural_actuator_ros.nodes.parameter_file import read_parameters
 from neural_actuator_ros.nodes.settings import GRAPH_OPTIONS, READY, node_parameters
 from neural_actuator_ros.resources import resource
@@ -131,14 +131,13 @@ def _inherited(sources: list[Any], namespace: str) -> dict[str, Any]:
 
 
 def _our_node(name: str, options: Mapping[str, Any], *flags: str, **settings: Any) -> Node:
-    return Node(
+    return tied_node(
         package="neural_actuator_ros",
         executable=name,
         name=name,
         arguments=["--given", json.dumps(node_parameters(name, options)), *flags],
         output="screen",
         sigterm_timeout="15",  # Backing off a stalled joint at exit takes time.
-        **TIED,
         **settings,
     )
 
@@ -150,7 +149,7 @@ def _viewers(
         if package not in get_packages_with_prefixes():
             return LogInfo(msg=f"Running without {package}, which `rosdep install` installs.")
         settings |= {"parameters": [{"use_sim_time": values["use_sim_time"], **parameters}]}
-        return Node(package=package, executable=package, namespace=namespace, **TIED, **settings)
+        return tied_node(package, package, namespace=namespace, **settings)
 
     urdf = ElementTree.tostring(description, encoding="unicode")
     state = {

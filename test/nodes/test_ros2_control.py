@@ -5,6 +5,7 @@ import os
 import numpy as np
 import pytest
 from rclpy.duration import Duration
+from sensor_msgs.msg import JointState
 from std_srvs.srv import SetBool
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
@@ -59,7 +60,7 @@ def trajectory(names, *points):
     for seconds, positions in points:
         time = Duration(seconds=seconds).to_msg()
         goal.trajectory.points.append(
-            JointTrajectoryPoint(positions=positions, time_from_start=time)
+            JointTrajectoryPoint(positions=list(positions), time_from_start=time)
         )
     return goal
 
@@ -102,6 +103,26 @@ def test_nor_does_a_bus_that_falls_silent_as_the_controller_manager_starts(graph
     assert graph.parameter("controller_manager", "enforce_command_limits") is False
 
 
+def test_nor_do_controllers_that_are_activated_before_the_plugin_has_a_state(graph, tmp_path):
+    # Someone else's launch: it waits for nothing, and its plugin hears the arm through this test.
+    (tmp_path / "hasty.launch.py").write_text(
+        "from launch.actions import ExecuteProcess\n"
+        "from neural_actuator_ros.nodes import launch_control, launching\n"
+        "launch_control._STATES = 'relayed'\n"
+        "launch_control._wait_for_state = lambda *_: ExecuteProcess(cmd=['true'])\n"
+        "def generate_launch_description(): return launching.launch_description('so101')\n"
+    )
+    arguments = [f"namespace:={graph.namespace}", f"port:={graph.emulate('arm')[0]}", "rviz:=false"]
+    launched = graph.run(
+        "ros2", "launch", tmp_path / "hasty.launch.py", "ros2_control:=true", *arguments
+    )
+    graph.until(lambda: launched.output.count("Configured and activated") == 3)
+    graph.next(topics.TELEMETRY, skip=60)
+    relayed, source = (topics.Topic(n, JointState) for n in ("relayed", "hardware/joint_states"))
+    source.subscribe(graph.node, relayed.publisher(graph.node).publish)
+    assert_only_the_pan_moves(graph)
+
+
 @pytest.mark.parametrize("hindrance", ["stop", "torque off", "outage", "power cut"])
 def test_goals_fail_while_the_arm_is_hindered_and_do_not_run_later(graph, hindrance):
     port, emulator = graph.emulate("arm")
@@ -119,7 +140,7 @@ def test_goals_fail_while_the_arm_is_hindered_and_do_not_run_later(graph, hindra
     assert not arm.succeeds(pan(0.17, seconds=0.1))
     assert not gripper.succeeds(grip(1.2))
     if hindrance != "outage":
-        assert graph.call(SetBool, service, data=hindrance != "stop").success
+        graph.until(lambda: graph.call(SetBool, service, data=hindrance != "stop").success)
     graph.status("hardware", "commands", Level.OK)
     resumed = len(goals(graph))
     graph.next(topics.TELEMETRY, skip=90)
@@ -174,7 +195,7 @@ def test_a_trajectory_goal_moves_the_arm_and_a_second_estimator_follows_it(graph
     weights.clear()
 
     joints = arm.arm_joints
-    there, target = ((arm.home + shift)[joints].tolist() for shift in (0.3, -0.3))
+    there, target = ((arm.home + shift)[joints] for shift in (0.3, -0.3))
     trajectories(graph).insist(trajectory(arm.joint_names[joints], (2, there), (5, target)))
     assert abs(np.median(weights)) < 1.5, "goals matched to the wrong joints read as a large force"
     graph.until(lambda: abs(graph.next(topics.TELEMETRY).goal[joints] - target).max() < 0.005)
