@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 from tyro.conf import Positional
 
+from neural_actuator_ros.arm.status import Code
+
 if TYPE_CHECKING:
     from neural_actuator_ros.sensing.health.report import HealthReport
 
@@ -72,8 +74,8 @@ def _lines(report: "HealthReport") -> list[str]:
         )
         lines.append(f"   {name:<{width}}  " + "  ".join(cells))
     for name, findings in zip(report.arm.joint_names, report.findings, strict=True):
-        for level, text in findings:
-            lines.append(f"   {level.name}: {text if text.startswith(name) else f'{name}: {text}'}")
+        for level, code, text in findings:
+            lines.append(f"   {level.name}: {text if code is Code.WORN else f'{name}: {text}'}")
     return [*lines, ""]
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from neural_actuator_ros.arm.arm_type import ArmType
-from neural_actuator_ros.arm.status import Finding, Level
+from neural_actuator_ros.arm.status import Code, Finding, Level
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.hardware.calibration_files import (
     CalibrationFile,
@@ -179,10 +179,10 @@ def _feetech(arm: ArmType, servos: Sequence[Settings], file: CalibrationFile | N
                 f"Using the {'file' if applies else 'servo'}'s values. "
                 "Check that file and port belong to this arm, or run `lerobot-calibrate`."
             )
-            findings[name] = [(Level.WARN, text)]
+            findings[name] = [Finding(Level.WARN, Code.CALIBRATION, text)]
         elif not applies and not ranged:
             text = "Not calibrated, so its angle may not match the URDF. Run `lerobot-calibrate`."
-            findings[name] = [(Level.WARN, text)]
+            findings[name] = [Finding(Level.WARN, Code.CALIBRATION, text)]
     if file and used:
         source = f"{file.path} (LeRobot's {'legacy' if file.legacy else 'current'} format)"
         return Calibration(scales, source, findings)

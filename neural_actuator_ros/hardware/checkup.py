@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 
 from neural_actuator_ros.arm.arm_type import ArmType
-from neural_actuator_ros.arm.status import Finding, Level, Status
+from neural_actuator_ros.arm.status import Code, Finding, Level, Status
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.hardware.bus import BAUD_RATE, TIMEOUT, Bus, BusError, PortLost
 from neural_actuator_ros.hardware.calibration import Calibration, JointScale, calibrate
@@ -103,9 +103,15 @@ def _examine(
         findings = watches[index].findings() + calibration.findings.get(joint.name, [])
         findings += chain.findings(index, servo["position"])
         if problem := wrong_model(model, servo["model"]):
-            findings.append((Level.ERROR, problem))
+            findings.append(Finding(Level.ERROR, Code.SERVO_SETTINGS, problem))
         if count := bad[joint.servo_id]:
-            findings.append((Level.WARN, f"{count} bad replies in {_READS}. Check its cables."))
+            findings.append(
+                Finding(
+                    Level.WARN,
+                    Code.BAD_REPLIES,
+                    f"{count} bad replies in {_READS}. Check its cables.",
+                )
+            )
         values = {"id": str(joint.servo_id), **watches[index].values()}
         values["P/I/D"] = "/".join(str(servo[f"{term}_gain"]) for term in "pid")
         values["torque"] = "on" if servo["torque"] else "off"
@@ -114,7 +120,7 @@ def _examine(
     findings = latency_findings(port) + _bus_findings(arm, settings, rate)
     if len(versions := sorted({info.firmware for info in infos})) > 1:
         text = f"Firmware versions are mixed ({', '.join(versions)}). Update all to the newest."
-        findings.append((Level.WARN, text))
+        findings.append(Finding(Level.WARN, Code.SERVO_SETTINGS, text))
     timer = latency_timer(port)
     values = {
         "calibration": calibration.source,
@@ -130,8 +136,8 @@ def _bus_findings(arm: ArmType, settings: list[dict[str, int]], rate: float) -> 
         text = (
             f"The bus is too slow for {1 / arm.period:g} Hz. Try another USB port, or a lower rate."
         )
-        findings.append((Level.WARN, text))
+        findings.append(Finding(Level.WARN, Code.SLOW_BUS, text))
     if (delay := max(servo["return_delay"] for servo in settings)) > _SLOW_RETURN:
         text = f"Servos wait {2 * delay} µs before each reply. Set their return delay to 0."
-        findings.append((Level.WARN, text))
+        findings.append(Finding(Level.WARN, Code.SLOW_BUS, text))
     return findings

@@ -11,12 +11,12 @@ import numpy as np
 
 from neural_actuator_ros.arm.frame import Array, Bits, Fault, Frame
 from neural_actuator_ros.arm.servo_family import ServoInfo
-from neural_actuator_ros.arm.status import Finding, Level, Status
+from neural_actuator_ros.arm.status import Code, Finding, Level, Status
 from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.hardware.backend import ArmDescription, Backend, Reading
 from neural_actuator_ros.hardware.commands import CommandGate, Refused, Source
 from neural_actuator_ros.hardware.force_limit import ForceReport
 from neural_actuator_ros.hardware.goal_ramp import GoalRamp
-from neural_actuator_ros.hardware.interface import Arm, ArmDescription, Reading
 from neural_actuator_ros.hardware.protection import Protection
 from neural_actuator_ros.hardware.settings import DriverSettings
 from neural_actuator_ros.hardware.teleoperation import Leader
@@ -42,7 +42,7 @@ class Driver:
     """Owns an arm, and a leader if there is one. Call it from one thread, with one clock."""
 
     def __init__(
-        self, arm: Arm, settings: DriverSettings | None = None, leader: Arm | None = None
+        self, arm: Backend, settings: DriverSettings | None = None, leader: Backend | None = None
     ) -> None:
         self.arm = arm
         self.settings = settings = settings or DriverSettings()
@@ -229,9 +229,13 @@ class Driver:
 
         def merged(name: str, findings: list[Finding], values: dict[str, str]) -> Status:
             if status := own.get(name):
-                findings += [(status.level, status.message)] if status.level else []
+                findings += status.findings
                 values |= status.values
-            return Status.of(name, findings + [(Level.STALE, "No telemetry.")] * stale, values)
+            return Status.of(
+                name,
+                findings + [Finding(Level.STALE, Code.NO_TELEMETRY, "No telemetry.")] * stale,
+                values,
+            )
 
         statuses = [merged("bus", *self._pace()), self._command_status(time)]
         joints = zip(self.arm.arm_type.joint_names, self._watches, self._guards, strict=False)
@@ -249,26 +253,28 @@ class Driver:
             f"Only {rate:.0f} of {wanted:g} Hz. Close busy programs or lower the rate; "
             "with the driver ended, `neural-actuator doctor` times the bus."
         )
-        return [(Level.WARN, text)] * slow, {"rate [Hz]": f"{rate:.1f}"}
+        return [Finding(Level.WARN, Code.SLOW_BUS, text)] * slow, {"rate [Hz]": f"{rate:.1f}"}
 
     def _command_status(self, time: float) -> Status:
         findings = self._protection.force_limit.findings()
         if self.arm.takes_goals and self._lacks_estimate():
-            findings.append((Level.ERROR, _NO_ESTIMATE))
+            findings.append(Finding(Level.ERROR, Code.NO_ESTIMATE, _NO_ESTIMATE))
         if self._halted:
-            findings.append((Level.ERROR, _HALTED))
+            findings.append(Finding(Level.ERROR, Code.HALTED, _HALTED))
         if self._stopped:
-            findings.append((Level.WARN, "Stopped. Clear the stop to move again."))
+            findings.append(
+                Finding(Level.WARN, Code.STOPPED, "Stopped. Clear the stop to move again.")
+            )
         if self.arm.takes_goals and not self._torque:
             text = "Torque is off. Switch it on with set_torque."
             if self._ramp and len(self._limp) < len(self._guards):
                 text = "Servos are still powered, with no stall protection. Call set_torque."
-            findings.append((Level.WARN, text))
+            findings.append(Finding(Level.WARN, Code.NO_TORQUE, text))
         elif self._limp:
             text = f"No torque in {', '.join(self._limp)}. Mend its fault, then use set_torque."
-            findings.append((Level.ERROR, text))
+            findings.append(Finding(Level.ERROR, Code.NO_TORQUE, text))
         if time - self._refusal[0] < _REFUSAL_MEMORY:
-            findings.append((Level.WARN, self._refusal[1]))
+            findings.append(Finding(Level.WARN, Code.REFUSED, self._refusal[1]))
         owner = self._gate.owner(time)
         values = {"source": owner.value if owner else "none", "refused": str(self._refusals)}
         doing = f"Following the {owner.value}" if owner else "Holding"

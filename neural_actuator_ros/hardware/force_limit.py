@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from neural_actuator_ros.arm.frame import Array
-from neural_actuator_ros.arm.status import Finding, Level
+from neural_actuator_ros.arm.status import Code, Finding, Level
 
 _RELEASE_SHARE = 0.8
 
@@ -51,5 +51,5 @@ class ForceLimit:
     def findings(self) -> list[Finding]:
         if self._exceeded:
             text = f"The force is at force_limit ({self._limit:g} N). Move away from the obstacle."
-            return [(Level.WARN, text)]
+            return [Finding(Level.WARN, Code.FORCE_LIMIT, text)]
         return []

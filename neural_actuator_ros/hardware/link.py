@@ -4,7 +4,7 @@ import math
 from collections import Counter, deque
 
 from neural_actuator_ros.arm.arm_type import ArmType
-from neural_actuator_ros.arm.status import Finding, Level
+from neural_actuator_ros.arm.status import Code, Finding, Level
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.hardware.bus import Bus, BusError, PortLost
 from neural_actuator_ros.hardware.ports import latency_findings, latency_timer, stable_name
@@ -89,7 +89,7 @@ class Link:
 
     def findings(self) -> list[Finding]:
         if not self.up:
-            return [(Level.ERROR, f"{self._problem} Reconnecting.")]
+            return [Finding(Level.ERROR, Code.DISCONNECTED, f"{self._problem} Reconnecting.")]
         findings = latency_findings(self._port)
         lost = self._outcomes.count(False)
         if lost > _TOLERATED * _WINDOW and self.bad_replies:
@@ -97,7 +97,7 @@ class Link:
                 f"{lost} of the last {len(self._outcomes)} reads failed, most at "
                 f"{self.bad_replies.most_common(1)[0][0]}. Check its cables and the power supply."
             )
-            findings.append((Level.WARN, text))
+            findings.append(Finding(Level.WARN, Code.BAD_REPLIES, text))
         return findings
 
     def values(self) -> dict[str, str]:

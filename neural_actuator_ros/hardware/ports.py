@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from neural_actuator_ros.arm.status import Finding, Level
+from neural_actuator_ros.arm.status import Code, Finding, Level
 
 SYSFS_TTY = Path("/sys/class/tty")
 DEVICES = Path("/dev")
@@ -44,7 +44,13 @@ def latency_findings(port: str) -> list[Finding]:
     if timer is None or timer <= 2:
         return []
     fix = f"echo 1 | sudo tee {_timer_file(port)}"
-    return [(Level.WARN, f"The USB latency timer holds each read up to {timer} ms. Run `{fix}`.")]
+    return [
+        Finding(
+            Level.WARN,
+            Code.SLOW_BUS,
+            f"The USB latency timer holds each read up to {timer} ms. Run `{fix}`.",
+        )
+    ]
 
 
 def _timer_file(port: str) -> Path:

@@ -1,4 +1,4 @@
-"""A recording behind the `Arm` interface."""
+"""A recording behind the `Backend` interface."""
 
 import numpy as np
 
@@ -6,10 +6,10 @@ from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.servo_family import ServoInfo
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.hardware.interface import Arm, ArmDescription, Reading
+from neural_actuator_ros.hardware.backend import ArmDescription, Backend, Reading
 
 
-class ReplayArm(Arm):
+class ReplayArm(Backend):
     """Gives every row once, with its own time and label, as soon as that time has come."""
 
     takes_goals = False

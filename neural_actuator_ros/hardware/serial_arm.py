@@ -9,11 +9,11 @@ import numpy as np
 
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array, Fault
-from neural_actuator_ros.arm.status import Finding, Level, Status
+from neural_actuator_ros.arm.status import Code, Finding, Level, Status
 from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.hardware.backend import ArmDescription, Backend, Reading
 from neural_actuator_ros.hardware.bus import TIMEOUT, BusError, patiently
 from neural_actuator_ros.hardware.calibration import TICK, calibrate
-from neural_actuator_ros.hardware.interface import Arm, ArmDescription, Reading
 from neural_actuator_ros.hardware.link import Link
 from neural_actuator_ros.hardware.registers import XM430, servo_model
 from neural_actuator_ros.hardware.runaway import RunawayWatch
@@ -37,7 +37,7 @@ _RAN_AWAY = (
 _SILENCING = (Fault.VOLTAGE | Fault.ENCODER | Fault.TEMPERATURE).value
 
 
-class SerialArm(Arm):
+class SerialArm(Backend):
     """Reads one block and writes one set of goals a cycle. It never writes EEPROM.
 
     Args:
@@ -290,10 +290,10 @@ class SerialArm(Arm):
     def _findings(self, link: Link, index: int) -> list[Finding]:
         calibration = self._calibration.findings.get(self.arm_type.joint_names[index], [])
         findings = calibration + link.chain.findings(index, self._sample["position"][index])
-        findings += [(Level.ERROR, _RAN_AWAY)] * (index in self._ran_away)
+        findings += [Finding(Level.ERROR, Code.RAN_AWAY, _RAN_AWAY)] * (index in self._ran_away)
         single_turn = link.chain.settings[index]["mode"] not in self._model.multi_turn_modes
         if single_turn and not self._leader and self._units.past_seam(index):
-            findings.append((Level.WARN, _PAST_SEAM))
+            findings.append(Finding(Level.WARN, Code.PAST_SEAM, _PAST_SEAM))
         return findings
 
     def _introduce(self, description: ArmDescription) -> None:

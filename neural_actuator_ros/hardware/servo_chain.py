@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 
 from neural_actuator_ros.arm.arm_type import ArmType
-from neural_actuator_ros.arm.status import Finding, Level
+from neural_actuator_ros.arm.status import Code, Finding, Level
 from neural_actuator_ros.hardware.bus import Bus, BusError, PortLost, patiently
 from neural_actuator_ros.hardware.registers import (
     ACCELERATION_UNIT,
@@ -130,10 +130,14 @@ class ServoChain:
 
     def findings(self, index: int, ticks: int) -> list[Finding]:
         """Return what is wrong with a servo's settings or its position."""
-        findings = [(Level.ERROR, text)] if (text := self.obstacle(index, ticks)) else []
+        findings = (
+            [Finding(Level.ERROR, Code.SERVO_SETTINGS, text)]
+            if (text := self.obstacle(index, ticks))
+            else []
+        )
         if self.settings[index].get("phase", 0) & MULTI_TURN_FEEDBACK:
             text = "Multi-turn feedback (Phase bit 4) is on. Run `lerobot-calibrate` to clear it."
-            findings.append((Level.WARN, text))
+            findings.append(Finding(Level.WARN, Code.SERVO_SETTINGS, text))
         return findings
 
     def power(self, indices: Sequence[int], keep_holding: bool = True) -> None:

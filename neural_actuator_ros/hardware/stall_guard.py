@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from neural_actuator_ros.arm.servo_family import ServoInfo
-from neural_actuator_ros.arm.status import Finding, Level
+from neural_actuator_ros.arm.status import Code, Finding, Level
 
 STALL_TIME = 1.0
 """[s]. With the back-off, it stays under the 2 s after which a Feetech servo trips."""
@@ -121,4 +121,4 @@ class StallGuard:
             )
         else:
             text = "Stalled: its goal is backed off. Clear the obstacle or move away from it."
-        return [(Level.WARN, text)]
+        return [Finding(Level.WARN, Code.STALLED, text)]

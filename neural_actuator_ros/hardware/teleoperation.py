@@ -6,10 +6,10 @@ import numpy as np
 
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.servo_family import ServoInfo
-from neural_actuator_ros.arm.status import Finding, Level, Status
+from neural_actuator_ros.arm.status import Code, Finding, Level, Status
+from neural_actuator_ros.hardware.backend import ArmDescription, Backend
 from neural_actuator_ros.hardware.force_feedback import ForceFeedback
 from neural_actuator_ros.hardware.force_limit import ForceReport
-from neural_actuator_ros.hardware.interface import Arm, ArmDescription
 from neural_actuator_ros.sensing.health.servo_watch import ServoWatch
 
 _TIMEOUT = 0.25  # s
@@ -18,7 +18,7 @@ _TIMEOUT = 0.25  # s
 class Leader:
     """Reads the leader and says where the follower should be."""
 
-    def __init__(self, arm: Arm, force_feedback: float = 0.0) -> None:
+    def __init__(self, arm: Backend, force_feedback: float = 0.0) -> None:
         self.arm = arm
         self._feedback = ForceFeedback(arm.arm_type, force_feedback) if force_feedback else None
         self._targets = arm.arm_type.home
@@ -78,13 +78,13 @@ class Leader:
             self.arm.push(self._feedback.duty(report, self._targets - follower, dt))
 
     def status(self, time: float) -> Status:
-        findings: list[Finding] = [
-            (status.level, f"{status.name}: {status.message}")
-            for status in self.arm.statuses()
-            if status.level != Level.OK
-        ]
-        for name, watch in self._watches.items():
-            findings += [(level, f"{name}: {text}") for level, text in watch.findings()]
+        parts = [(status.name, status.findings) for status in self.arm.statuses()]
+        parts += [(name, tuple(watch.findings())) for name, watch in self._watches.items()]
+        findings = [f._replace(text=f"{name}: {f.text}") for name, found in parts for f in found]
         if self.lost(time):
-            findings.append((Level.STALE, "The leader is silent, so the follower holds."))
+            findings.append(
+                Finding(
+                    Level.STALE, Code.NO_TELEMETRY, "The leader is silent, so the follower holds."
+                )
+            )
         return Status.of("leader", findings, {})

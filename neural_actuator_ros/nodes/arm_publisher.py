@@ -5,7 +5,7 @@ from rclpy.node import Node
 from std_msgs.msg import Header
 
 from neural_actuator_ros.arm.arm_type import ArmType
-from neural_actuator_ros.hardware.interface import ArmDescription, Reading
+from neural_actuator_ros.hardware.backend import ArmDescription, Reading
 from neural_actuator_ros.nodes import messages, topics
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from neural_actuator_ros.arm.arm_type import ArmType, load_arm_type
-from neural_actuator_ros.hardware.interface import Arm
+from neural_actuator_ros.hardware.backend import Backend
 from neural_actuator_ros.nodes.settings import DEFAULT_ROBOT, HardwareSettings
 
 
@@ -16,7 +16,9 @@ def arm_type_of(settings: HardwareSettings) -> ArmType:
     return next(iter_recording(settings.file, every_row=True)).arm
 
 
-def make_arm(arm_type: ArmType, settings: HardwareSettings, offsets: Mapping[str, float]) -> Arm:
+def make_arm(
+    arm_type: ArmType, settings: HardwareSettings, offsets: Mapping[str, float]
+) -> Backend:
     """Return the arm, not yet connected."""
     if settings.kind == "serial":
         from neural_actuator_ros.hardware.serial_arm import SerialArm
@@ -41,7 +43,7 @@ def make_arm(arm_type: ArmType, settings: HardwareSettings, offsets: Mapping[str
 
 def make_leader(
     arm_type: ArmType, settings: HardwareSettings, offsets: Mapping[str, float]
-) -> Arm | None:
+) -> Backend | None:
     if not settings.leader_port:
         return None
     from neural_actuator_ros.hardware.serial_arm import SerialArm

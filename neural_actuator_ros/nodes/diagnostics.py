@@ -7,7 +7,7 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
-from neural_actuator_ros.arm.status import Level, Status
+from neural_actuator_ros.arm.status import Code, Finding, Level, Status
 from neural_actuator_ros.nodes import topics
 
 _CHECK_PERIOD = 0.25  # s
@@ -50,12 +50,15 @@ class Diagnostics:
             self._node.get_logger().warning(f"{status.name}: {status.message}")
 
     def _message(self, status: Status) -> DiagnosticStatus:
+        values = dict(status.values)
+        if status.findings:
+            values["codes"] = " ".join(sorted(code.name for code in status.codes))
         return DiagnosticStatus(
             level=bytes([status.level]),
             name=self._prefix + status.name,
             message=status.message,
             hardware_id=self._hardware_id,
-            values=[KeyValue(key=key, value=value) for key, value in status.values.items()],
+            values=[KeyValue(key=key, value=value) for key, value in values.items()],
         )
 
 
@@ -67,4 +70,6 @@ def status_prefix(node: Node, name: str) -> str:
 def read_status(message: DiagnosticStatus) -> Status:
     level = Level(min(message.level[0], Level.STALE))
     values = {pair.key: pair.value for pair in message.values}
-    return Status(message.name, level, message.message, values)
+    named = values.pop("codes", "").split()
+    findings = (Finding(level, code, message.message) for code in Code if code.name in named)
+    return Status(message.name, level, message.message, values, tuple(findings))

@@ -15,7 +15,7 @@ from std_srvs.srv import Trigger
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.frame import Array, Frame
 from neural_actuator_ros.arm.profile import load_profile
-from neural_actuator_ros.arm.status import Finding, Level, Status
+from neural_actuator_ros.arm.status import Code, Finding, Level, Status
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.msg import ArmInfo, ServoTelemetry
 from neural_actuator_ros.nodes import messages, topics
@@ -130,12 +130,22 @@ class EstimatorNode(Node):
         findings: list[Finding] = []
         motors = self._estimator.motor_statuses()
         if now - self._heard > _STALE_AFTER:
-            findings.append((Level.STALE, f"No {source}, so no wrench. See the arm's driver."))
+            findings.append(
+                Finding(
+                    Level.STALE,
+                    Code.NO_TELEMETRY,
+                    f"No {source}, so no wrench. See the arm's driver.",
+                )
+            )
             motors = [Status(name, Level.STALE, f"No {source}.") for name in self._arm.joint_names]
         elif now - self._estimated > _STALE_AFTER:
-            findings.append((Level.ERROR, f"No wrench. {self._problem[1]}"))
+            findings.append(
+                Finding(Level.ERROR, Code.NO_ESTIMATE, f"No wrench. {self._problem[1]}")
+            )
         elif now - self._problem[0] < _PROBLEM_MEMORY:
-            findings.append((Level.WARN, f"Skipped a frame. {self._problem[1]}"))
+            findings.append(
+                Finding(Level.WARN, Code.SKIPPED_FRAME, f"Skipped a frame. {self._problem[1]}")
+            )
         values = {
             "model": self._settings.model,
             "payload [kg]": f"{self._payload[0]:g}",

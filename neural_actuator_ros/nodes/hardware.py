@@ -18,9 +18,9 @@ from std_srvs.srv import SetBool
 
 from neural_actuator_ros.arm.status import Level, Status
 from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.hardware.backend import Backend
 from neural_actuator_ros.hardware.commands import Source
 from neural_actuator_ros.hardware.driver import Driver
-from neural_actuator_ros.hardware.interface import Arm
 from neural_actuator_ros.hardware.replay import ReplayArm
 from neural_actuator_ros.hardware.settings import DriverSettings
 from neural_actuator_ros.msg import ForceEstimate
@@ -60,7 +60,7 @@ class HardwareNode(LifecycleNode):
         self._offsets = self._declare_offsets("offset")
         self._leader_offsets = self._declare_offsets("leader_offset")
         warn_of_unknown(self, others=vars(EstimatorSettings()))
-        self._arm: Arm | None = None
+        self._arm: Backend | None = None
         self._driver: Driver | None = None
         self._replaying: Replaying | None = None
         self._failure: Exception | None = None

@@ -14,8 +14,8 @@ from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import CHANNELS, Array, Frame
 from neural_actuator_ros.arm.servo_family import ServoInfo
 from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.hardware.backend import ArmDescription
 from neural_actuator_ros.hardware.force_limit import ForceReport
-from neural_actuator_ros.hardware.interface import ArmDescription
 from neural_actuator_ros.msg import ArmInfo, ForceEstimate, ServoTelemetry
 from neural_actuator_ros.sensing.estimate import Estimate
 

@@ -3,8 +3,8 @@
 import logging
 
 from neural_actuator_ros.arm.status import Level, Status
+from neural_actuator_ros.hardware.backend import ArmDescription
 from neural_actuator_ros.hardware.driver import Driver
-from neural_actuator_ros.hardware.interface import ArmDescription
 from neural_actuator_ros.hardware.replay import ReplayArm
 from neural_actuator_ros.nodes.arm_publisher import ArmPublisher
 from neural_actuator_ros.nodes.messages import NANOSECONDS

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array, Frame
-from neural_actuator_ros.arm.status import Level
+from neural_actuator_ros.arm.status import Code, Level
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.hardware.sweep import Sweep, TrackingWatch
 from neural_actuator_ros.nodes import messages, topics
@@ -46,7 +46,7 @@ class Sweeper:
         statuses = client.statuses("hardware")
         for name in joints:
             # With wrong zeros, the check against the table means nothing.
-            if statuses[name].level == Level.ERROR or "calibrat" in statuses[name].message.lower():
+            if statuses[name].level == Level.ERROR or Code.CALIBRATION in statuses[name].codes:
                 raise InputError(f"This arm is not safe to sweep. {name}: {statuses[name].message}")
         return self._warnings()
 

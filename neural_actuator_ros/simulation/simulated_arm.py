@@ -1,4 +1,4 @@
-"""The simulator behind the `Arm` interface."""
+"""The simulator behind the `Backend` interface."""
 
 import numpy as np
 
@@ -6,7 +6,7 @@ from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.arm.servo_family import ServoInfo
-from neural_actuator_ros.hardware.interface import Arm, ArmDescription, Reading
+from neural_actuator_ros.hardware.backend import ArmDescription, Backend, Reading
 from neural_actuator_ros.simulation.scenarios import make_scenario
 from neural_actuator_ros.simulation.simulator import Simulator
 
@@ -14,7 +14,7 @@ from neural_actuator_ros.simulation.simulator import Simulator
 _MAX_CATCH_UP = 0.25  # s
 
 
-class SimulatedArm(Arm):
+class SimulatedArm(Backend):
     """An arm that lives through a scenario's loads, and offers its motion as a script."""
 
     def __init__(

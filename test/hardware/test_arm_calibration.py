@@ -157,7 +157,7 @@ def test_a_mismatch_is_reported_and_the_servos_own_values_win(make_rig, tmp_path
 
 
 def test_servos_as_delivered_are_called_uncalibrated():
-    assert "Not calibrated" in calibrate(SO101, FACTORY).findings["elbow_flex"][0][1]
+    assert "Not calibrated" in calibrate(SO101, FACTORY).findings["elbow_flex"][0].text
 
 
 @pytest.mark.parametrize(

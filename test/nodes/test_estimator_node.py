@@ -11,7 +11,7 @@ from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.frame import Frame
 from neural_actuator_ros.arm.servo_family import ServoInfo
 from neural_actuator_ros.arm.status import Level
-from neural_actuator_ros.hardware.interface import ArmDescription
+from neural_actuator_ros.hardware.backend import ArmDescription
 from neural_actuator_ros.nodes import messages, topics
 from neural_actuator_ros.sensing.estimator import Estimator
 from neural_actuator_ros.simulation.scenarios import make_scenario, record

@@ -11,7 +11,7 @@ from neural_actuator_ros.arm.frame import CHANNELS, Fault, Frame
 from neural_actuator_ros.arm.servo_family import ServoInfo
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.hardware.interface import ArmDescription
+from neural_actuator_ros.hardware.backend import ArmDescription
 from neural_actuator_ros.hardware.replay import ReplayArm
 from neural_actuator_ros.nodes import messages
 from neural_actuator_ros.nodes.arms import make_arm

@@ -21,7 +21,7 @@ def watch(seconds, *, rate=50, duty=lambda t: 0.1, **elbow):
         }
         if warnings.add(Frame(time, **channels), ELBOW * duty(time)):
             assert not warnings.findings(1)
-            seen += [(time, text) for _, text in warnings.findings(2)]
+            seen += [(time, text) for _, _, text in warnings.findings(2)]
     return seen
 
 

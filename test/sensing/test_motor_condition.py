@@ -49,7 +49,7 @@ def test_each_kind_of_fault_is_placed_and_named(kind, joint, size, words):
     report = report_health([simulate("free", 25, **{kind: (joint, size)})], OWN)
     assert blamed(report) == [joint]
     assert report.lowest[joint] < 0.5
-    assert words in report.findings[joint][0][1]
+    assert words in report.findings[joint][0].text
     assert report.profile.level == Level.OK
 
 
@@ -97,7 +97,7 @@ def test_the_demo_finds_its_stiff_joint_with_the_default_profile():
     report = report_health([record(make_scenario("demo", ARM), Simulator(ARM), duration=30)])
     assert blamed(report) == [2]
     assert not (report.condition[report.time < 19] < 0.75).any()
-    assert report.findings[2][0][1].startswith("elbow_flex needs")
+    assert report.findings[2][0].text.startswith("elbow_flex needs")
     assert "does not fit" not in report.profile.message
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from neural_actuator_ros.arm.status import Finding, Level
+from neural_actuator_ros.arm.status import Code, Finding, Level
 from neural_actuator_ros.sensing.health.condition import Diagnosis
 
 _IDENTIFY = "Run `neural-actuator sweep` and `identify`, and give the result as `profile`."
@@ -45,13 +45,27 @@ def profile_findings(identified: bool, off: Sequence[str], freer: bool) -> list[
     joints = ", ".join(off)
     if not identified and off:
         text = f"Uncalibrated: the default profile does not fit this arm at {joints}."
-        return [(Level.WARN, f"{text} Forces will be wrong. If nothing rubs there: {_IDENTIFY}")]
+        return [
+            Finding(
+                Level.WARN,
+                Code.PROFILE_MISFIT,
+                f"{text} Forces will be wrong. If nothing rubs there: {_IDENTIFY}",
+            )
+        ]
     if not identified:
-        return [(Level.WARN, f"Uncalibrated: this is the arm type's default profile. {_IDENTIFY}")]
+        return [
+            Finding(
+                Level.WARN,
+                Code.DEFAULT_PROFILE,
+                f"Uncalibrated: this is the arm type's default profile. {_IDENTIFY}",
+            )
+        ]
     # One stiff joint is a fault. Several, or one that has got better, point to the profile.
     if len(off) > 1 or freer:
         text = f"The profile does not fit this arm at {joints}. Is it another arm's?"
-        return [(Level.WARN, f"{text} If the joints are sound: {_IDENTIFY}")]
+        return [
+            Finding(Level.WARN, Code.PROFILE_MISFIT, f"{text} If the joints are sound: {_IDENTIFY}")
+        ]
     return []
 
 

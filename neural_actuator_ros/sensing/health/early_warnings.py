@@ -9,7 +9,7 @@ from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array, Frame
 from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.arm.servo_family import ServoInfo
-from neural_actuator_ros.arm.status import Finding, Level
+from neural_actuator_ros.arm.status import Code, Finding, Level
 from neural_actuator_ros.sensing.health.servo_watch import ServoWatch
 
 _BATCH_TIME = 0.5  # s
@@ -87,18 +87,24 @@ class EarlyWarnings:
                 f"Heating up: about {max(self._time_left[joint], 0):.0f} s until it shuts down. "
                 "Lighten its load, or let it rest."
             )
-            found.append((Level.WARN, text))
+            found.append(Finding(Level.WARN, Code.HEATING, text))
         if self._stalled[joint]:
             gripping = joint == self._arm.gripper
             remedy = "Open the jaw a little." if gripping else "Free it, or lighten its load."
-            found.append((Level.WARN, f"Straining without moving, which will burn it. {remedy}"))
+            found.append(
+                Finding(
+                    Level.WARN,
+                    Code.STALLED,
+                    f"Straining without moving, which will burn it. {remedy}",
+                )
+            )
         supply, usual = self._supply[joint], self._usual_supply[joint]
         if abs(supply - usual) > _OTHER_SUPPLY * usual:
             text = (
                 f"Supply is {supply:.1f} V, but the profile is for {usual:.1f} V. Check the power "
                 "adapter; if it is the right one, run `neural-actuator identify` with it."
             )
-            found.append((Level.WARN, text))
+            found.append(Finding(Level.WARN, Code.OTHER_SUPPLY, text))
         return found
 
     def values(self, joint: int) -> dict[str, str]:

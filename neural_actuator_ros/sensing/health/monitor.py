@@ -9,7 +9,7 @@ import numpy as np
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array, Frame
 from neural_actuator_ros.arm.profile import Profile
-from neural_actuator_ros.arm.status import Finding, Level, Status
+from neural_actuator_ros.arm.status import Code, Finding, Level, Status
 from neural_actuator_ros.sensing.health.advice import fault_advice, profile_findings
 from neural_actuator_ros.sensing.health.block import Block, Sampler
 from neural_actuator_ros.sensing.health.condition import Condition
@@ -84,7 +84,7 @@ class HealthMonitor:
         if self._flagged[joint]:
             name, diagnosis = self._arm.joint_names[joint], self.wear.diagnosis(joint)
             advice = fault_advice(name, diagnosis, self.wear.effort[joint], self._identified)
-            found.append((Level.WARN, advice))
+            found.append(Finding(Level.WARN, Code.WORN, advice))
         return found
 
     def statuses(self) -> list[Status]:

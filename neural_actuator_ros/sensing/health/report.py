@@ -1,6 +1,5 @@
 """The health monitor run over a whole recording."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import chain
@@ -11,7 +10,7 @@ import numpy as np
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.profile import Profile, load_profile
-from neural_actuator_ros.arm.status import Finding, Status
+from neural_actuator_ros.arm.status import Code, Finding, Status
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.sensing.health.monitor import HealthMonitor
@@ -56,15 +55,13 @@ def report_health(
     arm, profile = first.arm, load_profile(first.arm, profile)
     monitor = HealthMonitor(arm, profile)
     rows = []
-    found: list[dict[str, Finding]] = [{} for _ in arm.joints]
+    found: list[dict[Code, Finding]] = [{} for _ in arm.joints]
 
     def look(time: float) -> None:
         rows.append((time, monitor.condition, monitor.wear.friction, monitor.warnings.temperature))
         for joint, seen in enumerate(found):
             for finding in monitor.findings(joint):
-                # The same trouble with other figures, or a fault named anew, is one finding.
-                text, name = finding[1], arm.joint_names[joint]
-                seen[name if text.startswith(name) else re.sub(r"[\d.]+", "", text)] = finding
+                seen[finding.code] = finding
 
     usable, elapsed, due = False, 0.0, 0.0
     last = first.time[0]

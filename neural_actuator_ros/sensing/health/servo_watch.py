@@ -6,7 +6,7 @@ from collections import deque
 
 from neural_actuator_ros.arm.frame import Fault, Frame
 from neural_actuator_ros.arm.servo_family import ServoFamily, ServoInfo
-from neural_actuator_ros.arm.status import Finding, Level
+from neural_actuator_ros.arm.status import Code, Finding, Level
 
 _WARM_MARGIN, _HOT_MARGIN = 20.0, 10.0  # °C under the servo's limit
 _SAG_SHARE = 0.8  # healthy arms dip to 0.85 of their supply under load
@@ -85,16 +85,20 @@ class ServoWatch:
         return {key: value for key, value in values.items() if value}
 
     def findings(self) -> list[Finding]:
-        found = [(Level.ERROR, text) for fault, text in _FAULTS.items() if self._faults & fault]
+        found = [
+            Finding(Level.ERROR, Code.SERVO_FAULT, text)
+            for fault, text in _FAULTS.items()
+            if self._faults & fault
+        ]
         if self._time - self._reset_time < _MEMORY:
             text = "The servo restarted, as after a brown-out. Check the supply and its cables."
-            found.append((Level.WARN, text))
+            found.append(Finding(Level.WARN, Code.RESTARTED, text))
         if self._temperature >= self._limit - _WARM_MARGIN:
             text = (
                 f"At {self._temperature:.0f} °C; it shuts down at {self._limit:.0f} °C. "
                 "Unload it and let it cool."
             )
-            found.append((Level.ERROR if self.hot else Level.WARN, text))
+            found.append(Finding(Level.ERROR if self.hot else Level.WARN, Code.HOT, text))
         return found + self._supply_findings()
 
     def _supply_findings(self) -> list[Finding]:
@@ -104,11 +108,11 @@ class ServoWatch:
             if high < _LOW_VOLTAGE_SERVO < self._voltage:
                 remedy = "This looks like a 7.4 V servo on a 12 V supply: unplug it and use 5 V."
             text = f"Supply is {self._voltage:.1f} V; the servo takes {low:.1f} to {high:.1f} V."
-            return [(Level.ERROR, f"{text} {remedy}")]
+            return [Finding(Level.ERROR, Code.SUPPLY, f"{text} {remedy}")]
         if self._time - self._sag_time < _MEMORY:
             text = (
                 f"Supply sagged from {self._usual_voltage:.1f} to {self._sag:.1f} V. "
                 "Use a stronger supply or a lighter load."
             )
-            return [(Level.WARN, text)]
+            return [Finding(Level.WARN, Code.SUPPLY_SAG, text)]
         return []

@@ -1,4 +1,4 @@
-"""What the hardware node needs from an arm, be it serial, simulated or replayed."""
+"""What the driver needs from an arm, be it serial, simulated or replayed."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -27,7 +27,7 @@ class Reading:
     force_label: Array | None = None
 
 
-class Arm(ABC):
+class Backend(ABC):
     """A source of telemetry that takes goals."""
 
     arm_type: ArmType
