@@ -34,7 +34,7 @@ def sample_messages(count: int) -> list[list[bytearray]]:
     import numpy as np
 
     from neural_actuator_ros.arm.arm_type import load_arm_type
-    from neural_actuator_ros.recordings.message_types import typestore
+    from neural_actuator_ros.recordings.bags.message_types import typestore
 
     store, random = typestore(), np.random.default_rng(0)
     names = list(load_arm_type("so101").joint_names)
@@ -82,7 +82,7 @@ def make_bag(path: str, hours: str) -> None:
     import numpy as np
     from rosbags.rosbag2 import StoragePlugin, Writer
 
-    from neural_actuator_ros.recordings.message_types import typestore
+    from neural_actuator_ros.recordings.bags.message_types import typestore
 
     frames = sample_messages(CHUNK_FRAMES)
     with Writer(path, version=9, storage_plugin=StoragePlugin.MCAP) as writer:

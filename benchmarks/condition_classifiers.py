@@ -21,7 +21,7 @@ from neural_actuator_ros.evaluation.report import by_method, summarize
 from neural_actuator_ros.evaluation.tables import condition_table
 from neural_actuator_ros.learning.neural_actuator.job import Job
 from neural_actuator_ros.learning.neural_actuator.training import train
-from neural_actuator_ros.recordings.nad import write_nad
+from neural_actuator_ros.recordings.nad.file import write_nad
 from neural_actuator_ros.sensing.networks.model_folder import read_model_folder
 from neural_actuator_ros.simulation.network_rollout import roll_out
 

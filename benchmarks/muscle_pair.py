@@ -46,7 +46,7 @@ def write_arm_type(folder):
     (folder / "leg.urdf").write_text(f'<robot name="leg"><link name="base"/>{thigh}{shank}</robot>')
     servos = replace(load_profile(load_arm_type("omx")).servos[:2], zero_offset=np.zeros(2))
     profile = Profile("leg", NAMES, replace(servos, armature=ARMATURE))
-    save_profile(profile, folder / "profile.yaml", force=True)
+    save_profile(profile, folder / "profile.yaml", overwrite=True)
     document = {"format_version": 1, "name": "leg", "urdf": "leg.urdf", "profile": "profile.yaml"}
     document |= {"servo": "xm430", "base_frame": "base", "tool_frame": "shank", "period": PERIOD}
     document["joints"] = [{"name": name, "id": i + 1, "home": 0.0} for i, name in enumerate(NAMES)]

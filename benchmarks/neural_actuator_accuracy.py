@@ -23,7 +23,7 @@ from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.evaluation.metrics import Scores, force_scores, mean_scores, pose_scores
 from neural_actuator_ros.identification.identify import identify
 from neural_actuator_ros.recordings.load import find_recordings, load_recording
-from neural_actuator_ros.recordings.nad import write_nad
+from neural_actuator_ros.recordings.nad.file import write_nad
 from neural_actuator_ros.sensing.networks.model_folder import read_model_folder
 from neural_actuator_ros.sensing.offline import estimate_trajectory
 from neural_actuator_ros.simulation.network_rollout import roll_out

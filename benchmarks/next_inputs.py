@@ -26,7 +26,7 @@ from neural_actuator_ros.evaluation.metrics import force_scores, mean_scores
 from neural_actuator_ros.evaluation.phases import contact_frames, free_frames
 from neural_actuator_ros.learning.next.job import Job
 from neural_actuator_ros.learning.next.training import train
-from neural_actuator_ros.recordings.nad import write_nad
+from neural_actuator_ros.recordings.nad.file import write_nad
 from neural_actuator_ros.sensing.offline import estimate_trajectory
 from neural_actuator_ros.sensing.trace import trace_mechanics
 
@@ -58,7 +58,7 @@ def score(recording, model):
 def compare(title, parts, scored, columns, folder, size):
     for split, recordings in parts.items():
         for number, recording in enumerate(recordings):
-            write_nad(recording, folder / "data" / split / f"{number}.parquet", force=True)
+            write_nad(recording, folder / "data" / split / f"{number}.parquet", overwrite=True)
     print(f"\n{title}\n{'':<24}" + "".join(f"{name:>16}" for name in columns))
     for name, tracking_error in (("without", False), ("with", True)):
         model = folder / f"{size}-{name}"

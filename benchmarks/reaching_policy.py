@@ -122,7 +122,7 @@ def main(
         if not trials:
             return
 
-        save_profile(other_arm(), profile := folder / "other.yaml", force=True)
+        save_profile(other_arm(), profile := folder / "other.yaml", overwrite=True)
         command = [sys.executable, Path(__file__).with_name("reaching_trials.py")]
         runs = [subprocess.Popen([*command, p, profile, str(trials)]) for p in policies.values()]
         if any([run.wait() for run in runs]):  # noqa: C419 (wait for all)

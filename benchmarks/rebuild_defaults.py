@@ -46,7 +46,7 @@ def rebuild_profiles():
         profile = identify(recordings, nominal_profile(arm)).profile
         source = f"Fitted on {len(recordings)} recordings of {NAD}"
         save_profile(
-            replace(profile, identified=False, source=source), arm.default_profile, force=True
+            replace(profile, identified=False, source=source), arm.default_profile, overwrite=True
         )
 
 

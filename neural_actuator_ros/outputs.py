@@ -15,29 +15,29 @@ _PICTURES = (".png", ".pdf", ".svg", ".jpg")
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-def check_output(path: Path, *, force: bool = False) -> None:
+def check_output(path: Path, *, overwrite: bool = False) -> None:
     """Refuse an output that exists. Call it before long work, to fail early."""
     # Moving a file into place would replace a device such as /dev/null itself.
     if path.exists() and not (path.is_file() or path.is_dir()):
         raise InputError(f"{path} is a device or a pipe. Name a file to write.")
-    if os.path.lexists(path) and not force:
+    if os.path.lexists(path) and not overwrite:
         raise InputError(f"{path} already exists. Choose another name, or pass --force.")
 
 
-def check_folder_output(path: Path, marker: str, kind: str, *, force: bool) -> None:
+def check_folder_output(path: Path, marker: str, kind: str, *, overwrite: bool) -> None:
     """Refuse what exists, unless forced and it is empty or holds the file `marker` of its kind."""
-    check_output(path, force=force)
+    check_output(path, overwrite=overwrite)
     if path.exists() and not (
         path.is_dir() and ((path / marker).exists() or not any(path.iterdir()))
     ):
         raise InputError(f"{path} is no {kind}, so it will not be replaced. Choose another name.")
 
 
-def check_plot(path: Path, *, force: bool) -> None:
+def check_plot(path: Path, *, overwrite: bool) -> None:
     """Refuse an image that could not be written, before the long work."""
     if path.suffix.lower() not in _PICTURES:
         raise InputError(f"Cannot draw into {path}. End its name with {', '.join(_PICTURES)}.")
-    check_output(path, force=force)
+    check_output(path, overwrite=overwrite)
 
 
 def check_distinct(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
@@ -53,12 +53,12 @@ def check_distinct(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
 
 
 @contextmanager
-def atomic_output(path: Path, *, force: bool = False) -> Iterator[Path]:
+def atomic_output(path: Path, *, overwrite: bool = False) -> Iterator[Path]:
     """Yield a path at which to create a file or folder; move it to `path` if all goes well.
 
     The yielded path has the same name as `path`, for writers that go by the suffix.
     """
-    check_output(path, force=force)
+    check_output(path, overwrite=overwrite)
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         staging = Path(tempfile.mkdtemp(prefix=f".{path.name}.partial-", dir=path.parent))
@@ -67,7 +67,7 @@ def atomic_output(path: Path, *, force: bool = False) -> Iterator[Path]:
     try:
         draft = staging / path.name
         yield draft
-        move_into_place(draft, path, force=force)
+        move_into_place(draft, path, overwrite=overwrite)
     except OSError as error:
         if error.errno in _NO_ROOM:
             error.filename = str(path)
@@ -76,10 +76,10 @@ def atomic_output(path: Path, *, force: bool = False) -> Iterator[Path]:
         shutil.rmtree(staging, ignore_errors=True)
 
 
-def move_into_place(draft: Path, path: Path, *, force: bool) -> None:
+def move_into_place(draft: Path, path: Path, *, overwrite: bool) -> None:
     """Give a finished file or folder its name, once all of it is on the disk."""
     _flush(draft)
-    check_output(path, force=force)
+    check_output(path, overwrite=overwrite)
     _move(draft, path)
 
 

@@ -9,7 +9,7 @@ from neural_actuator_ros.outputs import atomic_output, check_distinct
 def test_a_failed_write_keeps_the_old_file_and_leaves_no_trace(tmp_path):
     path = tmp_path / "out.csv"
     path.write_text("old")
-    with pytest.raises(OSError, match="full"), atomic_output(path, force=True) as draft:
+    with pytest.raises(OSError, match="full"), atomic_output(path, overwrite=True) as draft:
         draft.write_text("half")
         raise OSError("disk full")
     assert path.read_text() == "old"
@@ -27,10 +27,13 @@ def test_nothing_is_replaced_without_force(tmp_path):
 def test_a_folder_is_replaced_whole_and_never_by_a_file(tmp_path):
     path = tmp_path / "model"
     for name in ("old", "new"):
-        with atomic_output(path, force=True) as draft:
+        with atomic_output(path, overwrite=True) as draft:
             draft.mkdir()
             (draft / name).touch()
-    with pytest.raises(InputError, match="is a folder"), atomic_output(path, force=True) as draft:
+    with (
+        pytest.raises(InputError, match="is a folder"),
+        atomic_output(path, overwrite=True) as draft,
+    ):
         draft.touch()
     assert sorted(p.name for p in tmp_path.rglob("*")) == ["model", "new"]
 
@@ -43,7 +46,10 @@ def test_an_output_may_not_replace_a_file_in_use(tmp_path, outputs):
 
 def test_a_pipe_is_not_replaced_even_by_force(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
-    with pytest.raises(InputError, match="Name a file"), atomic_output(pipe, force=True) as draft:
+    with (
+        pytest.raises(InputError, match="Name a file"),
+        atomic_output(pipe, overwrite=True) as draft,
+    ):
         draft.touch()
     assert pipe.is_fifo()
 

@@ -16,8 +16,8 @@ from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import load_profile
 from neural_actuator_ros.cli.main import main
 from neural_actuator_ros.learning.splits import listed
-from neural_actuator_ros.recordings.bag_paths import missing_files
-from neural_actuator_ros.recordings.nad import write_nad
+from neural_actuator_ros.recordings.bags.folders import missing_files
+from neural_actuator_ros.recordings.nad.file import write_nad
 from neural_actuator_ros.resources import resource
 from neural_actuator_ros.sensing.networks.model_folder import read_model_folder
 from neural_actuator_ros.simulation.scenarios import make_scenario, record

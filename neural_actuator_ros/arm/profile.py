@@ -61,7 +61,7 @@ def nominal_profile(arm: ArmType) -> Profile:
     return load_profile(arm, path if path.exists() else None)
 
 
-def save_profile(profile: Profile, path: Path, *, force: bool = False) -> None:
+def save_profile(profile: Profile, path: Path, *, overwrite: bool = False) -> None:
     joints: dict[str, dict[str, Any]] = {}
     for index, name in enumerate(profile.joint_names):
         joints[name] = {
@@ -80,7 +80,7 @@ def save_profile(profile: Profile, path: Path, *, force: bool = False) -> None:
         "tool_moment": [_short(value) for value in profile.tool_moment],
         "joints": joints,
     }
-    with atomic_output(path, force=force) as draft:
+    with atomic_output(path, overwrite=overwrite) as draft:
         text = yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=100)
         draft.write_text(text, encoding="utf-8")
 

@@ -30,10 +30,10 @@ def main(
         force: Replace the output if it exists.
     """
     from neural_actuator_ros.outputs import check_distinct
-    from neural_actuator_ros.recordings.bag import iter_bag
-    from neural_actuator_ros.recordings.bag_paths import METADATA, storage_files
+    from neural_actuator_ros.recordings.bags.folders import METADATA, storage_files
+    from neural_actuator_ros.recordings.bags.reader import iter_bag
     from neural_actuator_ros.recordings.load import locate
-    from neural_actuator_ros.recordings.nad import write_nad
+    from neural_actuator_ros.recordings.nad.file import write_nad
 
     bag = locate(bag)
     check_distinct([out], [bag / METADATA, *storage_files(bag)])
@@ -55,7 +55,7 @@ class _Summary:
     def watch(self, chunks: Iterable["Trajectory"]) -> Iterator["Trajectory"]:
         import numpy as np
 
-        from neural_actuator_ros.recordings.nad_units import empty_columns
+        from neural_actuator_ros.recordings.nad.columns import empty_columns
 
         for chunk in chunks:
             self._arm = chunk.arm.name

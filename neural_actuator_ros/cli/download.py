@@ -18,7 +18,7 @@ def main(
         format: The same rows either way; parquet takes far fewer requests.
         force: Overwrite an earlier download.
     """
-    from neural_actuator_ros.recordings.download import download_nad
+    from neural_actuator_ros.recordings.nad.download import download_nad
 
-    count = download_nad(out, robot, parquet=format == "parquet", force=force)
+    count = download_nad(out, robot, parquet=format == "parquet", overwrite=force)
     print(f"Wrote {count} recordings to {out}.")

@@ -84,7 +84,7 @@ def main(
     arm.simulator.payload_mass = payload
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    terminal = Terminal(arm, link.expanduser(), force=force)
+    terminal = Terminal(arm, link.expanduser(), overwrite=force)
     try:
         print(f"Emulating the {arm_type.name} on {link}. Type a fault, or Ctrl-C.", flush=True)
         control = sys.stdin.fileno() if sys.stdin else None

@@ -33,9 +33,9 @@ def main(
     if out.suffix.lower() == ".parquet":
         raise InputError(f"Estimates are written as CSV. End the name {out} with .csv.")
     check_distinct([out, plot] if plot else [out], inputs=[file, profile] if profile else [file])
-    check_output(out, force=force)
+    check_output(out, overwrite=force)
     if plot:
-        check_plot(plot, force=force)
+        check_plot(plot, overwrite=force)
 
     from neural_actuator_ros.cli.estimate_file import write_estimates
     from neural_actuator_ros.recordings.load import iter_recording
@@ -43,5 +43,5 @@ def main(
     chunks = iter_recording(file, robot, labels=False, every_row=True)
     if positions_only:
         chunks = (chunk.positions_only() for chunk in chunks)
-    rows = write_estimates(chunks, out, profile=profile, model=model, plot=plot, force=force)
+    rows = write_estimates(chunks, out, profile=profile, model=model, plot=plot, overwrite=force)
     print(f"Wrote {rows} rows to {out}.")

@@ -24,7 +24,7 @@ def write_estimates(
     profile: Path | None,
     model: str,
     plot: Path | None = None,
-    force: bool = False,
+    overwrite: bool = False,
 ) -> int:
     """Write one row for each row of the recording, NaN where it is unusable. Return how many."""
     estimator = None
@@ -32,7 +32,7 @@ def write_estimates(
     rows = unusable = 0
     first_problem = source = ""
     with ExitStack() as stack:
-        draft = stack.enter_context(atomic_output(out, force=force))
+        draft = stack.enter_context(atomic_output(out, overwrite=overwrite))
         stream = stack.enter_context(draft.open("w", encoding="utf-8"))
         for chunk in chunks:
             if estimator is None:
@@ -53,7 +53,7 @@ def write_estimates(
             raise InputError(f"No row of the recording gives an estimate. {first_problem}")
         stream.close()
         if drawing:
-            drawing.save(estimator.joint_names, force=force)
+            drawing.save(estimator.joint_names, overwrite=overwrite)
     if unusable:
         logger.warning("%d of %d rows have no estimate (NaN). %s", unusable, rows, first_problem)
     return rows

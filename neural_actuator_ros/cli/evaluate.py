@@ -39,7 +39,7 @@ def main(
     if out:
         folders = [Path(name) for name in models if Path(name).exists()]
         check_distinct([out], inputs=[*data, *folders, *filter(None, [profile])])
-        check_folder_output(out, report.RESULTS, "earlier evaluation", force=force)
+        check_folder_output(out, report.RESULTS, "earlier evaluation", overwrite=force)
     cases = load_cases(data, robot, positions_only=positions_only)
     evaluation = evaluate(cases, models, profile, hold_out)
     summary = report.summarize(evaluation) | {"positions_only": positions_only}
@@ -47,7 +47,7 @@ def main(
     if out:
         from neural_actuator_ros.views.report_plots import save_plots
 
-        with atomic_output(out, force=force) as draft:
+        with atomic_output(out, overwrite=force) as draft:
             draft.mkdir()
             (draft / "results.md").write_text(tables, encoding="utf-8")
             (draft / report.RESULTS).write_text(report.to_json(summary), encoding="utf-8")

@@ -40,7 +40,7 @@ def main(
         raise InputError("No recording was given. Name at least one file or folder.")
     if plot:
         check_distinct([plot], inputs=[*paths, *([profile] if profile else [])])
-        check_plot(plot, force=force)
+        check_plot(plot, overwrite=force)
     reports: list[HealthReport] = []
     for path in paths:
         report = report_health(iter_recording(path, robot, labels=False), profile)
@@ -56,7 +56,7 @@ def main(
     for message in dict.fromkeys(r.profile.message for r in reports if r.profile.level):
         print(message)
     if plot:
-        plot_health(reports, plot, force=force)
+        plot_health(reports, plot, overwrite=force)
         print(f"Wrote {plot}.")
 
 

@@ -41,14 +41,14 @@ def main(
     weighed = [locate(weight[0])] if weight else []
     paths = [p for p in _without_tests(files) if p.resolve() not in map(Path.resolve, weighed)]
     check_distinct([out], inputs=[*paths, *weighed])
-    check_output(out, force=force)
+    check_output(out, overwrite=force)
     recordings = [load_recording(path, robot) for path in paths]
     if weight:
         recordings.append(holding(load_recording(weight[0], robot), weight[1]))
     if not recordings:
         raise InputError("No recording was given. Name a NAD file, a bag or a folder.")
     result = identify(recordings, load_profile(recordings[0].arm, profile))
-    save_profile(result.profile, out, force=force)
+    save_profile(result.profile, out, overwrite=force)
     _report(result, recordings[0].arm.arm_joints)
     print(f"Wrote {out}. Use it with --profile, or profile:= at launch.")
 

@@ -38,5 +38,5 @@ def main(
     from neural_actuator_ros.learning.checkpoint_import import import_checkpoint
 
     design = {"residual": residual, "coupled": coupled, "condition": condition}
-    name = import_checkpoint(file, out, robot=robot, ema=ema, force=force, **design)
+    name = import_checkpoint(file, out, robot=robot, ema=ema, overwrite=force, **design)
     print(f"Wrote {out}, a model of the {name}.")

@@ -90,7 +90,7 @@ def main(
                 break
             say("  Recording.")
             try:
-                summary = takes.record(missing[0], duration or math.inf, force=force)
+                summary = takes.record(missing[0], duration or math.inf, overwrite=force)
                 say(f"  Saved {missing.pop(0)}: {summary}.")
             except BadTake as error:
                 say(f"  Not saved. {error}")

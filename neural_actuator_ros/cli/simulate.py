@@ -29,14 +29,14 @@ def main(
     from neural_actuator_ros.arm.profile import load_profile
     from neural_actuator_ros.outputs import check_distinct, check_output
     from neural_actuator_ros.recordings.load import load_recording
-    from neural_actuator_ros.recordings.nad import write_nad
+    from neural_actuator_ros.recordings.nad.file import write_nad
     from neural_actuator_ros.simulation.predict import predict_with
 
     check_distinct([out], inputs=[file, profile] if profile else [file])
-    check_output(out, force=force)
+    check_output(out, overwrite=force)
     recording = load_recording(file, robot)
     predicted = predict_with(model, recording, load_profile(recording.arm, profile))
-    write_nad(predicted, out, force=force)
+    write_nad(predicted, out, overwrite=force)
     print(f"Wrote {len(predicted)} simulated rows to {out}. Mean error against the recording:")
     errors = np.degrees(np.abs(predicted.position - recording.position).mean(axis=0))
     for name, error in zip(recording.arm.joint_names, errors, strict=True):

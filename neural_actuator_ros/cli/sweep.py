@@ -34,11 +34,11 @@ def main(
         network: Look for the arm on other machines too.
         force: Replace the output if it exists.
     """
-    from neural_actuator_ros.recordings.bag_writer import check_bag_output, new_bag
+    from neural_actuator_ros.recordings.bags.writer import check_bag_output, new_bag
 
     as_table = out is not None and out.suffix.lower() in (".csv", ".parquet")
     if out:
-        (check_output if as_table else check_bag_output)(out, force=force)
+        (check_output if as_table else check_bag_output)(out, overwrite=force)
     elif not dry_run:
         raise InputError("A sweep needs --out for its recording. To only see it, pass --dry-run.")
     prepare_ros(network=network)
@@ -68,7 +68,7 @@ def main(
         # Planned again, because the arm may have moved meanwhile.
         sweep = plan_sweep(arm, sweeper.take_over().position, *limits)
         sweeper.frame()  # Skips the frames that queued up during planning.
-        output = new_take(out, arm, force=force) if as_table else new_bag(out, force=force)
+        output = new_take(out, arm, overwrite=force) if as_table else new_bag(out, overwrite=force)
         with output as bag, recording(client, bag), Progress(transient=True) as bar:
             task = bar.add_task("", total=sweep.duration)
             sweeper.run(

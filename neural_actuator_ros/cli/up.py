@@ -68,10 +68,10 @@ def main(
     if params_file and not params_file.is_file():
         raise InputError(f"{params_file} does not exist. Check the path.")
     if record:
-        from neural_actuator_ros.recordings.bag_writer import check_bag_output, new_bag
+        from neural_actuator_ros.recordings.bags.writer import check_bag_output, new_bag
 
         check_distinct([record], inputs=[Path(options["file"])] if options.get("file") else [])
-        check_bag_output(record.expanduser(), force=force)
+        check_bag_output(record.expanduser(), overwrite=force)
     prepare_ros(network=network)
 
     from neural_actuator_ros.cli.live_view import VIEWED, LiveView
@@ -92,7 +92,7 @@ def main(
         supervisor = Supervisor(client, options, params_file, view.log)
         try:
             with ExitStack() as stack:
-                bag = stack.enter_context(new_bag(record, force=force)) if record else None
+                bag = stack.enter_context(new_bag(record, overwrite=force)) if record else None
                 if supervisor.start_estimator():
                     if bag:
                         stack.enter_context(recording(client, bag))

@@ -16,7 +16,7 @@ from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.evaluation.phases import weight_frames
 from neural_actuator_ros.recordings.fingerprint import fingerprint
 from neural_actuator_ros.recordings.load import find_recordings, load_recording
-from neural_actuator_ros.recordings.packed import is_packed, unpack
+from neural_actuator_ros.recordings.nad.parquet_table import is_packed, unpack
 from neural_actuator_ros.sensing.networks.neural_actuator.layout import Layout
 from neural_actuator_ros.sensing.networks.neural_actuator.table import published_rows
 

@@ -12,7 +12,7 @@ from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array, Mask
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.evaluation.phases import airborne_frames, contact_frames, free_frames
-from neural_actuator_ros.recordings.nad_layout import nad_columns
+from neural_actuator_ros.recordings.nad.columns import nad_columns
 from neural_actuator_ros.sensing.contact import contact_probability
 
 Scores = dict[str, float]

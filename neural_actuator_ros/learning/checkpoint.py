@@ -22,8 +22,8 @@ class Checkpoint:
         self.path = out.with_name(f"{out.name}.checkpoint")
         self._metadata = {"format_version": str(FORMAT_VERSION), "fingerprint": fingerprint}
 
-    def load(self, *, force: bool = False) -> dict[str, Tensor] | None:
-        """Return the saved tensors, if any. `force` passes over those of another training."""
+    def load(self, *, overwrite: bool = False) -> dict[str, Tensor] | None:
+        """Return the saved tensors, if any. `overwrite` passes over another training's."""
         if not self.path.exists():
             return None
         try:
@@ -36,7 +36,7 @@ class Checkpoint:
                 problem = f"has checkpoint format version {version}, not {FORMAT_VERSION}"
         except (OSError, SafetensorError) as error:
             problem = f"cannot be read ({error})"
-        if force:
+        if overwrite:
             return None
         raise InputError(
             f"{self.path} {problem}. Repeat the earlier command to resume it, or pass --force to "
@@ -44,7 +44,7 @@ class Checkpoint:
         )
 
     def save(self, tensors: Mapping[str, Tensor]) -> None:
-        with atomic_output(self.path, force=True) as draft:
+        with atomic_output(self.path, overwrite=True) as draft:
             draft.write_bytes(save(dict(tensors), self._metadata))
 
     def remove(self) -> None:

@@ -42,10 +42,10 @@ def import_checkpoint(
     residual: bool = False,
     coupled: bool = False,
     condition: bool = False,
-    force: bool = False,
+    overwrite: bool = False,
 ) -> str:
     """Write the model folder, and return the name of its arm type."""
-    check_folder_output(out, SETTINGS, "model folder", force=force)
+    check_folder_output(out, SETTINGS, "model folder", overwrite=overwrite)
     checkpoint, entry = load_arrays(path), "ema_params" if ema else "params"
     if not isinstance(checkpoint, dict) or not isinstance(tree := checkpoint.get(entry), dict):
         remedy = "Leave out --ema." if ema else "Give a NeuralActuator checkpoint."
@@ -70,7 +70,7 @@ def import_checkpoint(
         coupled=coupled,
         condition_joints=[CONDITION_JOINT] * condition,
         senses_force=not condition,
-        force=force,
+        overwrite=overwrite,
     )
     if residual and layout.arm.name != "omx":
         logger.warning("The residual's gain is published only for the omx: poses may be off.")

@@ -109,5 +109,5 @@ def save(
         weights=network.state_dict(),
         graph=export_onnx(network, {"history": torch.zeros(1, HISTORY_SIZE)}, ["log_error"]),
         card=card,
-        force=True,
+        overwrite=True,
     )

@@ -24,7 +24,7 @@ def write_model_folder(
     weights: Mapping[str, ArrayLike],
     graph: bytes | None,
     card: str,
-    force: bool = False,
+    overwrite: bool = False,
 ) -> None:
     """Write the folder whole or not at all.
 
@@ -41,7 +41,7 @@ def write_model_folder(
         "settings": dict(settings),
     }
     text = yaml.safe_dump(document, sort_keys=False, default_flow_style=None, width=100)
-    with atomic_output(path, force=force) as draft:
+    with atomic_output(path, overwrite=overwrite) as draft:
         draft.mkdir()
         (draft / model_folder.SETTINGS).write_text(text, encoding="utf-8")
         (draft / model_folder.CARD).write_text(card, encoding="utf-8")

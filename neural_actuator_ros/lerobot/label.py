@@ -48,7 +48,7 @@ class Options:
     robot: str | None = None
     weights: Sequence[float] = DEFAULT_WEIGHTS
     workers: int | None = None
-    force: bool = False
+    overwrite: bool = False
 
 
 def label_dataset(root: Path, out: Path, options: Options) -> list[int]:
@@ -81,8 +81,8 @@ def label_dataset(root: Path, out: Path, options: Options) -> list[int]:
         logger.info("Writing the copy.")
         write_json(copy / LABELS, record.document())
         copy_with_features(dataset, copy, _features(arms), labeller.results())
-        check_folder_output(out, LABELS, "labelled dataset", force=options.force)
-        with atomic_output(out, force=options.force) as draft:
+        check_folder_output(out, LABELS, "labelled dataset", overwrite=options.overwrite)
+        with atomic_output(out, overwrite=options.overwrite) as draft:
             copy.rename(draft)
     return counts
 
@@ -91,7 +91,7 @@ def _check(dataset: Dataset, out: Path, options: Options) -> None:
     check_distinct([out], inputs=[dataset.root])
     if out.is_relative_to(dataset.root.resolve()):
         raise InputError(f"{out} is inside the dataset, which is never changed. Choose another.")
-    check_folder_output(out, LABELS, "labelled dataset", force=options.force)
+    check_folder_output(out, LABELS, "labelled dataset", overwrite=options.overwrite)
     phase_weights([], options.weights)
     if options.workers is not None and options.workers < 1:
         raise InputError(f"--workers is {options.workers}. Give 1 or more.")

@@ -79,7 +79,7 @@ class Labeller:
             phases = contact_phases(episode.time, touching, np.isfinite(force).all(axis=1))
             blocks.append(np.c_[force, phases, phase_weights(phases, self.record.weights)])
         values = np.vstack(blocks).astype(np.float32)
-        with atomic_output(self._path(number), force=True) as draft:
+        with atomic_output(self._path(number), overwrite=True) as draft:
             np.savez(draft, values=values, episodes=[(e.index, len(e)) for e in episodes])
         return len(values)
 

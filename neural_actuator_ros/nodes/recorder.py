@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from neural_actuator_ros.nodes.client import Client, Sink
 from neural_actuator_ros.nodes.topics import Topic
-from neural_actuator_ros.recordings.bag_writer import BagWriter
+from neural_actuator_ros.recordings.bags.writer import BagWriter
 
 
 @contextmanager

@@ -21,9 +21,9 @@ from neural_actuator_ros.nodes.keyboard import read_key
 from neural_actuator_ros.nodes.messages import wrench_message
 from neural_actuator_ros.nodes.recorder import recording
 from neural_actuator_ros.nodes.topics import Topic
-from neural_actuator_ros.recordings.bag_writer import BagWriter
+from neural_actuator_ros.recordings.bags.folders import set_aside
+from neural_actuator_ros.recordings.bags.writer import BagWriter
 from neural_actuator_ros.recordings.takes import BadTake, labelled_frames, save_take
-from neural_actuator_ros.recordings.unfinished import set_aside
 
 _SILENCE = 2.0  # s
 
@@ -76,7 +76,7 @@ class Takes:
             pass
         return self._recording and self._go_on()
 
-    def record(self, path: Path, duration: float, *, force: bool) -> str:
+    def record(self, path: Path, duration: float, *, overwrite: bool) -> str:
         """Record until told to stop, and describe the saved take; or raise `BadTake`."""
         client = self._client
         self._discard = False
@@ -101,7 +101,7 @@ class Takes:
         if trouble:
             raise BadTake(f"{trouble} What was recorded is in {set_aside(bag.draft, path)}.")
         labelled = bool(self._weight or self._sensor)
-        take = save_take(bag.draft, path, self._arm, labelled=labelled, force=force)
+        take = save_take(bag.draft, path, self._arm, labelled=labelled, overwrite=overwrite)
         held = f", with the weight held in {labelled_frames(take)}" if self._weight else ""
         return f"{len(take)} frames{held}"
 

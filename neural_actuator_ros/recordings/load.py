@@ -9,11 +9,16 @@ import numpy as np
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.recordings.bag_paths import METADATA, is_bag_folder, is_storage_file
+from neural_actuator_ros.recordings.bags.folders import (
+    METADATA,
+    is_bag_folder,
+    is_held_back,
+    is_storage_file,
+    newest_recording,
+)
 from neural_actuator_ros.recordings.lerobot.layout import is_arm_of_dataset, is_dataset
-from neural_actuator_ros.recordings.nad import iter_nad
+from neural_actuator_ros.recordings.nad.file import iter_nad
 from neural_actuator_ros.recordings.screening import concatenate
-from neural_actuator_ros.recordings.unfinished import is_held_back, newest_recording
 
 logger = logging.getLogger(__name__)
 
@@ -62,7 +67,7 @@ def iter_recording(
 
         return iter_dataset(path, robot, every_row=every_row)
     if path.is_dir() or is_storage_file(path) or path.suffix == ".bag":
-        from neural_actuator_ros.recordings.bag import iter_bag
+        from neural_actuator_ros.recordings.bags.reader import iter_bag
 
         return iter_bag(path, robot, labels=labels, every_row=every_row)
     return iter_nad(path, robot, labels=labels, every_row=every_row)

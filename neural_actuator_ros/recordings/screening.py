@@ -1,16 +1,64 @@
 """The checks on time and missing readings that every source goes through."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+import logging
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Protocol, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from neural_actuator_ros.arm.frame import CHANNELS, Array, Mask
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.recordings.findings import Findings
-from neural_actuator_ros.recordings.nad_layout import SI_UNITS, nad_columns
-from neural_actuator_ros.recordings.table import Places
+from neural_actuator_ros.recordings.nad.columns import SI_UNITS, nad_columns
+
+Places: TypeAlias = NDArray[np.int64]
+"""Where each row stands in its source, counted from 1, for messages."""
+
+Block: TypeAlias = tuple[Places, dict[str, Array]]
+
+
+class Table(Protocol):
+    """A file of named columns of numbers."""
+
+    header: list[str]
+
+    def blocks(self, columns: Mapping[str, int]) -> Iterator[Block]:
+        """Yield a few thousand rows at a time of the columns at these places in the header."""
+
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass
+class Findings:
+    """Flaws that do not stop the reading.
+
+    Attributes:
+        unit: What the places in the source are called: line, row or frame.
+    """
+
+    source: str
+    unit: str = "line"
+    _found: dict[str, tuple[int, str]] = field(default_factory=dict)
+
+    def add(self, what: str, count: int = 1, first: str = "") -> None:
+        """Count `what`, a plural noun phrase; `first` says where."""
+        if count:
+            earlier, first = self._found.get(what, (0, first))
+            self._found[what] = (earlier + count, first)
+
+    def add_rows(self, what: str, rows: Mask, places: Places, detail: str = "") -> None:
+        if rows.any():
+            self.add(what, int(rows.sum()), f"{self.unit} {places[np.argmax(rows)]}{detail}")
+
+    def report(self) -> None:
+        for what, (count, first) in self._found.items():
+            where = f" ({'first ' if count > 1 else ''}at {first})" if first else ""
+            logger.warning("%s: %s: %d%s.", self.source, what, count, where)
+        self._found.clear()
+
 
 MAX_FRAMES = 1_000_000
 """The most frames that are loaded at once: 4.4 hours at 62.5 Hz, and about 0.8 GB."""

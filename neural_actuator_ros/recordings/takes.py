@@ -12,11 +12,11 @@ from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Fault, Mask
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.recordings.bag import iter_bag
-from neural_actuator_ros.recordings.bag_writer import BagWriter
-from neural_actuator_ros.recordings.nad import write_nad
+from neural_actuator_ros.recordings.bags.folders import is_being_written, set_aside, unfinished_bags
+from neural_actuator_ros.recordings.bags.reader import iter_bag
+from neural_actuator_ros.recordings.bags.writer import BagWriter
+from neural_actuator_ros.recordings.nad.file import write_nad
 from neural_actuator_ros.recordings.screening import concatenate
-from neural_actuator_ros.recordings.unfinished import is_being_written, set_aside, unfinished_bags
 
 logger = logging.getLogger(__name__)
 
@@ -62,7 +62,7 @@ def labelled_frames(take: Trajectory) -> int:
 
 
 def save_take(
-    bag: Path, path: Path, robot: str | ArmType | None, *, labelled: bool, force: bool
+    bag: Path, path: Path, robot: str | ArmType | None, *, labelled: bool, overwrite: bool
 ) -> Trajectory:
     """Replace a take's bag by the NAD file `path`; or set it aside and raise `BadTake`."""
     try:
@@ -71,7 +71,7 @@ def save_take(
     except InputError as error:
         raise BadTake(f"{error} What was recorded is in {set_aside(bag, path)}.") from error
     try:
-        write_nad(take, path, force)
+        write_nad(take, path, overwrite)
     except OSError as error:
         raise InputError(
             f"Cannot write {path}: {error.strerror}. What was recorded is in {bag}. "
@@ -82,7 +82,7 @@ def save_take(
 
 
 @contextmanager
-def new_take(path: Path, arm: ArmType, *, force: bool) -> Iterator[BagWriter]:
+def new_take(path: Path, arm: ArmType, *, overwrite: bool) -> Iterator[BagWriter]:
     """Record the unlabelled NAD file `path`. After an error, only its bag is kept."""
     writer = BagWriter(path)
     try:
@@ -92,7 +92,7 @@ def new_take(path: Path, arm: ArmType, *, force: bool) -> Iterator[BagWriter]:
         if writer.draft.exists():
             logger.warning("What was recorded until then is in %s.", set_aside(writer.draft, path))
         raise
-    save_take(writer.draft, path, arm, labelled=False, force=force)
+    save_take(writer.draft, path, arm, labelled=False, overwrite=overwrite)
 
 
 def recover_takes(paths: Iterable[Path], robot: str | None, *, labelled: bool) -> Iterator[str]:
@@ -107,7 +107,7 @@ def recover_takes(paths: Iterable[Path], robot: str | None, *, labelled: bool) -
                 yield f"Kept {path}. A take that was cut short is in {set_aside(bag, path)}."
                 continue
             try:
-                take = save_take(bag, path, robot, labelled=labelled, force=False)
+                take = save_take(bag, path, robot, labelled=labelled, overwrite=False)
             except BadTake as error:
                 yield f"{path} was cut short, and is not saved. {error}"
             else:

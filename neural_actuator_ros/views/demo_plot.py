@@ -36,7 +36,7 @@ def plot_demo(recording: Path, out: Path) -> float:
     health.set(xlabel="time [s]", ylabel="motor condition", ylim=(-0.05, 1.05))
     for axes in (panels[0], health):
         add_legend(axes, axes, loc="upper left", bbox_to_anchor=(1, 1), fontsize="small")
-    with atomic_output(out, force=True) as draft:
+    with atomic_output(out, overwrite=True) as draft:
         figure.savefig(draft, dpi=100)
     return error
 

@@ -27,7 +27,7 @@ class EstimatePlot:
             self._parts, self._stride = [np.vstack(self._parts)[::2]], 2 * self._stride
 
     @literal_text()
-    def save(self, joint_names: Sequence[str], *, force: bool) -> None:
+    def save(self, joint_names: Sequence[str], *, overwrite: bool) -> None:
         from matplotlib.figure import Figure
 
         time, forces, sigmas, contact, torques = np.split(np.vstack(self._parts).T, [1, 4, 7, 8])
@@ -44,5 +44,5 @@ class EstimatePlot:
         bottom.set(xlabel="time [s]", ylabel="external torque [N·m]")
         for axes in (top, bottom):
             add_legend(axes, axes, loc="upper left", bbox_to_anchor=(1, 1))
-        with atomic_output(self._path, force=force) as draft:
+        with atomic_output(self._path, overwrite=overwrite) as draft:
             figure.savefig(draft, dpi=110)

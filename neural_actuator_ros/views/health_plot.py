@@ -12,7 +12,7 @@ from neural_actuator_ros.views.plot_text import add_legend, literal_text
 
 
 @literal_text()
-def plot_health(reports: Sequence[HealthReport], path: Path, *, force: bool = False) -> None:
+def plot_health(reports: Sequence[HealthReport], path: Path, *, overwrite: bool = False) -> None:
     """Give each recording the same width, so that a long one does not hide the others."""
     from matplotlib.figure import Figure
     from matplotlib.ticker import MaxNLocator
@@ -36,5 +36,5 @@ def plot_health(reports: Sequence[HealthReport], path: Path, *, force: bool = Fa
     add_legend(panels[0], panels[0], loc="upper left", bbox_to_anchor=(1, 1))
     panels[-1].set(xlabel="recording, as numbered in the report", xlim=(0.5, len(reports) + 0.5))
     panels[-1].xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    with atomic_output(path, force=force) as draft:
+    with atomic_output(path, overwrite=overwrite) as draft:
         figure.savefig(draft, dpi=110)

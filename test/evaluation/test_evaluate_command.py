@@ -10,7 +10,7 @@ from neural_actuator_ros.evaluation import folds
 from neural_actuator_ros.evaluation.cases import load_cases
 from neural_actuator_ros.evaluation.evaluate import evaluate
 from neural_actuator_ros.recordings.load import load_recording
-from neural_actuator_ros.recordings.nad import write_nad
+from neural_actuator_ros.recordings.nad.file import write_nad
 from neural_actuator_ros.simulation.scenarios import make_scenario, record
 from neural_actuator_ros.simulation.simulator import Simulator
 

@@ -7,7 +7,7 @@ from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.evaluation.cases import load_cases
 from neural_actuator_ros.evaluation.folds import default_hold_out, make_folds
 from neural_actuator_ros.evaluation.force_baselines import InverseDynamics, Signals
-from neural_actuator_ros.recordings.nad import write_nad
+from neural_actuator_ros.recordings.nad.file import write_nad
 
 
 def write(root, names, robot="so101", rows=20):

@@ -163,5 +163,5 @@ def test_emulate_explains_bad_options(options, cause, capsys):
 def test_emulate_never_replaces_a_file(tmp_path):
     (tmp_path / "notes").write_text("keep")
     with pytest.raises(InputError, match="already exists"):
-        Terminal(EmulatedArm(load_arm_type("so101")), tmp_path / "notes", force=True)
+        Terminal(EmulatedArm(load_arm_type("so101")), tmp_path / "notes", overwrite=True)
     assert (tmp_path / "notes").read_text() == "keep"

@@ -15,7 +15,7 @@ from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.evaluation.phases import tool_height
 from neural_actuator_ros.learning.gean.data import free_stretches, make_samples
 from neural_actuator_ros.recordings.load import load_recording
-from neural_actuator_ros.recordings.nad import write_nad
+from neural_actuator_ros.recordings.nad.file import write_nad
 from neural_actuator_ros.sensing.networks.model_folder import read_model_folder
 from neural_actuator_ros.simulation.batch.gean import HISTORY, load_ensemble
 from neural_actuator_ros.simulation.batch.gean_arms import GeanArms

@@ -13,7 +13,7 @@ from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.cli.main import main
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.learning.array_pickle import load_arrays
-from neural_actuator_ros.recordings.nad import write_nad
+from neural_actuator_ros.recordings.nad.file import write_nad
 from neural_actuator_ros.sensing.networks.model_folder import read_model_folder
 from neural_actuator_ros.sensing.networks.neural_actuator.trained import TrainedNetwork
 from neural_actuator_ros.simulation.scenarios import make_scenario, record

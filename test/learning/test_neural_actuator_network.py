@@ -22,7 +22,7 @@ from neural_actuator_ros.learning.neural_actuator.export import load_network, sa
 from neural_actuator_ros.learning.neural_actuator.network import SIZES, NeuralActuator
 from neural_actuator_ros.learning.neural_actuator.objective import Objective
 from neural_actuator_ros.recordings.load import load_recording
-from neural_actuator_ros.recordings.nad import write_nad
+from neural_actuator_ros.recordings.nad.file import write_nad
 from neural_actuator_ros.sensing.networks.model_folder import read_model_folder
 from neural_actuator_ros.sensing.networks.neural_actuator.layout import Layout
 from neural_actuator_ros.sensing.networks.neural_actuator.table import TableReader

@@ -21,7 +21,7 @@ from neural_actuator_ros.learning.neural_actuator.recipe import load_recipe
 from neural_actuator_ros.learning.simulator.fleet import play
 from neural_actuator_ros.learning.simulator.scripts import random_script
 from neural_actuator_ros.recordings.load import load_recording
-from neural_actuator_ros.recordings.nad import write_nad
+from neural_actuator_ros.recordings.nad.file import write_nad
 from neural_actuator_ros.resources import resource
 from neural_actuator_ros.sensing.networks.model_folder import read_model_folder
 from neural_actuator_ros.sensing.networks.neural_actuator.layout import Layout

@@ -15,7 +15,7 @@ from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.evaluation.cases import load_cases
 from neural_actuator_ros.evaluation.methods import Model
 from neural_actuator_ros.learning.next.data import Motion, read_motion
-from neural_actuator_ros.recordings.nad import write_nad
+from neural_actuator_ros.recordings.nad.file import write_nad
 from neural_actuator_ros.sensing.estimator import Estimator
 from neural_actuator_ros.sensing.networks.model_folder import read_model_folder
 from neural_actuator_ros.sensing.networks.next import signals

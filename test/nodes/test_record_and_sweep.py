@@ -214,7 +214,10 @@ def test_a_sweep_waits_for_a_slow_driver_is_recorded_and_obeys_a_stop(graph, tmp
     start = sweeper.take_over().position
     there = start + np.array([0.3, 0, -0.2, 0, 0, 0])
     sweep = Sweep((0.0, 0.5, 2.0), np.array([start, there, there]), ("out", "out", "rest"))
-    with new_take(tmp_path / "sweep.csv", ARM, force=False) as bag, recording(graph.client, bag):
+    with (
+        new_take(tmp_path / "sweep.csv", ARM, overwrite=False) as bag,
+        recording(graph.client, bag),
+    ):
         sweeper.run(sweep, lambda time: None)
     assert [path.name for path in tmp_path.glob("*sweep*")] == ["sweep.csv"]
     recorded = load_recording(tmp_path / "sweep.csv")
@@ -237,6 +240,6 @@ def test_a_second_sweep_leaves_the_first_alone(graph):
 
 def test_a_place_that_cannot_be_written_is_refused_before_the_motion(tmp_path):
     (tmp_path / "file").touch()
-    recorder = new_take(tmp_path / "file/sweep.csv", ARM, force=False)
+    recorder = new_take(tmp_path / "file/sweep.csv", ARM, overwrite=False)
     with pytest.raises(InputError, match="Cannot write"), recorder:
         pytest.fail("the recording began")

@@ -3,8 +3,8 @@
 import numpy as np
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
-from neural_actuator_ros.recordings import message_types as types
-from neural_actuator_ros.recordings.message_types import typestore
+from neural_actuator_ros.recordings.bags import message_types as types
+from neural_actuator_ros.recordings.bags.message_types import typestore
 
 ORIGIN = 1_750_000_000_123_456_789
 FLOAT_ARRAYS = "position goal velocity load current voltage temperature effort".split()  # noqa: SIM905

@@ -5,8 +5,7 @@ import numpy as np
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.recordings.load import load_recording
-from neural_actuator_ros.recordings.nad_layout import nad_columns
-from neural_actuator_ros.recordings.nad_units import decode
+from neural_actuator_ros.recordings.nad.columns import decode, nad_columns
 
 CHANNELS = ("time", "position", "goal", "velocity", "duty", "current", "voltage", "temperature")
 

@@ -6,9 +6,9 @@ import made_up
 import pytest
 from bag_builder import record, replay, serialize
 
-from neural_actuator_ros.recordings import bag_writer
-from neural_actuator_ros.recordings.bag_paths import storage_files
-from neural_actuator_ros.recordings.bag_writer import new_bag
+from neural_actuator_ros.recordings.bags import writer as bag_writer
+from neural_actuator_ros.recordings.bags.folders import storage_files
+from neural_actuator_ros.recordings.bags.writer import new_bag
 from neural_actuator_ros.recordings.load import load_recording
 
 rosbag2 = pytest.importorskip("rosbag2_py", reason="rosbag2_py comes only with a sourced ROS 2")

@@ -18,8 +18,9 @@ from rosbags.rosbag2.storage_mcap import McapWriter
 
 from neural_actuator_ros.cli.main import main
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.recordings import bag_writer, message_types
-from neural_actuator_ros.recordings.bag_writer import new_bag
+from neural_actuator_ros.recordings.bags import message_types
+from neural_actuator_ros.recordings.bags import writer as bag_writer
+from neural_actuator_ros.recordings.bags.writer import new_bag
 from neural_actuator_ros.recordings.load import load_recording
 
 TAKE = made_up.trajectory(rows=60)
@@ -124,7 +125,7 @@ def test_a_full_disk_keeps_the_recording_so_far(tmp_path):
     script = """
 import pathlib, resource, signal, sys
 import bag_builder, made_up
-from neural_actuator_ros.recordings.bag_writer import new_bag
+from neural_actuator_ros.recordings.bags.writer import new_bag
 signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
 resource.setrlimit(resource.RLIMIT_FSIZE, (30000, 30000))
 with new_bag(pathlib.Path(sys.argv[1])) as writer:
@@ -141,7 +142,7 @@ def test_the_writer_replaces_only_bags_and_only_by_force(tmp_path):
     for path, force, cause in ((tmp_path / "bag", False, "--force"), (tmp_path, True, "is no bag")):
         with pytest.raises(InputError, match=cause), new_bag(path, force=force):
             pytest.fail("the recording began")
-    with new_bag(tmp_path / "bag", force=True) as writer:
+    with new_bag(tmp_path / "bag", overwrite=True) as writer:
         record(writer, replay(TAKE[:10]))
     assert len(load_recording(tmp_path / "bag")) == 10
     assert sorted(p.name for p in tmp_path.rglob("*")) == ["bag", "bag_0.mcap", "metadata.yaml"]

@@ -25,8 +25,8 @@ from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.rigid_body import RigidBody
 from neural_actuator_ros.cli.main import main
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.recordings import message_types as types
-from neural_actuator_ros.recordings.bag_storage import BagStorage
+from neural_actuator_ros.recordings.bags import message_types as types
+from neural_actuator_ros.recordings.bags.storage import BagStorage
 from neural_actuator_ros.recordings.load import load_recording
 
 ARM = load_arm_type("so101")

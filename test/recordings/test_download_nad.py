@@ -19,8 +19,8 @@ from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.cli.main import main
 from neural_actuator_ros.evaluation.cases import load_cases
 from neural_actuator_ros.recordings.load import find_recordings, load_recording
-from neural_actuator_ros.recordings.nad import write_nad
-from neural_actuator_ros.recordings.packed import unpack
+from neural_actuator_ros.recordings.nad.file import write_nad
+from neural_actuator_ros.recordings.nad.parquet_table import unpack
 
 REVISION = "a" * 40
 RECORDINGS = {

@@ -13,7 +13,7 @@ from pyarrow import parquet
 
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.recordings.load import load_recording
-from neural_actuator_ros.recordings.nad import write_nad
+from neural_actuator_ros.recordings.nad.file import write_nad
 
 CLEAN = made_up.text(made_up.table())
 

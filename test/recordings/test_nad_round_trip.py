@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.recordings import csv_table, screening
+from neural_actuator_ros.recordings import screening
 from neural_actuator_ros.recordings.load import find_recordings, iter_recording, load_recording
-from neural_actuator_ros.recordings.nad import write_nad
-from neural_actuator_ros.recordings.nad_layout import nad_columns
-from neural_actuator_ros.recordings.nad_units import encode
+from neural_actuator_ros.recordings.nad import csv_table
+from neural_actuator_ros.recordings.nad.columns import encode, nad_columns
+from neural_actuator_ros.recordings.nad.file import write_nad
 
 ROBOTS = st.sampled_from(["so101", "omx", "franka"])
 SEEDED = settings(derandomize=True, deadline=None, max_examples=25, database=None)
@@ -25,7 +25,7 @@ def test_real_files_come_back_byte_for_byte(shared, tmp_path, caplog):
     paths = find_recordings([shared / "data/nad"])
     assert len(paths) == 10
     for path in paths:
-        write_nad(made_up.read(path), tmp_path / "copy.csv", force=True)
+        write_nad(made_up.read(path), tmp_path / "copy.csv", overwrite=True)
         assert (tmp_path / "copy.csv").read_bytes() == path.read_bytes()
     assert not caplog.text
 
@@ -153,7 +153,7 @@ def test_writing_is_all_or_nothing(tmp_path):
     with pytest.raises(InputError, match="--force"):
         write_nad(made_up.trajectory(), tmp_path / "a.csv")
     with pytest.raises(InputError, match="halfway"):
-        write_nad(failing(), tmp_path / "a.csv", force=True)
+        write_nad(failing(), tmp_path / "a.csv", overwrite=True)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 

@@ -14,7 +14,7 @@ from bag_builder import record, replay, write_bag
 from neural_actuator_ros.arm.frame import Fault
 from neural_actuator_ros.cli.main import main
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.recordings.bag_writer import BagWriter, new_bag
+from neural_actuator_ros.recordings.bags.writer import BagWriter, new_bag
 from neural_actuator_ros.recordings.load import find_recordings, load_recording
 from neural_actuator_ros.recordings.takes import BadTake, new_take, save_take
 
@@ -51,7 +51,7 @@ def rerun_record(out):
 def test_a_full_disk_never_costs_the_old_bag(tmp_path, room, kept):
     bag = write_bag(tmp_path / "bag", replay(OLD))
     full = pytest.raises(InputError, match="Cannot go on writing")
-    with full, room_for(room), new_bag(bag, force=True) as writer:
+    with full, room_for(room), new_bag(bag, overwrite=True) as writer:
         record(writer, replay(NEW))
     made_up.assert_same(load_recording(bag), OLD)
     assert names(tmp_path) == ["bag", *kept]
@@ -77,7 +77,7 @@ def test_readers_take_the_newest_recording_and_name_the_other(tmp_path, caplog):
     assert find_recordings([tmp_path]) == [draft]
 
     os.utime(draft / "bag_0.mcap", (1, 1))
-    with new_bag(bag, force=True) as writer:
+    with new_bag(bag, overwrite=True) as writer:
         record(writer, replay(OLD[:20]))
     assert len(load_recording(bag)) == 20
     assert f"not the unfinished recording {draft}" in caplog.text
@@ -105,7 +105,7 @@ def test_a_take_that_cannot_be_converted_waits_for_the_next_record(tmp_path):
     path = tmp_path / "lift/300g/train/001.csv"
     draft = unfinished(path, NEW)
     with pytest.raises(InputError, match=f"recorded is in {draft}"), room_for(1000):
-        save_take(draft, path, None, labelled=True, force=False)
+        save_take(draft, path, None, labelled=True, overwrite=False)
     with pytest.raises(InputError, match="holds no"):
         find_recordings([tmp_path])  # Nothing trains on a take that was not judged.
     assert rerun_record(tmp_path) == 0
@@ -130,7 +130,7 @@ def with_cell(channel, usual, value):
 )
 def test_a_take_with_a_servo_in_trouble_becomes_no_nad_file(tmp_path, take, cause):
     path = tmp_path / "001.csv"
-    with pytest.raises(BadTake, match=cause), new_take(path, take.arm, force=False) as writer:
+    with pytest.raises(BadTake, match=cause), new_take(path, take.arm, overwrite=False) as writer:
         record(writer, replay(take))
     assert names(tmp_path) == ["001.csv.aside"]
     assert len(load_recording(tmp_path / "001.csv.aside")) == len(take)

@@ -52,7 +52,7 @@ def train(job: Job) -> None:
     if not files:
         raise InputError("Name the recordings to train on.")
     check_distinct([job.out], inputs=[*files, *validation_files])
-    check_folder_output(job.out, SETTINGS, "model folder", force=job.force)
+    check_folder_output(job.out, SETTINGS, "model folder", overwrite=job.force)
     first = load_recording(files[0], job.robot)
     others, held_out = (
         [load_recording(path, first.arm) for path in paths]
@@ -102,7 +102,7 @@ def train_on(recordings: Sequence[Trajectory], held_out: Sequence[Trajectory], j
             error=error,
             version=__version__,
         ),
-        force=job.force,
+        overwrite=job.force,
     )
     _log.info("Wrote %s. Mean error after one step: %.3f°.", job.out, error)
 

@@ -42,7 +42,7 @@ def save_model(
     condition_joints: Sequence[int] = (),
     senses_force: bool = True,
     trained_on: Sequence[str] | None = None,
-    force: bool = False,
+    overwrite: bool = False,
 ) -> None:
     """Write a model folder. `NetworkSettings` describes the options.
 
@@ -68,7 +68,7 @@ def save_model(
         weights=network.state_dict(),
         graph=export_onnx(_WithProbabilities(network), example, Outputs._fields),
         card=card,
-        force=force,
+        overwrite=overwrite,
     )
 
 

@@ -38,7 +38,7 @@ def train(job: Job) -> None:
             logging.getLogger("neural_actuator_ros").setLevel(logging.ERROR)
         else:
             check_distinct([job.out], [*job.data, *job.validation, *filter(None, [job.profile])])
-            check_folder_output(job.out, SETTINGS, "model folder", force=job.force)
+            check_folder_output(job.out, SETTINGS, "model folder", overwrite=job.force)
         _train(job, processes)
 
 
@@ -76,7 +76,7 @@ def _train(job: Job, processes: Processes) -> None:
     for weights in network.parameters():
         digest.update(weights.detach().numpy().tobytes())
     checkpoint = Checkpoint(job.out, digest.hexdigest())
-    saved = processes.from_first(None if processes.rank else checkpoint.load(force=job.force))
+    saved = processes.from_first(None if processes.rank else checkpoint.load(overwrite=job.force))
 
     _log.info("Training on %d recordings, validating on %d.", len(files), len(validation_files))
     sources = {"recorded": recorded}
@@ -116,7 +116,7 @@ def _train(job: Job, processes: Processes) -> None:
         condition_joints=[CONDITION_JOINT] * learned_condition,
         trained_on=None if seen is None else sorted({*seen, *prints, *held_prints}),
         senses_force=any(stage.force_weight for stage in recipe.stages),
-        force=job.force,
+        overwrite=job.force,
     )
     checkpoint.remove()
     _log.info("Wrote %s, with the weights of update %d.", job.out, trainer.best_update)

@@ -60,7 +60,7 @@ def train(job: Job) -> None:
         validation_files = files[4::5]
         files = [path for path in files if path not in validation_files]
     check_distinct([job.out], inputs=[*files, *validation_files, *filter(None, [job.profile])])
-    check_folder_output(job.out, SETTINGS, "model folder", force=job.force)
+    check_folder_output(job.out, SETTINGS, "model folder", overwrite=job.force)
     first = load_recording(files[0], job.robot)
     recordings = [first, *(load_recording(path, first.arm) for path in files[1:])]
     held_out = [load_recording(path, first.arm) for path in validation_files]
@@ -115,7 +115,7 @@ def train(job: Job) -> None:
             on=on,
             version=__version__,
         ),
-        force=job.force,
+        overwrite=job.force,
     )
     _log.info("Wrote %s. Mean error %.3f N·m; contact above %.3f N·m.", job.out, sizes.mean(), on)
 

@@ -74,7 +74,7 @@ def with_features(table: pa.Table, features: Features, values: Array) -> pa.Tabl
 
 
 def write_json(path: Path, document: Mapping[str, Any]) -> None:
-    with atomic_output(path, force=True) as draft:
+    with atomic_output(path, overwrite=True) as draft:
         draft.write_text(json.dumps(document, indent=4) + "\n", encoding="utf-8")
 
 

@@ -9,12 +9,11 @@ import numpy as np
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.recordings.findings import Findings
 from neural_actuator_ros.recordings.lerobot.arms import SAMPLE_FRAMES, ArmColumns, find_arms
 from neural_actuator_ros.recordings.lerobot.dataset import Dataset
 from neural_actuator_ros.recordings.lerobot.label_record import read_label_record
 from neural_actuator_ros.recordings.lerobot.layout import LABELS, is_dataset
-from neural_actuator_ros.recordings.screening import screen
+from neural_actuator_ros.recordings.screening import Findings, screen
 
 _PAUSE = 1.0  # s between episodes; long enough that everything takes it for a break
 

@@ -17,14 +17,14 @@ class Terminal:
     """The cable between a driver and `arm`. Without `wire_timing`, replies come at once."""
 
     def __init__(
-        self, arm: EmulatedArm, link: Path, *, force: bool = False, wire_timing: bool = True
+        self, arm: EmulatedArm, link: Path, *, overwrite: bool = False, wire_timing: bool = True
     ) -> None:
         self.arm, self.link = arm, link
         self._wire_timing = wire_timing
         self._ends: tuple[int, int] | None = None
         self._back_at = 0.0
         # A link that leads nowhere is what a killed emulator leaves. A file is never replaced.
-        if link.is_symlink() and (force or not link.exists()):
+        if link.is_symlink() and (overwrite or not link.exists()):
             link.unlink()
         if os.path.lexists(link):
             remedy = "Pass --force to replace it" if link.is_symlink() else "Choose another path"

@@ -7,7 +7,7 @@ import numpy as np
 
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.trajectory import Trajectory
-from neural_actuator_ros.recordings.nad_layout import SI_UNITS
+from neural_actuator_ros.recordings.nad.columns import SI_UNITS
 from neural_actuator_ros.sensing.networks.neural_actuator.layout import Layout
 
 _RATE_TOLERANCE = 1.4

@@ -9,7 +9,7 @@ from neural_actuator_ros.arm.rigid_body import RigidBody
 from neural_actuator_ros.arm.servo import ServoParameters, loop_duty, motor_current
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.recordings.nad_layout import Column, nad_columns
+from neural_actuator_ros.recordings.nad.columns import Column, nad_columns
 from neural_actuator_ros.sensing.networks.neural_actuator.layout import Layout
 
 _OPTIONAL = ("voltage", "temperature", None)

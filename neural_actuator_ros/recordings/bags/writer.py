@@ -23,15 +23,15 @@ from rosbags.rosbag2.storage_mcap import McapWriter
 
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.outputs import check_output, move_into_place, unused_name
-from neural_actuator_ros.recordings.bag_paths import storage_files
-from neural_actuator_ros.recordings.message_types import typestore
-from neural_actuator_ros.recordings.unfinished import (
+from neural_actuator_ros.recordings.bags.folders import (
     LOCK,
     UNFINISHED,
     has_frames,
     set_aside,
+    storage_files,
     unfinished_bags,
 )
+from neural_actuator_ros.recordings.bags.message_types import typestore
 
 logger = logging.getLogger(__name__)
 
@@ -41,9 +41,9 @@ _FLUSH_PERIOD = 0.5
 """The most that a killed recorder loses [s]."""
 
 
-def check_bag_output(path: Path, *, force: bool) -> None:
+def check_bag_output(path: Path, *, overwrite: bool) -> None:
     """Refuse what exists, unless forced and it is a bag or an empty folder."""
-    check_output(path, force=force)
+    check_output(path, overwrite=overwrite)
     if path.exists() and (path.is_file() or (any(path.iterdir()) and not storage_files(path))):
         raise InputError(f"{path} is no bag, so it is not replaced. Choose another name.")
 
@@ -141,17 +141,17 @@ class BagWriter:
 
 
 @contextmanager
-def new_bag(path: Path, *, force: bool = False) -> Iterator[BagWriter]:
+def new_bag(path: Path, *, overwrite: bool = False) -> Iterator[BagWriter]:
     """Record the bag `path`. Only a recording that has frames and ends well replaces another."""
     path = path.expanduser()
-    check_bag_output(path, force=force)
+    check_bag_output(path, overwrite=overwrite)
     writer = BagWriter(path)
     try:
         with writer:
             yield writer
         if writer.draft.exists():
-            check_bag_output(path, force=force)
-            move_into_place(writer.draft, path, force=force)
+            check_bag_output(path, overwrite=overwrite)
+            move_into_place(writer.draft, path, overwrite=overwrite)
     finally:
         if writer.draft.exists():
             kept = set_aside(writer.draft, path) if path.exists() else writer.draft.rename(path)

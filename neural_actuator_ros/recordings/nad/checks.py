@@ -8,7 +8,7 @@ import numpy as np
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array, Mask
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.recordings.nad_layout import SI_UNITS, TIMESTAMP, Column, nad_columns
+from neural_actuator_ros.recordings.nad.columns import SI_UNITS, TIMESTAMP, Column, nad_columns
 
 _JUMP = 0.1
 """An arm that was further than this from all-zero [rad] is not there one frame later."""

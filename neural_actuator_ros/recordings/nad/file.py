@@ -11,13 +11,16 @@ from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.outputs import atomic_output
-from neural_actuator_ros.recordings.csv_table import CsvTable
-from neural_actuator_ros.recordings.findings import Findings
-from neural_actuator_ros.recordings.nad_checks import FailedReads, check_units, idle_despite_error
-from neural_actuator_ros.recordings.nad_layout import TIMESTAMP, match_header, nad_columns
-from neural_actuator_ros.recordings.nad_units import decode, encode
-from neural_actuator_ros.recordings.screening import screen
-from neural_actuator_ros.recordings.table import Places, Table
+from neural_actuator_ros.recordings.nad.checks import FailedReads, check_units, idle_despite_error
+from neural_actuator_ros.recordings.nad.columns import (
+    TIMESTAMP,
+    decode,
+    encode,
+    match_header,
+    nad_columns,
+)
+from neural_actuator_ros.recordings.nad.csv_table import CsvTable
+from neural_actuator_ros.recordings.screening import Findings, Places, Table, screen
 
 _FEWEST_ROWS_TO_JUDGE = 100
 
@@ -46,8 +49,7 @@ def _open_table(path: Path, findings: Findings) -> Table:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     if not is_parquet:
         return CsvTable(path, findings)
-    from neural_actuator_ros.recordings.packed import is_packed
-    from neural_actuator_ros.recordings.parquet_table import ParquetTable
+    from neural_actuator_ros.recordings.nad.parquet_table import ParquetTable, is_packed
 
     if is_packed(path):
         raise InputError(
@@ -79,13 +81,13 @@ def _decode_blocks(
 
 
 def write_nad(
-    trajectory: Trajectory | Iterable[Trajectory], path: str | Path, force: bool = False
+    trajectory: Trajectory | Iterable[Trajectory], path: str | Path, overwrite: bool = False
 ) -> None:
     """Write a trajectory, or its chunks in turn, under NAD's header; as parquet by that suffix."""
     import pyarrow
 
     chunks = [trajectory] if isinstance(trajectory, Trajectory) else trajectory
-    with atomic_output(Path(path), force=force) as draft, ExitStack() as stack:
+    with atomic_output(Path(path), overwrite=overwrite) as draft, ExitStack() as stack:
         writer = None
         for chunk in chunks:
             table = pyarrow.table(encode(chunk))

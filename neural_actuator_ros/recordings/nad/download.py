@@ -6,7 +6,7 @@ from pathlib import Path
 
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.outputs import atomic_output, check_folder_output
-from neural_actuator_ros.recordings.packed import unpack
+from neural_actuator_ros.recordings.nad.parquet_table import unpack
 
 REPOSITORY = "frankzydou/NAD"
 SOURCE = "NAD-SOURCE.txt"
@@ -15,12 +15,12 @@ _OWN_FOLDER = ("so101", "franka")
 """The OpenManipulator-X has every other folder of the CSV tree."""
 
 
-def download_nad(out: Path, robot: str | None, *, parquet: bool, force: bool = False) -> int:
+def download_nad(out: Path, robot: str | None, *, parquet: bool, overwrite: bool = False) -> int:
     """Write a NAD tree without the videos, and return how many recordings it has."""
-    check_folder_output(out, SOURCE, "earlier download", force=force)
+    check_folder_output(out, SOURCE, "earlier download", overwrite=overwrite)
     revision, files = _fetch("parquet/*.parquet" if parquet else "data/*.csv", robot)
     count = 0
-    with atomic_output(out, force=force) as draft:
+    with atomic_output(out, overwrite=overwrite) as draft:
         draft.mkdir()
         for name, cached in files.items():
             inside = Path(*Path(name).parts[1:])

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.recordings.unpacking import unpack
+from neural_actuator_ros.recordings.bags.unpacking import unpack
 
 MAGIC = b"\x89MCAP0\r\n"
 MAX_CHUNK = 1 << 28

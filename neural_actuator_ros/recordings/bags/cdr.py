@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from rosbags.interfaces import Nodetype
 
-from neural_actuator_ros.recordings.message_types import CONTROLLER_STATE, definition
+from neural_actuator_ros.recordings.bags.message_types import CONTROLLER_STATE, definition
 
 Fields: TypeAlias = dict[str, Any]
 """By dotted name: a string or a list of strings that all the messages share, or an array of

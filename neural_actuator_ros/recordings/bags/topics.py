@@ -9,10 +9,9 @@ import numpy as np
 from neural_actuator_ros.arm.arm_type import ArmType, load_arm_type, shipped_arm_names
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.recordings import cdr
-from neural_actuator_ros.recordings import message_types as types
-from neural_actuator_ros.recordings.bag_samples import first_message
-from neural_actuator_ros.recordings.bag_storage import BagStorage
+from neural_actuator_ros.recordings.bags import cdr
+from neural_actuator_ros.recordings.bags import message_types as types
+from neural_actuator_ros.recordings.bags.storage import BagStorage, first_message
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Files in the format of the Neural Actuation Dataset."""
