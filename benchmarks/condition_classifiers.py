@@ -19,7 +19,7 @@ from neural_actuator_ros.evaluation.condition_features import JOINT
 from neural_actuator_ros.evaluation.evaluate import evaluate
 from neural_actuator_ros.evaluation.report import by_method, summarize
 from neural_actuator_ros.evaluation.tables import condition_table
-from neural_actuator_ros.learning.neural_actuator.job import Job
+from neural_actuator_ros.learning.jobs import NeuralActuatorJob
 from neural_actuator_ros.learning.neural_actuator.training import train
 from neural_actuator_ros.recordings.nad.file import write_nad
 from neural_actuator_ros.sensing.networks.model_folder import read_model_folder
@@ -47,7 +47,7 @@ def network_verdicts(method, fold, prepare):
         recipe.write_text(RECIPE)
         for case in fold.fitted:
             write_nad(prepare(case.recording), data / case.name)
-        train(Job((data,), model, recipe=str(recipe)))
+        train(NeuralActuatorJob((data,), model, recipe=str(recipe)))
         for case in fold.scored:
             condition = roll_out(read_model_folder(model), prepare(case.recording)).condition
             yield Verdict(method, case, False, 0.5 - condition[:-1, JOINT])

@@ -23,8 +23,8 @@ from neural_actuator_ros.arm.profile import load_profile
 from neural_actuator_ros.arm.rigid_body import RigidBody
 from neural_actuator_ros.identification.replay import replay_error
 from neural_actuator_ros.identification.windows import cut_windows, link_loads
-from neural_actuator_ros.learning.gean.job import Job
 from neural_actuator_ros.learning.gean.training import train_on
+from neural_actuator_ros.learning.jobs import GeanJob
 from neural_actuator_ros.simulation.batch.gean import HISTORY
 from neural_actuator_ros.simulation.batch.servo_arms import ServoArms
 
@@ -90,7 +90,7 @@ def main(out: Path | None = None):
         models = {"best servo model": CommandedServos(arm, fit_servos(arm, fitted[:8]))}
         for loss in ("position", "torque"):
             if not (model := folder / f"muscles-{loss}").exists():
-                train_on(fitted[:48], fitted[48:], Job((), model, loss=loss, strays=0.0))
+                train_on(fitted[:48], fitted[48:], GeanJob((), model, loss=loss, strays=0.0))
             models[f"GeAN, {loss} loss"] = gean_arms(model, arm)
     short, long = cut(scored, 1, 5), cut(scored, STEPS, STEPS)
     print(

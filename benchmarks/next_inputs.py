@@ -24,7 +24,7 @@ from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import load_profile
 from neural_actuator_ros.evaluation.metrics import force_scores, mean_scores
 from neural_actuator_ros.evaluation.phases import contact_frames, free_frames
-from neural_actuator_ros.learning.next.job import Job
+from neural_actuator_ros.learning.jobs import NextJob
 from neural_actuator_ros.learning.next.training import train
 from neural_actuator_ros.recordings.nad.file import write_nad
 from neural_actuator_ros.sensing.offline import estimate_trajectory
@@ -64,7 +64,7 @@ def compare(title, parts, scored, columns, folder, size):
         model = folder / f"{size}-{name}"
         if not model.exists():
             started = time.process_time()
-            train(Job((folder / "data",), model, size=size, tracking_error=tracking_error))
+            train(NextJob((folder / "data",), model, size=size, tracking_error=tracking_error))
             logging.info("Trained in %.0f s of CPU time.", time.process_time() - started)
         scores = mean_scores([score(recording, model) for recording in scored])
         figures = "".join(f"{scores[column]:16.3f}" for column in columns)

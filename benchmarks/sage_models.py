@@ -14,7 +14,7 @@ from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import Profile, load_profile, save_profile
 from neural_actuator_ros.identification.identify import identify
 from neural_actuator_ros.learning.gean.data import free_stretches
-from neural_actuator_ros.learning.gean.job import Job
+from neural_actuator_ros.learning.jobs import GeanJob
 from neural_actuator_ros.recordings.load import find_recordings, load_recording
 
 ARM = load_arm_type("so101")
@@ -70,7 +70,7 @@ def gean_model(sage, folder, loss="position"):
 
         training, validation, _ = map(tuple, split(sage))
         started = time.process_time()
-        train(Job(training, model, validation, loss=loss, table_height=TABLE_HEIGHT))
+        train(GeanJob(training, model, validation, loss=loss, table_height=TABLE_HEIGHT))
         print(f"Trained {model.name} in {time.process_time() - started:.0f} s of CPU time.")
     return model
 

@@ -50,9 +50,9 @@ def main(mjx_python: Path, rounds: int = 3) -> None:
         "torques": random.normal(0.0, 0.3, (FRAMES, ROLLOUTS, 6)).astype("f4"),
         "substeps": layout.substeps,
     }
-    fast, plain = (DifferentiableSimulator(layout, compiled=choice) for choice in (True, False))
+    fast = DifferentiableSimulator(layout)
     timed(fast, inputs, 1)
-    times: dict[str, list] = {"MJX": [], "compiled": [], "plain torch": []}
+    times: dict[str, list] = {"MJX": [], "compiled": []}
     with tempfile.TemporaryDirectory() as folder:
         np.savez(Path(folder, "inputs.npz"), **inputs)
         mujoco.mj_saveModel(TorqueDrivenArm(layout).model, str(Path(folder, "arm.mjb")))
@@ -71,7 +71,6 @@ def main(mjx_python: Path, rounds: int = 3) -> None:
                         raise SystemExit(f"MJX did not run under {mjx_python}.")
                 times["MJX"].append([float(word) for word in line.split()])
                 times["compiled"].append(timed(fast, inputs, 20))
-                times["plain torch"].append(timed(plain, inputs, 1))
     rates = {name: ROLLOUTS * FRAMES / np.median(rows, axis=0) for name, rows in times.items()}
     print("| Simulator | Frames/s, wall | Frames/s, CPU time | Times MJX, by CPU time |")
     print("|---|---|---|---|")

@@ -30,7 +30,7 @@ def main(
         condition: It was trained on motor condition, which leaves its force untrained.
         force: Overwrite an existing model.
     """
-    from neural_actuator_ros.learning.extra import require_train_extra
+    from neural_actuator_ros.learning.jobs import require_train_extra
     from neural_actuator_ros.outputs import check_distinct
 
     check_distinct([out], inputs=[file])

@@ -41,11 +41,11 @@ def _usage() -> str:
 
 
 def _import_command(name: str) -> ModuleType:
-    return import_module(f"neural_actuator_ros.cli.{name.replace('-', '_').replace(' ', '_')}")
+    return import_module(f"neural_actuator_ros.cli.{name.replace('-', '_')}")
 
 
-def _offer(command: str, choices: Mapping[str, str], given: str) -> int:
-    lines = "\n".join(f"  {name:<19}{summary}" for name, summary in choices.items())
+def _offer(command: str, choices: Mapping[str, tuple[object, str]], given: str) -> int:
+    lines = "\n".join(f"  {name:<19}{summary}" for name, (_, summary) in choices.items())
     usage = f"usage: neural-actuator {command} METHOD [OPTIONS]\n\n{lines}"
     if given not in ("-h", "--help"):
         raise InputError(f"unknown method '{given}'.\n\n{usage}")
@@ -80,9 +80,9 @@ def main(argv: Sequence[str] | None = None) -> int:
             choice, *arguments = arguments or ["--help"]
             if choice not in choices:
                 return _offer(name, choices, choice)
-            module = _import_command(name := f"{name} {choice}")
+            name = f"{name} {choice}"
         status = tyro.cli(
-            module.main,
+            choices[choice][0] if choices else module.main,
             prog=f"neural-actuator {name}",
             args=arguments,
             config=(tyro.conf.FlagCreatePairsOff,),

@@ -9,6 +9,7 @@ from safetensors.torch import save
 from torch import Tensor, nn
 
 from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.learning.processes import Processes
 from neural_actuator_ros.outputs import atomic_output
 
 FORMAT_VERSION = 1
@@ -17,13 +18,16 @@ FORMAT_VERSION = 1
 class Checkpoint:
     """Belongs to one output and one `fingerprint` of everything that decides the result."""
 
-    def __init__(self, out: Path, fingerprint: str) -> None:
+    def __init__(
+        self, out: Path, fingerprint: str, processes: Processes, *, overwrite: bool
+    ) -> None:
+        """Read the `saved` tensors, if any. `overwrite` passes over another training's."""
         out = out.resolve()
         self.path = out.with_name(f"{out.name}.checkpoint")
         self._metadata = {"format_version": str(FORMAT_VERSION), "fingerprint": fingerprint}
+        self.saved = processes.from_first(None if processes.rank else self._load(overwrite))
 
-    def load(self, *, overwrite: bool = False) -> dict[str, Tensor] | None:
-        """Return the saved tensors, if any. `overwrite` passes over another training's."""
+    def _load(self, overwrite: bool) -> dict[str, Tensor] | None:
         if not self.path.exists():
             return None
         try:
@@ -46,9 +50,6 @@ class Checkpoint:
     def save(self, tensors: Mapping[str, Tensor]) -> None:
         with atomic_output(self.path, overwrite=True) as draft:
             draft.write_bytes(save(dict(tensors), self._metadata))
-
-    def remove(self) -> None:
-        self.path.unlink(missing_ok=True)
 
 
 def pack(modules: Mapping[str, nn.Module], optimizer: torch.optim.Optimizer) -> dict[str, Tensor]:

@@ -15,15 +15,15 @@ from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.arm.servo import friction_budget
 from neural_actuator_ros.arm.trajectory import Trajectory
-from neural_actuator_ros.learning.model_writer import write_model_folder
-from neural_actuator_ros.learning.onnx_export import export_onnx
+from neural_actuator_ros.learning.loop import Loop
+from neural_actuator_ros.learning.model_writer import export_onnx, write_model_folder
 from neural_actuator_ros.sensing.force_filter import FilterSettings
 from neural_actuator_ros.sensing.learned_filter import KIND, LAYERS, LOG_ERROR_RANGE
 from neural_actuator_ros.sensing.mechanics import HISTORY_SIZE, Mechanics
 from neural_actuator_ros.sensing.physics import ErrorSettings
 
 _SCALE = np.array([10.0, 10.0, 100.0, 1.0, 0.5, 0.5, 1.0, 5.0])  # brings the inputs to about 1
-_WIDTH, _BATCH = 32, 512
+_WIDTH, _BATCH, _LEARNING_RATE = 32, 512, 1e-2
 _SETTLE_ROWS = 10
 _LOGISTIC_PER_SIGMA = 1.8
 _OUTLIER_LOG_DENSITY = -9.0  # rough labels and unlabelled touches must not set the error
@@ -70,14 +70,13 @@ def train(rows: Array, steps: int = 2000, seed: int = 0) -> JointErrorNetwork:
     """Maximise the likelihood of the true friction: within its interval, blurred by the error."""
     torch.manual_seed(seed)
     network, table = JointErrorNetwork(), torch.tensor(rows, dtype=torch.float32)
-    optimizer = torch.optim.AdamW(network.parameters())
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, 1e-2, total_steps=steps)
-    for _ in range(steps):
-        optimizer.zero_grad()
-        _loss(network, table[torch.randint(len(table), (_BATCH,))]).backward()
-        optimizer.step()
-        schedule.step()
-    return network.eval()
+    Loop(
+        network,
+        torch.optim.AdamW(network.parameters()),
+        lambda _: _loss(network, table[torch.randint(len(table), (_BATCH,))]),
+        np.interp(np.arange(steps) / steps, [0, 0.3, 1], [0, _LEARNING_RATE, 0]).tolist(),
+    ).run()
+    return network
 
 
 def _loss(network: JointErrorNetwork, batch: Tensor) -> Tensor:

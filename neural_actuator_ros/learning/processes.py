@@ -40,9 +40,8 @@ class Processes:
                 gradient.copy_(part.view_as(gradient))
 
 
-@contextmanager
-def join_processes(device: str = "cpu") -> Iterator[Processes]:
-    """Meet the others that `torchrun` started. With `cuda`, each takes its local rank's GPU."""
+def claim_device(device: str) -> str:
+    """Return `cpu`, or for `cuda` the GPU of this process's local rank."""
     if device == "cuda":
         index = int(os.environ.get("LOCAL_RANK", "0"))
         if index >= torch.cuda.device_count():
@@ -51,6 +50,13 @@ def join_processes(device: str = "cpu") -> Iterator[Processes]:
                 "Install its CUDA build, start one process a GPU, or use --device cpu."
             )
         torch.cuda.set_device(device := f"cuda:{index}")
+    return device
+
+
+@contextmanager
+def join_processes(device: str = "cpu") -> Iterator[Processes]:
+    """Meet the others that `torchrun` started."""
+    device = claim_device(device)
     if int(os.environ.get("WORLD_SIZE", "1")) == 1:
         yield Processes(device=device)
         return

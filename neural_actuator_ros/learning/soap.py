@@ -15,7 +15,7 @@ _MOMENTUM = 0.9
 
 
 class Soap(torch.optim.Optimizer):
-    """Vectors get plain AdamW. Every entry of the state is a tensor."""
+    """Vectors get plain AdamW, and each of a stack of matrices gets bases of its own."""
 
     def __init__(self, parameters: Iterable[Tensor], *, beta2: float, weight_decay: float) -> None:
         super().__init__(parameters, {"lr": 0.0, "beta2": beta2, "weight_decay": weight_decay})
@@ -33,30 +33,31 @@ class Soap(torch.optim.Optimizer):
 def _direction(state: dict[str, Tensor], gradient: Tensor, beta2: float) -> Tensor:
     if not state:
         state.update(step=torch.zeros(()), mean=0 * gradient, square=0 * gradient)
-    step, is_matrix = int(state["step"].add_(1)), gradient.ndim == 2
+    step, is_matrix = int(state["step"].add_(1)), gradient.ndim > 1
     if is_matrix:
         _follow_bases(state, gradient, beta2, step)
-        gradient = state["basis0"].T @ gradient @ state["basis1"]
+        gradient = state["basis0"].mT @ gradient @ state["basis1"]
     state["mean"].lerp_(gradient, 1 - _MOMENTUM)
     state["square"].lerp_(gradient.square(), 1 - beta2)
     direction = state["mean"] / (state["square"].sqrt() + 1e-8)
     direction *= (1 - beta2**step) ** 0.5 / (1 - _MOMENTUM**step)
-    return state["basis0"] @ direction @ state["basis1"].T if is_matrix else direction
+    return state["basis0"] @ direction @ state["basis1"].mT if is_matrix else direction
 
 
 def _follow_bases(state: dict[str, Tensor], gradient: Tensor, beta2: float, step: int) -> None:
-    for axis, rows in enumerate((gradient, gradient.T)):
+    for axis, rows in enumerate((gradient, gradient.mT)):
+        square = rows @ rows.mT
         if step == 1:
-            state[f"spread{axis}"] = rows.new_zeros(len(rows), len(rows))
-            state[f"basis{axis}"] = torch.eye(len(rows), device=rows.device)
-        spread = state[f"spread{axis}"].addmm_(rows, rows.T, beta=beta2, alpha=1 - beta2)
+            state[f"spread{axis}"] = 0 * square
+            state[f"basis{axis}"] = 0 * square + torch.eye(square.shape[-1], device=rows.device)
+        spread = state[f"spread{axis}"].lerp_(square, 1 - beta2)
         if step % _REFRESH:
             continue
         # One power iteration, with the strongest directions first.
         old = state[f"basis{axis}"]
         image = spread @ old
-        order = (old * image).sum(0).argsort(descending=True)
-        state[f"basis{axis}"] = new = torch.linalg.qr(image[:, order]).Q
-        turn = new.T @ old
+        order = (old * image).sum(-2, keepdim=True).argsort(descending=True)
+        state[f"basis{axis}"] = new = torch.linalg.qr(image.take_along_dim(order, -1)).Q
+        turn = new.mT @ old
         for name, mix in (("mean", turn), ("square", turn.square())):
-            state[name] = state[name] @ mix.T if axis else mix @ state[name]
+            state[name] = state[name] @ mix.mT if axis else mix @ state[name]

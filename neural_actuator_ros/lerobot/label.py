@@ -11,11 +11,11 @@ import numpy as np
 
 from neural_actuator_ros.arm.profile import Profile, load_profile, save_profile
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.learning.progress import Progress
 from neural_actuator_ros.lerobot.first import DEFAULT_WEIGHTS, UNKNOWN, phase_weights
 from neural_actuator_ros.lerobot.parts import Labeller
 from neural_actuator_ros.lerobot.workspace import job_key, workspace
 from neural_actuator_ros.outputs import atomic_output, check_distinct, check_folder_output
+from neural_actuator_ros.progress import Progress
 from neural_actuator_ros.recordings.lerobot.arms import (
     SAMPLE_FRAMES,
     ArmColumns,

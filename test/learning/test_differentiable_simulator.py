@@ -33,12 +33,11 @@ def roll(simulator, state, commands, forces):
     return torch.stack(states)
 
 
-@pytest.mark.parametrize("compiled", [True, False])
 @pytest.mark.parametrize("robot", ARMS)
-def test_states_agree_with_mujoco(robot, compiled):
+def test_states_agree_with_mujoco(robot):
     layout = Layout(load_arm_type(robot))
-    state, commands, forces = inputs(layout, 64 if compiled else 12)
-    simulator = DifferentiableSimulator(layout, dtype=torch.float64, compiled=compiled)
+    state, commands, forces = inputs(layout, 64)
+    simulator = DifferentiableSimulator(layout, dtype=torch.float64)
     states = roll(simulator, state, commands, forces).numpy()
     for index in range(3):
         arm = TorqueDrivenArm(layout)
@@ -52,22 +51,15 @@ def test_states_agree_with_mujoco(robot, compiled):
 
 
 @pytest.mark.parametrize("robot", ARMS)
-def test_gradients_agree_with_finite_differences_and_between_paths(robot):
+def test_gradients_agree_with_finite_differences(robot):
     layout = Layout(load_arm_type(robot))
     parts = [part.requires_grad_() for part in inputs(layout, 4)]
     fast = DifferentiableSimulator(layout, dtype=torch.float64)
     assert torch.autograd.gradcheck(
         lambda *x: roll(fast, *x)[-1], parts, eps=1e-6, atol=1e-6, rtol=1e-5
     )
-
-    plain = DifferentiableSimulator(layout, dtype=torch.float64, compiled=False)
-    first, second = (
-        torch.autograd.grad(roll(simulator, *parts).sin().sum(), parts)
-        for simulator in (fast, plain)
-    )
-    for one, other in zip(first, second, strict=True):
-        assert one.abs().max() > 1e-3
-        torch.testing.assert_close(one, other, atol=1e-7, rtol=1e-7)
+    gradients = torch.autograd.grad(roll(fast, *parts).sin().sum(), parts)
+    assert min(gradient.abs().max() for gradient in gradients) > 1e-3
 
 
 def test_gradient_reaches_the_start_of_a_long_rollout():
@@ -83,25 +75,16 @@ def test_gradient_reaches_the_start_of_a_long_rollout():
     assert slope.item() == pytest.approx((end(1e-7) - end(-1e-7)).item() / 2e-7, rel=1e-4)
 
 
-def test_plain_path_keeps_every_tensor_on_its_device():
-    # Mixing `meta` tensors with the CPU's fails as mixing a GPU's would.
-    simulator = DifferentiableSimulator(Layout(load_arm_type("so101")), "meta", compiled=False)
-    command = torch.zeros(2, 6, device="meta", requires_grad=True)
-    simulator.advance(torch.zeros(2, 2, 6, device="meta"), command).sum().backward()
-    assert command.grad.device.type == "meta"
-
-
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch sees no GPU")
-@pytest.mark.parametrize("compiled", [True, False])
 @pytest.mark.parametrize("robot", ARMS)
-def test_a_gpu_gives_the_states_and_gradients_of_the_cpu(robot, compiled):
+def test_a_gpu_gives_the_states_and_gradients_of_the_cpu(robot):
     layout = Layout(load_arm_type(robot))
 
-    def results(device, **options):
+    def results(device):
         parts = [part.to(device).requires_grad_() for part in inputs(layout, 12)]
-        states = roll(DifferentiableSimulator(layout, device, torch.float64, **options), *parts)
+        states = roll(DifferentiableSimulator(layout, device, torch.float64), *parts)
         return states, *torch.autograd.grad(states.sin().sum(), parts)
 
-    for found, expected in zip(results("cuda", compiled=compiled), results("cpu"), strict=True):
+    for found, expected in zip(results("cuda"), results("cpu"), strict=True):
         assert found.is_cuda
         torch.testing.assert_close(found.cpu(), expected, atol=1e-7, rtol=1e-7)

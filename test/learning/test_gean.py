@@ -14,6 +14,7 @@ from neural_actuator_ros.cli.main import main
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.evaluation.phases import tool_height
 from neural_actuator_ros.learning.gean.data import free_stretches, make_samples
+from neural_actuator_ros.learning.jobs import GeanJob
 from neural_actuator_ros.recordings.load import load_recording
 from neural_actuator_ros.recordings.nad.file import write_nad
 from neural_actuator_ros.sensing.networks.model_folder import read_model_folder
@@ -114,12 +115,16 @@ def test_the_labels_are_the_torques_that_replay_the_recording(runs):
 
 
 def test_the_losses_weigh_the_same_error_differently(runs):
-    from neural_actuator_ros.learning.gean.fit import Objective
+    from neural_actuator_ros.learning.gean.network import Objective
 
     samples = make_samples(runs[:1], LINKS, PERIOD)
     statistics, rows = samples.statistics(), torch.arange(len(samples))
     torque, position = (
-        float(Objective(samples, statistics, loss)(lambda inputs: 0 * inputs[:, :6], rows))
+        float(
+            Objective(samples, statistics, GeanJob((), None, loss=loss))(
+                lambda x: 0 * x[:, :6], rows
+            )
+        )
         for loss in ("torque", "position")
     )
     # An output of zero stands for the mean torque.

@@ -16,7 +16,7 @@ from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import load_profile
 from neural_actuator_ros.cli.main import main
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.learning.neural_actuator import trainer
+from neural_actuator_ros.learning import loop
 from neural_actuator_ros.learning.neural_actuator.recipe import load_recipe
 from neural_actuator_ros.learning.simulator.fleet import play
 from neural_actuator_ros.learning.simulator.scripts import random_script
@@ -106,16 +106,16 @@ def test_weights_are_chosen_on_validation_data(tree, tmp_path, caplog):
 def test_resuming_gives_the_same_weights(tree, tmp_path, monkeypatch, capsys, optimizer):
     data = tree / "task" / "train"
     assert main(command(tmp_path, data, out="whole", optimizer=optimizer)) == 0
-    update, calls = trainer.Trainer._update, []
+    update, calls = loop.Loop._update, []
 
-    def interrupted_once(self, stage, number):
-        calls.append(number)
+    def interrupted_once(self):
+        calls.append(self._done)
         if len(calls) == 4:
             raise KeyboardInterrupt
-        return update(self, stage, number)
+        return update(self)
 
-    monkeypatch.setattr(trainer, "CHECKPOINT_INTERVAL", -1.0)
-    monkeypatch.setattr(trainer.Trainer, "_update", interrupted_once)
+    monkeypatch.setattr(loop, "CHECKPOINT_INTERVAL", -1.0)
+    monkeypatch.setattr(loop.Loop, "_update", interrupted_once)
     arguments = command(tmp_path, data, optimizer=optimizer)
     assert main(arguments) == 130
     assert not (tmp_path / "model").exists()

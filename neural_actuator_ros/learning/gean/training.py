@@ -10,15 +10,11 @@ from neural_actuator_ros.arm.profile import load_profile
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.learning.gean.data import Samples, free_stretches, make_samples
-from neural_actuator_ros.learning.gean.fit import WIDTHS, fit
-from neural_actuator_ros.learning.gean.job import Job
+from neural_actuator_ros.learning.gean.network import WIDTHS, fit
+from neural_actuator_ros.learning.jobs import GeanJob
 from neural_actuator_ros.learning.model_writer import write_model_folder
-from neural_actuator_ros.learning.splits import split_recordings
 from neural_actuator_ros.markdown import plain
-from neural_actuator_ros.outputs import check_distinct, check_folder_output
 from neural_actuator_ros.recordings.fingerprint import fingerprint
-from neural_actuator_ros.recordings.load import load_recording
-from neural_actuator_ros.sensing.networks.model_folder import SETTINGS
 from neural_actuator_ros.simulation.batch.gean import KIND, Ensemble
 from neural_actuator_ros.simulation.batch.links import Links
 
@@ -47,21 +43,14 @@ It does not estimate force.
 """
 
 
-def train(job: Job) -> None:
-    files, validation_files = split_recordings(job.data, job.validation)
-    if not files:
-        raise InputError("Name the recordings to train on.")
-    check_distinct([job.out], inputs=[*files, *validation_files])
-    check_folder_output(job.out, SETTINGS, "model folder", overwrite=job.force)
-    first = load_recording(files[0], job.robot)
-    others, held_out = (
-        [load_recording(path, first.arm) for path in paths]
-        for paths in (files[1:], validation_files)
-    )
-    train_on([first, *others], held_out, job)
+def train(job: GeanJob) -> None:
+    recordings, held_out = job.read(*job.files())
+    train_on(recordings, held_out, job)
 
 
-def train_on(recordings: Sequence[Trajectory], held_out: Sequence[Trajectory], job: Job) -> None:
+def train_on(
+    recordings: Sequence[Trajectory], held_out: Sequence[Trajectory], job: GeanJob
+) -> None:
     """Train on recordings that are in memory already, in place of the job's files."""
     arm = recordings[0].arm
     period = float(np.median([recording.period for recording in recordings]))
@@ -107,7 +96,7 @@ def train_on(recordings: Sequence[Trajectory], held_out: Sequence[Trajectory], j
     _log.info("Wrote %s. Mean error after one step: %.3f°.", job.out, error)
 
 
-def _read(recordings: Sequence[Trajectory], links: Links, period: float, job: Job) -> Samples:
+def _read(recordings: Sequence[Trajectory], links: Links, period: float, job: GeanJob) -> Samples:
     stretches = [part for whole in recordings for part in free_stretches(whole, job.table_height)]
     if not stretches:
         above = "" if job.table_height is None else ", above --table-height"

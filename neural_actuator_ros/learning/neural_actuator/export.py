@@ -8,9 +8,8 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from neural_actuator_ros.learning.model_writer import write_model_folder
+from neural_actuator_ros.learning.model_writer import export_onnx, write_model_folder
 from neural_actuator_ros.learning.neural_actuator.network import Architecture, NeuralActuator
-from neural_actuator_ros.learning.onnx_export import export_onnx
 from neural_actuator_ros.sensing.networks.model_folder import WEIGHTS, ModelFolder
 from neural_actuator_ros.sensing.networks.neural_actuator.layout import WINDOW, Layout
 from neural_actuator_ros.sensing.networks.neural_actuator.trained import (

@@ -1,23 +1,30 @@
 """The loss: a rollout through the differentiable simulator, against recorded poses and labels."""
 
+import logging
+
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from neural_actuator_ros.learning.neural_actuator.episodes import PAST, Stretches
+from neural_actuator_ros.learning.neural_actuator.episodes import PAST, Episodes, Stretches
 from neural_actuator_ros.learning.neural_actuator.network import Heads, NeuralActuator
 from neural_actuator_ros.learning.neural_actuator.recipe import Stage
+from neural_actuator_ros.learning.neural_actuator.sampler import Sampler, draw_rows
 from neural_actuator_ros.learning.simulator.differentiable import DifferentiableSimulator
 from neural_actuator_ros.sensing.networks.neural_actuator.layout import Layout
 from neural_actuator_ros.sensing.networks.neural_actuator.trained import Encoder
 
+_log = logging.getLogger(__name__)
+
 CONDITION_JOINT = 2
 """NAD's degraded recordings restrict the third joint, so only its condition can be learned."""
 _CONTACT = 0.01  # N
+_VALIDATION_FRAMES = 2000
 
 
 class Objective:
-    """Each loss has one value a stretch and frame. The inputs of a row meet the next's targets."""
+    """The inputs of a row meet the next row's targets."""
 
     def __init__(
         self, layout: Layout, encoder: Encoder, device: str, *, residual: bool, coupled: bool
@@ -26,7 +33,7 @@ class Objective:
             return torch.tensor(values, dtype=torch.float32, device=device)
 
         self._simulator = DifferentiableSimulator(layout, device)
-        self._residual, self._coupled = residual, coupled
+        self._device, self._residual, self._coupled = device, residual, coupled
         self._period, self._clip = layout.period, encoder.normalization.clip
         self._joints = len(layout.arm.joints)
         self._from_state = tensor(encoder.from_state)
@@ -35,15 +42,59 @@ class Objective:
         self._as_angle = tensor(layout.joints.as_angle)
         self._is_gripper = tensor([joint == layout.arm.gripper for joint in range(self._joints)])
 
-    def recorded_start(self, batch: Stretches) -> Tensor:
+    def training_loss(
+        self,
+        network: NeuralActuator,
+        sampler: Sampler,
+        stage: Stage,
+        update: int,
+        random: np.random.Generator,
+    ) -> Tensor:
+        """Return this process's share of the loss, for an update counted from the stage's start."""
+        total, samples = torch.zeros((), device=self._device), stage.rollouts + stage.windows
+        if stage.rollouts:
+            frames = stage.frames_at(update)
+            batch = sampler.draw(stage, stage.rollouts, frames, random)
+            batch, start = sampler.displace(stage, batch, self._recorded_start(batch), random)
+            states, heads = self.unroll(network, batch, start, draw_rows(stage.tokens, random))
+            # A rollout's frames are so alike that for the labels it counts as one window.
+            loss = self._motion_loss(batch, states, stage) / stage.rollouts
+            loss = loss + self._label_loss(batch, heads, stage) / samples
+            total = total + (loss * batch.exists[:, PAST + 1 :]).sum() / frames
+        if stage.windows:
+            # These are answered from telemetry alone, as the live estimator does.
+            batch = sampler.draw(stage, stage.windows, 1, random)
+            rows = draw_rows(stage.tokens, random)
+            heads = network(self._features(batch, rows or slice(PAST + 1)), rows)
+            heads = Heads(*(head[:, None] for head in heads))
+            total = total + self._label_loss(batch, heads, stage).sum() / samples
+        return total
+
+    def validation_loss(
+        self, episodes: Episodes, stage: Stage, network: NeuralActuator, done: int
+    ) -> float:
+        """Score whole rollouts, and log their errors. A finger's millimetre counts as a degree."""
+        frames = min(episodes.lengths.max() - 1, _VALIDATION_FRAMES)
+        files = np.arange(len(episodes.lengths))
+        batch = episodes.cut(files, 0 * files, frames, self._device)
+        start = self._recorded_start(batch)
+        start[:, 1] = 0.0
+        states, heads = self.unroll(network, batch, start, None)
+        exists = batch.exists[:, PAST + 1 :]
+        weight = exists / exists.sum(1, keepdim=True) / len(files)
+        losses = self._motion_loss(batch, states, stage) + self._label_loss(batch, heads, stage)
+        loss = float((losses * weight).sum())
+        off = (states[:, :, 0] - batch.state[:, PAST + 1 :, : self._joints]) * self._as_angle
+        worst = (off.rad2deg().abs() * weight[..., None]).sum((0, 1)).max()
+        miss = ((heads.force - batch.force[:, PAST:-1].nan_to_num()).abs().mean(-1) * weight).sum()
+        message = "Validation at update %d: loss %.3f, worst joint %.2f°, force %.3f N"
+        _log.info(message, done, loss, worst, miss)
+        return loss
+
+    def _recorded_start(self, batch: Stretches) -> Tensor:
         """Return the first pose with its forward-difference velocity, as (batch, 2, joints)."""
         first, second = batch.state[:, PAST : PAST + 2, : self._joints].unbind(1)
         return torch.stack([first, (second - first) / self._period], 1)
-
-    def observe(self, network: NeuralActuator, batch: Stretches, rows: list[int] | None) -> Heads:
-        """Answer from telemetry alone, as the live estimator does."""
-        window = self._features(batch, rows or slice(PAST + 1))
-        return Heads(*(head[:, None] for head in network(window, rows)))
 
     def unroll(
         self, network: NeuralActuator, batch: Stretches, state: Tensor, rows: list[int] | None
@@ -62,12 +113,7 @@ class Objective:
         stacked = (torch.stack(head, 1) for head in zip(*answers, strict=True))
         return torch.stack(states, 1), Heads(*stacked)
 
-    def degrees_off(self, batch: Stretches, states: Tensor) -> Tensor:
-        """Return each joint's absolute error. A finger's millimetre counts as a degree."""
-        error = states[:, :, 0] - batch.state[:, PAST + 1 :, : self._joints]
-        return torch.rad2deg(error * self._as_angle).abs()
-
-    def motion_loss(self, batch: Stretches, states: Tensor, stage: Stage) -> Tensor:
+    def _motion_loss(self, batch: Stretches, states: Tensor, stage: Stage) -> Tensor:
         """As published, a finger's error is in millimetres, unless `gripper_weight` is set."""
         recorded = batch.state[:, PAST:, : self._joints]
         scale, weight = self._pose_scale, self._joint_weight
@@ -77,7 +123,7 @@ class Objective:
         velocity = _smooth_l1(states[:, :, 1] - recorded.diff(dim=1) / self._period, 1.0)
         return ((stage.pose_weight * pose + stage.velocity_weight * velocity) * weight).mean(-1)
 
-    def label_loss(self, batch: Stretches, heads: Heads, stage: Stage) -> Tensor:
+    def _label_loss(self, batch: Stretches, heads: Heads, stage: Stage) -> Tensor:
         label = batch.force[:, PAST + 1 :]
         target = label.nan_to_num()
         contact = (target.norm(dim=-1) > _CONTACT).float()

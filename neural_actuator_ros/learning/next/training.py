@@ -10,18 +10,14 @@ from neural_actuator_ros import __version__
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.profile import load_profile
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.learning.model_writer import write_model_folder
+from neural_actuator_ros.learning.jobs import NextJob
+from neural_actuator_ros.learning.model_writer import export_onnx, write_model_folder
 from neural_actuator_ros.learning.next.data import read_motion
-from neural_actuator_ros.learning.next.fit import Windows, fit
-from neural_actuator_ros.learning.next.job import Job
-from neural_actuator_ros.learning.next.network import WIDTHS, Next
-from neural_actuator_ros.learning.onnx_export import export_onnx
-from neural_actuator_ros.learning.splits import listed, split_recordings
+from neural_actuator_ros.learning.next.network import WIDTHS, Next, Windows, fit
+from neural_actuator_ros.learning.processes import claim_device
+from neural_actuator_ros.learning.splits import listed
 from neural_actuator_ros.markdown import plain
-from neural_actuator_ros.outputs import check_distinct, check_folder_output
 from neural_actuator_ros.recordings.fingerprint import fingerprint
-from neural_actuator_ros.recordings.load import load_recording
-from neural_actuator_ros.sensing.networks.model_folder import SETTINGS
 from neural_actuator_ros.sensing.networks.next import signals
 
 _log = logging.getLogger(__name__)
@@ -51,20 +47,15 @@ standard deviation, and cannot tell friction from a push in a joint that stands 
 """
 
 
-def train(job: Job) -> None:
-    files, validation_files = split_recordings(job.data, job.validation)
-    if not files:
-        raise InputError("Name the contact-free recordings to train on.")
+def train(job: NextJob) -> None:
+    device = claim_device(job.device)
+    files, validation_files = job.files(job.profile)
     if not validation_files:
         # Parts of a motion that was trained on would set the contact threshold too low.
         validation_files = files[4::5]
         files = [path for path in files if path not in validation_files]
-    check_distinct([job.out], inputs=[*files, *validation_files, *filter(None, [job.profile])])
-    check_folder_output(job.out, SETTINGS, "model folder", overwrite=job.force)
-    first = load_recording(files[0], job.robot)
-    recordings = [first, *(load_recording(path, first.arm) for path in files[1:])]
-    held_out = [load_recording(path, first.arm) for path in validation_files]
-    arm, profile = first.arm, load_profile(first.arm, job.profile)
+    recordings, held_out = job.read(files, validation_files)
+    profile = load_profile(arm := recordings[0].arm, job.profile)
     motion = read_motion(recordings, profile, job.tracking_error)
     if held_out:
         checking = read_motion(held_out, profile, job.tracking_error)
@@ -83,9 +74,9 @@ def train(job: Job) -> None:
     torch.set_num_threads(1)
     torch.manual_seed(job.seed)
     statistics, inputs = motion.statistics(), motion.features.shape[1]
-    network = Next(inputs, arm.arm_joints.stop, WIDTHS[job.size])
-    validation = Windows(checking, statistics)
-    kept = fit(network, Windows(motion, statistics), validation, job.updates, job.seed)
+    network = Next(inputs, arm.arm_joints.stop, WIDTHS[job.size]).to(device)
+    validation = Windows(checking, statistics, device)
+    kept = fit(network, Windows(motion, statistics, device), validation, job.updates, job.seed)
     scale = statistics["effort_std"] * signals.torque_per_effort(arm, profile.servos)
     sizes = np.abs(_smoothed(validation.residuals(network, validation.ends) * scale))
     on = float(f"{np.quantile(sizes.sum(axis=1), _QUIET_SHARE):.3g}")
@@ -101,7 +92,7 @@ def train(job: Job) -> None:
             "trained_on": [fingerprint(recording) for recording in (*recordings, *held_out)],
         },
         normalization=statistics,
-        weights=network.state_dict(),
+        weights=network.cpu().state_dict(),
         graph=export_onnx(network, {"window": torch.zeros(1, signals.WINDOW, inputs)}, ["effort"]),
         card=_CARD.format(
             job=job,
