@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow.parquet as pq
+from packing import at_camera_rate, pack_recordings
 from reference_data import clear_of_table, nad, sage
 
 from neural_actuator_ros.arm.profile import load_profile, nominal_profile, save_profile
@@ -21,7 +22,6 @@ from neural_actuator_ros.evaluation.phases import contact_frames
 from neural_actuator_ros.identification.identify import identify
 from neural_actuator_ros.lerobot.first import CONTACT
 from neural_actuator_ros.lerobot.label import Options, label_dataset
-from neural_actuator_ros.recordings.lerobot.packing import at_camera_rate, pack_recordings
 
 
 def labelled(recordings, scratch, **options):

@@ -18,9 +18,9 @@ from pathlib import Path
 
 def make_dataset(root, frames, version):
     import numpy as np
+    from packing import pack_recordings
 
     from neural_actuator_ros.arm.arm_type import load_arm_type
-    from neural_actuator_ros.recordings.lerobot.packing import pack_recordings
     from neural_actuator_ros.simulation.scenarios import make_scenario, record
     from neural_actuator_ros.simulation.simulator import Simulator
 

@@ -92,7 +92,7 @@ def unused_name(path: Path, suffix: str) -> Path:
 def _flush(draft: Path) -> None:
     for file in draft.rglob("*") if draft.is_dir() else [draft]:
         if file.is_file():
-            with file.open("rb") as stream:
+            with file.open("r+b") as stream:  # Windows syncs only what may be written.
                 os.fsync(stream.fileno())
 
 

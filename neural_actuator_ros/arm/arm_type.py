@@ -4,12 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 from xml.etree import ElementTree
 
 import numpy as np
+from msgspec import Meta, Struct
 
-from neural_actuator_ros.arm.documents import read_document
+from neural_actuator_ros.arm.documents import read_document, validate
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.servo_family import SERVO_FAMILIES, ServoFamily
 from neural_actuator_ros.errors import InputError
@@ -135,68 +136,76 @@ def _load_shipped(name: str) -> ArmType:
     return _load(resource("config", "arms", f"{name}.yaml"))
 
 
+class _JointEntry(Struct):
+    name: str
+    id: int
+    home: float
+    crank: Crank | None = None
+    limits: tuple[float, float] | None = None
+
+
+class _File(Struct):
+    name: str | int
+    urdf: str
+    profile: str
+    servo: str
+    base_frame: str
+    tool_frame: str
+    period: float
+    joints: Annotated[list[_JointEntry], Meta(min_length=1)]
+    gripper: str | None = None
+    nad: dict[str, Any] = {}
+
+
 def _load(path: Path) -> ArmType:
     document = read_document(path, "arm type", FORMAT_VERSION)
-    try:
-        return _parse(document, path)
-    except InputError:
-        raise
-    except KeyError as error:
-        raise InputError(f"{path} lacks the key {error}. Compare it with so101.yaml.") from error
-    except (AttributeError, IndexError, TypeError, ValueError) as error:
+    file = validate(document, _File, path, "Compare it with so101.yaml.")
+    if file.servo not in SERVO_FAMILIES:
         raise InputError(
-            f"{path} has a bad value ({error}). Compare it with so101.yaml."
-        ) from error
-
-
-def _parse(document: dict[str, Any], path: Path) -> ArmType:
-    if document["servo"] not in SERVO_FAMILIES:
-        raise InputError(
-            f"{path} names the servo family '{document['servo']}'. "
-            f"Use one of {', '.join(SERVO_FAMILIES)}."
+            f"{path} names the servo family '{file.servo}'. Use one of {', '.join(SERVO_FAMILIES)}."
         )
-    urdf = (path.parent / document["urdf"]).resolve()
-    limits = _urdf_limits(urdf)
-    joints = []
-    for entry in document["joints"]:
-        name = entry["name"]
+    urdf = (path.parent / file.urdf).resolve()
+    limits, joints = _urdf_limits(urdf), []
+    for entry in file.joints:
+        name, home = entry.name, entry.home
         if name not in limits:
             raise InputError(f"{urdf} has no joint '{name}' with limits. Mend it or {path}.")
-        crank = Crank(**entry["crank"]) if "crank" in entry else None
-        lower, upper = entry["limits"] if crank else limits[name]
-        if not lower <= (home := float(entry["home"])) <= upper:
+        if not (span := entry.limits if entry.crank else limits[name]):
+            raise InputError(f"{path}: {name} has a `crank`. Give its shaft's `limits` too.")
+        lower, upper = span
+        if not lower <= home <= upper:
             raise InputError(
                 f"{path}: the `home` of {name} is {home:g}. Give {lower:g} to {upper:g} radians."
             )
-        joints.append(Joint(name, int(entry["id"]), lower, upper, home, crank))
+        joints.append(Joint(name, entry.id, lower, upper, home, entry.crank))
     if len({joint.servo_id for joint in joints}) < len(joints):
         raise InputError(f"{path}: two joints share an `id`. Give each its servo's own.")
-    if not 0 < (period := float(document["period"])) < 1:
+    if not 0 < (period := file.period) < 1:
         raise InputError(f"{path}: the `period` is {period:g}. Give it in seconds, such as 0.016.")
-    if document.get("gripper") not in (None, joints[-1].name):
+    if file.gripper not in (None, joints[-1].name):
         raise InputError(f"{path}: the gripper must be the last of `joints`. Move it there.")
     return ArmType(
-        name=str(document["name"]),
+        name=str(file.name),
         path=path,
         urdf=urdf,
-        default_profile=(path.parent / document["profile"]).resolve(),
-        servo=SERVO_FAMILIES[document["servo"]],
-        base_frame=document["base_frame"],
-        tool_frame=document["tool_frame"],
+        default_profile=(path.parent / file.profile).resolve(),
+        servo=SERVO_FAMILIES[file.servo],
+        base_frame=file.base_frame,
+        tool_frame=file.tool_frame,
         joints=tuple(joints),
-        gripper=len(joints) - 1 if document.get("gripper") else None,
+        gripper=len(joints) - 1 if file.gripper else None,
         period=period,
-        nad=document.get("nad", {}),
+        nad=file.nad,
     )
 
 
 def _urdf_limits(urdf: Path) -> dict[str, tuple[float, float]]:
     try:
         robot = ElementTree.parse(urdf).getroot()
-    except (OSError, ElementTree.ParseError) as error:
+        return {
+            joint.attrib["name"]: (float(limit.attrib["lower"]), float(limit.attrib["upper"]))
+            for joint in robot.findall("joint")
+            if (limit := joint.find("limit")) is not None and "lower" in limit.attrib
+        }
+    except (OSError, ElementTree.ParseError, KeyError, ValueError) as error:
         raise InputError(f"Cannot read the URDF {urdf}: {error}. Check the `urdf` key.") from error
-    return {
-        joint.attrib["name"]: (float(limit.attrib["lower"]), float(limit.attrib["upper"]))
-        for joint in robot.findall("joint")
-        if (limit := joint.find("limit")) is not None and "lower" in limit.attrib
-    }

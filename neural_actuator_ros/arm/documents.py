@@ -1,13 +1,22 @@
-"""Reading the YAML documents that users may edit: arm types, profiles and model settings."""
+"""Reading the YAML and JSON documents that users may edit, and checking them against a schema."""
 
+import json
 import math
+import re
+import reprlib
 from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import fields, is_dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, TypeVar
 
+import msgspec
 import yaml
 
 from neural_actuator_ros.errors import InputError
+
+T = TypeVar("T")
 
 _MAX_BYTES = 1_000_000
 _MAX_DEPTH = 50
@@ -28,12 +37,16 @@ class _Loader(_SafeLoader):
         return super().construct_mapping(node, deep)
 
 
+# No document has dates, so what looks like one is text.
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_yaml_str)
+
+
 def load_yaml(data: bytes) -> Any:
     """Parse a user's YAML, or raise `yaml.YAMLError`. The bytes may be UTF-8 or UTF-16."""
     _check_size(data)
     try:
         return yaml.load(data, Loader=_Loader)
-    except ValueError as error:  # Such as a date that does not exist.
+    except ValueError as error:  # Such as `!!int word`.
         raise yaml.YAMLError(str(error)) from error
 
 
@@ -64,29 +77,87 @@ def _check_size(data: bytes) -> None:
             raise yaml.YAMLError(f"{what}, in line {event.start_mark.line + 1}")
 
 
-def read_document(path: Path, kind: str, newest_version: int) -> dict[str, Any]:
-    """Return a YAML mapping whose `format_version` this release understands."""
+def read_document(
+    path: Path, kind: str, newest_version: int | None, parse: Callable[[bytes], Any] = load_yaml
+) -> dict[str, Any]:
+    """Return a file's mapping, whose `format_version`, if its kind has one, this release reads."""
     try:
-        if path.stat().st_size > _MAX_BYTES:
+        if newest_version and path.stat().st_size > _MAX_BYTES:
             raise InputError(f"{path} is over 1 MB, so it is no {kind}. Check the path.")
-        document = load_yaml(path.read_bytes())
+        document = parse(path.read_bytes())
     except OSError as error:
         raise InputError(
             f"Cannot read the {kind} {path}: {error.strerror}. Check the path."
         ) from error
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, json.JSONDecodeError, UnicodeError, RecursionError) as error:
         problem = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
-        raise InputError(f"{path} is not valid YAML ({problem}). Mend that place.") from error
-    version = document.get("format_version") if isinstance(document, dict) else None
-    if version is None:
-        raise InputError(f"{path} is no {kind}: it has no `format_version`. Check the path.")
-    if not isinstance(version, int) or version < 1:
-        raise InputError(
-            f"{path}: `format_version` is {version!r}. Make it a bare number, such as 1."
-        )
-    if version > newest_version:
-        raise InputError(
-            f"{path} has {kind} format version {version}, and this release reads up to "
-            f"{newest_version}. Update neural_actuator_ros."
-        )
-    return dict(document)
+        language = "YAML" if parse is load_yaml else "JSON"
+        raise InputError(f"{path} is not valid {language} ({problem}). Mend that place.") from error
+    document = validate(document, dict[Any, Any], path, f"Check that it is a {kind}.")
+    if newest_version:
+        remedy = f"Check that it is a {kind}, which starts with `format_version: 1`."
+        if (
+            version := validate(document, _Versioned, path, remedy).format_version
+        ) > newest_version:
+            raise InputError(
+                f"{path} has {kind} format version {version}, and this release reads up to "
+                f"{newest_version}. Update neural_actuator_ros."
+            )
+    return document
+
+
+def read_json(path: Path, kind: str, newest_version: int | None = None) -> dict[str, Any]:
+    return read_document(path, kind, newest_version, json.loads)
+
+
+def validate(data: Any, schema: type[T], source: object, remedy: str, at: str = "") -> T:
+    """Return `data` as the msgspec type `schema`, or raise an `InputError` that names the place.
+
+    Args:
+        schema: A dataclass refuses keys that it does not know; a `Struct` passes over them.
+        at: Where `data` stands in its document, if it is not the whole.
+    """
+    try:
+        if is_dataclass(schema) and isinstance(data, dict):
+            known = {field.name for field in fields(schema)}
+            for key in data.keys() - known:
+                raise msgspec.ValidationError(f"Object contains unknown field `{key}`")
+        # Not strict, so that text may stand for a number: YAML 1.1 takes 1e-3 for a word.
+        return msgspec.convert(data, schema, strict=False)
+    except msgspec.ValidationError as error:
+        problem, _, place = str(error).partition(" - at `$")
+        place = place.rstrip("`")
+        if field := re.fullmatch(
+            r"Object (missing required|contains unknown) field `(.*)`", problem
+        ):
+            verb = "lacks" if field[1].startswith("missing") else "has the unknown key"
+            what = f"{source} {verb} `{f'{at}{place}.{field[2]}'.lstrip('.')}`"
+        else:
+            name = f"{at}{place}".lstrip(".")
+            where = f"`{name}` is" if name else "it holds"
+            what = f"{source}: {where} {_shown(data, place)}. {problem}"
+        raise InputError(f"{what}. {remedy}") from error
+
+
+def _shown(value: Any, place: str) -> str:
+    with suppress(LookupError, TypeError, ValueError):
+        for key, index in re.findall(r"\.([^.[]+)|\[(.*?)\]", place):
+            value = value[key or int(index)]
+        return reprlib.repr(value)
+    return "wrong"
+
+
+def between(lower: float, upper: float, kind: type = float) -> Any:
+    """Return the schema of a number within bounds, which NaN is not."""
+    return Annotated[kind, msgspec.Meta(ge=lower, le=upper)]
+
+
+def with_keys(schemas: dict[str, Any]) -> Any:
+    """Return the schema of a mapping that has these keys, such as an arm's joint names."""
+    # Unlike a `dict`, a `Struct` names the key in its errors. Its fields must be identifiers.
+    keys = {f"key{number}": key for number, key in enumerate(schemas)}
+    return msgspec.defstruct("Mapping", [(name, schemas[keys[name]]) for name in keys], rename=keys)
+
+
+class _Versioned(msgspec.Struct):
+    format_version: Annotated[int, msgspec.Meta(ge=1)]

@@ -1,16 +1,17 @@
 """One physical arm's identified parameters, and their YAML file."""
 
-import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import Field, dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+import msgspec
 import numpy as np
 import yaml
+from msgspec import Meta
 
 from neural_actuator_ros.arm.arm_type import ArmType
-from neural_actuator_ros.arm.documents import read_document
+from neural_actuator_ros.arm.documents import between, read_document, validate, with_keys
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.servo import ServoParameters
 from neural_actuator_ros.errors import InputError
@@ -18,10 +19,18 @@ from neural_actuator_ros.outputs import atomic_output
 
 FORMAT_VERSION = 1
 
+_Moment = Annotated[float, Meta(ge=-10.0, le=10.0)]
+_PER_JOINT = ("joint_names", "servos", "baseline")
+_REQUIRED = ("robot", "mass_scale", "tool_mass", "tool_moment")
+_REMEDY = "Mend that, writing numbers with a decimal point, or run `identify` again."
+
 
 @dataclass(frozen=True, eq=False)
 class Profile:
     """What sets one arm apart from others of its type.
+
+    A new field with a default is read, checked and saved with no other change. So is a field of
+    `ServoParameters`, where a `default` in its metadata lets a file leave it out.
 
     Attributes:
         robot: The arm type's name.
@@ -37,12 +46,12 @@ class Profile:
     robot: str
     joint_names: tuple[str, ...]
     servos: ServoParameters
-    mass_scale: float = 1.0
-    tool_mass: float = 0.0
-    tool_moment: tuple[float, float, float] = (0.0, 0.0, 0.0)
     identified: bool = True
     source: str = ""
     trained_on: tuple[str, ...] = ()
+    mass_scale: Annotated[float, Meta(ge=0.1, le=10.0)] = 1.0
+    tool_mass: Annotated[float, Meta(ge=-1.0, le=50.0)] = 0.0
+    tool_moment: tuple[_Moment, _Moment, _Moment] = (0.0, 0.0, 0.0)
     baseline: Mapping[str, Array] = field(default_factory=dict)
 
 
@@ -69,24 +78,21 @@ def save_profile(profile: Profile, path: Path, *, overwrite: bool = False) -> No
         }
         if profile.baseline:
             joints[name]["baseline"] = {k: _short(v[index]) for k, v in profile.baseline.items()}
-    document = {
-        "format_version": FORMAT_VERSION,
-        "robot": profile.robot,
-        "identified": profile.identified,
-        "source": profile.source,
-        "trained_on": list(profile.trained_on),
-        "mass_scale": _short(profile.mass_scale),
-        "tool_mass": _short(profile.tool_mass),
-        "tool_moment": [_short(value) for value in profile.tool_moment],
-        "joints": joints,
-    }
+    own = {f.name: _short(getattr(profile, f.name)) for f in _own_fields()}
+    document = {"format_version": FORMAT_VERSION, **own, "joints": joints}
     with atomic_output(path, overwrite=overwrite) as draft:
         text = yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=100)
         draft.write_text(text, encoding="utf-8")
 
 
-def _short(value: float) -> float:
-    return float(f"{value:.5g}")
+def _short(value: Any) -> Any:
+    if isinstance(value, tuple | list | np.ndarray):
+        return [_short(part) for part in value]
+    return float(f"{value:.5g}") if isinstance(value, float | np.number) else value
+
+
+def _own_fields() -> list[Field[Any]]:
+    return [f for f in fields(Profile) if f.name not in _PER_JOINT]
 
 
 def _check_robot(robot: object, arm: ArmType, what: str) -> None:
@@ -98,50 +104,30 @@ def _check_robot(robot: object, arm: ArmType, what: str) -> None:
 
 
 def _parse(document: dict[str, Any], arm: ArmType, path: Path) -> Profile:
-    def number(keys: tuple[str | int, ...], lower: float, upper: float) -> float:
-        value: Any = document
-        place = ".".join(map(str, keys))
-        try:
-            for key in keys:
-                value = value[key]
-        except (KeyError, IndexError, TypeError):
-            raise InputError(f"{path} lacks `{place}`. Restore it, or run `identify`.") from None
-        try:
-            # Text too: YAML 1.1 takes 1e-3 for a word.
-            result = math.nan if isinstance(value, bool) else float(value)
-        except (TypeError, ValueError):
-            result = math.nan
-        if not lower <= result <= upper:
-            raise InputError(
-                f"{path}: `{place}` is {value!r}. "
-                f"It must be a number from {lower:g} to {upper:g}, with a decimal point."
-            )
-        return result
-
-    def per_joint(*keys: str, bounds: tuple[float, float]) -> Array:
-        return np.array([number(("joints", name, *keys), *bounds) for name in arm.joint_names])
-
     _check_robot(document.get("robot"), arm, str(path))
-    servos = {
-        f.name: per_joint(f.name, bounds=f.metadata["bounds"]) for f in fields(ServoParameters)
-    }
-    baseline = document["joints"][arm.joint_names[0]].get("baseline")
-    seen, identified = document.get("trained_on"), document.get("identified", False)
-    if not isinstance(identified, bool):
-        raise InputError(f"{path}: `identified` is {identified!r}. Make it a bare true or false.")
-    x, y, z = (number(("tool_moment", axis), -10.0, 10.0) for axis in range(3))
+    servo = [
+        (f.name, between(*f.metadata["bounds"]), f.metadata.get("default", msgspec.NODEFAULT))
+        for f in fields(ServoParameters)
+    ]
+    baseline = ("baseline", dict[str, Annotated[float, Meta(ge=-1e3, le=1e3)]] | None, None)
+    joint = msgspec.defstruct("Joint", [*servo, baseline], kw_only=True)
+    own = [
+        (f.name, f.type, msgspec.NODEFAULT if f.name in _REQUIRED else f.default)
+        for f in _own_fields()
+    ]
+    each_joint = ("joints", with_keys(dict.fromkeys(arm.joint_names, joint)))
+    schema = msgspec.defstruct("Profile", [*own, each_joint], kw_only=True)  # type: ignore[list-item]
+    given = {"identified": False} | {k: v for k, v in document.items() if v is not None}
+    values = msgspec.structs.asdict(validate(given, schema, path, _REMEDY))
+    joints = msgspec.structs.astuple(values.pop("joints"))
+    names = list(joints[0].baseline or ())
+    for name, entry in zip(arm.joint_names, joints, strict=True):
+        readings = with_keys(dict.fromkeys(names, float))
+        validate(entry.baseline or {}, readings, path, _REMEDY, f"joints.{name}.baseline")
+    servos = {name: np.array([getattr(entry, name) for entry in joints]) for name, *_ in servo}
     return Profile(
-        robot=arm.name,
         joint_names=arm.joint_names,
         servos=ServoParameters(**servos),
-        mass_scale=number(("mass_scale",), 0.1, 10.0),
-        tool_mass=number(("tool_mass",), -1.0, 50.0),
-        tool_moment=(x, y, z),
-        identified=identified,
-        source=str(document.get("source") or ""),
-        trained_on=tuple(map(str, seen)) if isinstance(seen, list) else (),
-        baseline={
-            key: per_joint("baseline", key, bounds=(-1e3, 1e3))
-            for key in (baseline if isinstance(baseline, dict) else ())
-        },
+        baseline={name: np.array([entry.baseline[name] for entry in joints]) for name in names},
+        **values,
     )

@@ -1,17 +1,23 @@
 """LeRobot's calibration files, current and legacy: reading them and finding them."""
 
-import json
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, Struct
 
 from neural_actuator_ros.arm.arm_type import ArmType
+from neural_actuator_ros.arm.documents import read_json, validate, with_keys
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.hardware.registers import TICKS_PER_TURN
 
 _MAX_BYTES = 100_000
+_REMEDY = "Give a file that `lerobot-calibrate` wrote, or none to use the servos' own limits."
+_Tick = Annotated[float, Meta(ge=0, lt=TICKS_PER_TURN)]
+_Turns = Annotated[float, Meta(ge=-8 * TICKS_PER_TURN, le=8 * TICKS_PER_TURN)]
 _LEGACY_ZEROS = {"shoulder_lift": TICKS_PER_TURN // 4, "elbow_flex": TICKS_PER_TURN // 4}
 """Where the URDF's zero lies on the legacy scale, whose own is the arm stretched out [ticks]."""
 
@@ -44,69 +50,64 @@ class CalibrationFile:
         return any(isinstance(joint, LegacyJoint) for joint in self.joints.values())
 
 
+class _Entry(Struct):
+    id: int
+    drive_mode: bool
+    homing_offset: Annotated[float, Meta(ge=-2047, le=2047)]
+    range_min: _Tick
+    range_max: _Tick
+
+    def __post_init__(self) -> None:
+        if self.range_max < self.range_min + 1:
+            raise ValueError("Its range_max must lie above its range_min")
+
+
+class _LegacyFile(Struct):
+    motor_names: list[str]
+    drive_mode: list[bool]
+    calib_mode: list[Literal["DEGREE", "LINEAR"]]
+    homing_offset: list[_Turns]
+    start_pos: list[_Turns]
+    end_pos: list[_Turns]
+
+    def __post_init__(self) -> None:
+        if min(map(len, msgspec.structs.astuple(self))) < len(self.motor_names):
+            raise ValueError("Each list needs a value for each of the motor_names")
+
+
 def read_calibration_file(path: Path, arm: ArmType) -> CalibrationFile:
     """Read a file of either format, or raise `InputError`."""
-    remedy = "Give a file that `lerobot-calibrate` wrote, or none to use the servos' own limits."
-    try:
-        if not path.is_file() or path.stat().st_size > _MAX_BYTES:
-            raise InputError(f"There is no calibration file at {path}. {remedy}")
-        document = json.loads(path.read_bytes())
-        parse = _legacy_joint if "motor_names" in document else _current_joint
-        return CalibrationFile(path, {n: parse(document, arm, n) for n in arm.joint_names})
-    except InputError:
-        raise
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. {remedy}") from error
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path} is not valid JSON ({error}). {remedy}") from error
-    except KeyError as error:
-        raise InputError(f"The calibration {path} lacks {error}. {remedy}") from error
-    except (IndexError, TypeError, ValueError) as error:
-        raise InputError(f"{path} is no calibration of {arm.name} ({error}). {remedy}") from error
+    if not path.is_file() or path.stat().st_size > _MAX_BYTES:
+        raise InputError(f"There is no calibration file at {path}. {_REMEDY}")
+    document = read_json(path, "calibration")
+    if "motor_names" in document:
+        file = validate(document, _LegacyFile, path, _REMEDY)
+        return CalibrationFile(path, {n: _legacy_joint(file, n, path) for n in arm.joint_names})
+    entries = validate(document, with_keys(dict.fromkeys(arm.joint_names, _Entry)), path, _REMEDY)
+    joints = {}
+    for joint, entry in zip(arm.joints, msgspec.structs.astuple(entries), strict=True):
+        if entry.id != joint.servo_id:
+            raise InputError(
+                f"{path}: {joint.name} has the ID {entry.id}, not {joint.servo_id}. {_REMEDY}"
+            )
+        offset, low, high = map(round, (entry.homing_offset, entry.range_min, entry.range_max))
+        joints[joint.name] = StoredRange(offset, low, high, entry.drive_mode)
+    return CalibrationFile(path, joints)
 
 
-def _whole(value: Any, what: str, lower: int, upper: int) -> int:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not lower <= value <= upper:
-        raise ValueError(f"{what} is {value!r}, not a number from {lower} to {upper}")
-    return round(value)
-
-
-def _is_reversed(drive_mode: Any, name: str) -> bool:
-    if drive_mode not in (0, 1):
-        raise ValueError(f"{name}'s drive_mode is {drive_mode!r}, not 0 or 1")
-    return bool(drive_mode)
-
-
-def _current_joint(document: Any, arm: ArmType, name: str) -> StoredRange | LegacyJoint:
-    entry, last = document[name], TICKS_PER_TURN - 1
-    servo_id = arm.joints[arm.joint_names.index(name)].servo_id
-    if entry["id"] != servo_id:
-        raise ValueError(f"{name} has the ID {entry['id']!r}, not {servo_id}")
-    low = _whole(entry["range_min"], f"{name}'s range_min", 0, last - 1)
-    return StoredRange(
-        _whole(entry["homing_offset"], f"{name}'s homing_offset", -2047, 2047),
-        low,
-        _whole(entry["range_max"], f"{name}'s range_max", low + 1, last),
-        _is_reversed(entry["drive_mode"], name),
-    )
-
-
-def _legacy_joint(document: Any, arm: ArmType, name: str) -> StoredRange | LegacyJoint:
-    if name not in document["motor_names"]:
-        raise KeyError(name)
-    index, far = document["motor_names"].index(name), 8 * TICKS_PER_TURN
+def _legacy_joint(file: _LegacyFile, name: str, path: Path) -> LegacyJoint:
+    if name not in file.motor_names:
+        raise InputError(f"{path} lacks `{name}` among its motor_names. {_REMEDY}")
+    index = file.motor_names.index(name)
     offset, start, end = (
-        _whole(document[key][index], f"{name}'s {key}", -far, far)
-        for key in ("homing_offset", "start_pos", "end_pos")
+        round(v[index]) for v in (file.homing_offset, file.start_pos, file.end_pos)
     )
-    sign = -1 if _is_reversed(document["drive_mode"][index], name) else 1
-    if (mode := document["calib_mode"][index]) not in ("DEGREE", "LINEAR"):
-        raise ValueError(f"{name}'s calib_mode is {mode!r}, not DEGREE or LINEAR")
-    if mode == "DEGREE":
+    sign = -1 if file.drive_mode[index] else 1
+    if file.calib_mode[index] == "DEGREE":
         return LegacyJoint(sign * (_LEGACY_ZEROS.get(name, 0) - offset) % TICKS_PER_TURN)
     travel = sign * end - start  # The file keeps `end_pos` with its sign already flipped.
     if not travel:
-        raise ValueError(f"{name}'s start_pos equals its end_pos")
+        raise InputError(f"{path}: {name}'s start_pos equals its end_pos. {_REMEDY}")
     return LegacyJoint(start % TICKS_PER_TURN, start % TICKS_PER_TURN + travel)
 
 

@@ -89,7 +89,7 @@ class FirstSampler:
 def _phases_of(dataset: Any) -> ArrayLike:
     if isinstance(dataset, str | Path):
         folder = Dataset(Path(dataset).expanduser())
-        if PHASE in folder.info["features"]:
+        if PHASE in folder.info.features:
             batches = (b for path in folder.data_files() for b in record_batches(path, [PHASE]))
             return np.concatenate([np.array(batch[PHASE], np.int8) for batch in batches])
     elif not hasattr(dataset, "hf_dataset"):

@@ -64,7 +64,7 @@ def label_dataset(root: Path, out: Path, options: Options) -> list[int]:
     model_files = list(dataset_files(model)) if model.is_dir() else []
     record = LabelRecord(arms, str(model.resolve() if model_files else model), options.weights)
     frames = sum(map(count_rows, dataset.data_files()))
-    if frames != (stated := dataset.info.get("total_frames", frames)):
+    if (stated := dataset.info.total_frames) not in (None, frames):
         logger.warning("%s has %d frames, though its description says %s.", root, frames, stated)
 
     key = job_key([record.document(), repr(given)], chain(dataset_files(dataset.root), model_files))
@@ -95,7 +95,7 @@ def _check(dataset: Dataset, out: Path, options: Options) -> None:
     phase_weights([], options.weights)
     if options.workers is not None and options.workers < 1:
         raise InputError(f"--workers is {options.workers}. Give 1 or more.")
-    taken = [key for key in (FORCE, PHASE, WEIGHT) if key in dataset.info["features"]]
+    taken = [key for key in (FORCE, PHASE, WEIGHT) if key in dataset.info.features]
     if taken and not (dataset.root / LABELS).exists():
         raise InputError(f"{dataset.root} has a feature '{taken[0]}' of its own. Rename it first.")
 

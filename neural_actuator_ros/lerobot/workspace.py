@@ -1,6 +1,5 @@
 """The folder beside the output in which unfinished labelling waits to be resumed."""
 
-import fcntl
 import hashlib
 import json
 import logging
@@ -9,6 +8,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock, Timeout
 
 from neural_actuator_ros.errors import InputError
 
@@ -29,11 +30,11 @@ def workspace(out: Path, key: str) -> Iterator[Path]:
     """Yield a folder with what an earlier run of the same job left. It stays if this one fails."""
     top = out.with_name(f".{out.name}.labelling")
     top.mkdir(parents=True, exist_ok=True)
-    with (top / "lock").open("w") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise InputError(f"Another `label` is writing {out}. Wait for it to end.") from None
+    try:
+        lock = FileLock(top / "lock").acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"Another `label` is writing {out}. Wait for it to end.") from None
+    with lock:
         folder = top / key
         for other in top.iterdir():
             if other.is_dir() and other != folder:
@@ -45,4 +46,5 @@ def workspace(out: Path, key: str) -> Iterator[Path]:
                 shutil.rmtree(unfinished, ignore_errors=True)
         folder.mkdir(exist_ok=True)
         yield folder
-        shutil.rmtree(top)
+        shutil.rmtree(folder)
+    shutil.rmtree(top, ignore_errors=True)  # Windows removes no lock that is held.

@@ -27,7 +27,7 @@ def test_a_renamed_copy_estimates_as_its_original(tmp_path):
         ("home: 0.8", "home: 45", "wrist_flex is 45.*radians"),
         ("id: 2", "id: 1", "share an `id`"),
         ("period: 0.016", "period: 16", "seconds"),
-        ("joints:", "joints: []\nformer:", "bad value"),
+        ("joints:", "joints: []\nformer:", "`joints` is .*length >= 1"),
         ("name: elbow_flex", "name: elbow", "no joint 'elbow'"),
         ("servo: sts3215", "servo: sg90", "sts3215"),
     ],

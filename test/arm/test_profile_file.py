@@ -42,14 +42,26 @@ def test_a_profile_saved_on_windows_is_the_same(tmp_path, encoding):
         ("elbow_flex:", "elbow:", "lacks `joints.elbow_flex"),
         ("joints:", "joints: [", "not valid YAML"),
         ("robot: so101", "robot: so101\ntool_mass: 0.1", "`tool_mass` is repeated, in lines 3 and"),
-        ("identified: false", "identified: 'true'", "`identified` is 'true'"),
-        ("format_version: 1", "format_version: '1'", "`format_version` is '1'"),
+        ("identified: false", "identified: perhaps", "`identified` is 'perhaps'"),
+        ("mass_scale:", "mass_scales:", "lacks `mass_scale`"),
+        ("max_duty: 0.5", "max_duty: true", "gripper.max_duty` is True"),
+        ("      scatter: 0.049533", "      more: 1", "lacks `joints.shoulder_lift.baseline.more`"),
+        ("format_version: 1", "format_version: one", "`format_version` is 'one'"),
     ],
 )
 def test_a_damaged_profile_is_refused_by_name(tmp_path, old, new, message):
     (tmp_path / "arm.yaml").write_text(TEXT.replace(old, new))
     with pytest.raises(InputError, match=message):
         load_profile(ARM, tmp_path / "arm.yaml")
+
+
+def test_values_read_as_people_type_them(tmp_path):
+    text = TEXT.replace("max_duty: 0.5", "max_duty: 5e-1").replace("d: false", "d: 'false'")
+    text = text.replace("source: ", "source: 2026-01-05\nnote: ")
+    (tmp_path / "arm.yaml").write_text(text.replace("47b8c79f0440", "123456e78901"))
+    loaded = load_profile(ARM, tmp_path / "arm.yaml")
+    assert (loaded.servos.max_duty[-1], loaded.identified) == (0.5, False)
+    assert (loaded.source, loaded.trained_on[0]) == ("2026-01-05", "123456e78901")
 
 
 def test_an_added_tool_weighs_what_a_payload_there_would():

@@ -164,15 +164,15 @@ def test_servos_as_delivered_are_called_uncalibrated():
     ("text", "cause"),
     [
         ("{", "not valid JSON"),
-        ("7", "no calibration of so101"),
-        ("{}", "lacks 'shoulder_pan'"),
-        (json.dumps(DOCUMENT).replace("3300", "NaN"), "range_max is nan"),
-        (json.dumps(DOCUMENT).replace("3300", "100"), "range_max is 100"),
+        ("7", "holds 7"),
+        ("{}", "lacks `shoulder_pan`"),
+        (json.dumps(DOCUMENT).replace("3300", "NaN"), "range_max` is nan"),
+        (json.dumps(DOCUMENT).replace("3300", "100"), "range_max must lie above"),
         (json.dumps(DOCUMENT).replace('"id": 2', '"id": 9'), "ID 9"),
-        (json.dumps(DOCUMENT).replace('mode": 0', 'mode": "0"'), "drive_mode is '0'"),
-        (json.dumps(LEGACY | {"drive_mode": [None] * 6}), "drive_mode is None"),
-        (json.dumps(LEGACY | {"calib_mode": ["linear"] * 6}), "calib_mode is 'linear'"),
-        ('{"motor_names": ["shoulder_pan"], "homing_offset": []}', "no calibration of so101"),
+        (json.dumps(DOCUMENT).replace('mode": 0', 'mode": 2'), "drive_mode` is 2"),
+        (json.dumps(LEGACY | {"drive_mode": [None] * 6}), "drive_mode.0.` is None"),
+        (json.dumps(LEGACY | {"calib_mode": ["linear"] * 6}), "calib_mode.0.` is 'linear'"),
+        ('{"motor_names": ["shoulder_pan"], "homing_offset": []}', "lacks `drive_mode`"),
     ],
 )
 def test_a_bad_file_is_explained(text, cause, tmp_path):

@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from demonstrations import ARM, FRAMES, Robot, columns_of, episode, example, named, swing
+from packing import pack_recordings
 
 from neural_actuator_ros import FirstSampler, InputError, LeRobotEstimator
 from neural_actuator_ros.arm.profile import load_profile, save_profile
 from neural_actuator_ros.lerobot.first import contact_phases
 from neural_actuator_ros.lerobot.label import Options, label_dataset
-from neural_actuator_ros.recordings.lerobot.packing import pack_recordings
 
 
 @pytest.fixture(scope="module")

@@ -8,10 +8,10 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 from demonstrations import FRAMES, LOADED_FROM, NAMES, columns_of, episode
+from packing import in_units, pack_dataset, pack_recordings
 
 from neural_actuator_ros.cli.main import main
 from neural_actuator_ros.lerobot import parts
-from neural_actuator_ros.recordings.lerobot.packing import in_units, pack_dataset, pack_recordings
 from neural_actuator_ros.sensing.batch import estimate_episodes
 from neural_actuator_ros.sensing.health.monitor import HealthMonitor
 from neural_actuator_ros.sensing.offline import estimate_trajectory

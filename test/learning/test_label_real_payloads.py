@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from demonstrations import ARM
+from packing import at_camera_rate
 
 from neural_actuator_ros.arm.profile import load_profile
 from neural_actuator_ros.evaluation.phases import contact_frames
 from neural_actuator_ros.lerobot.own_profile import fit_own_profile
-from neural_actuator_ros.recordings.lerobot.packing import at_camera_rate
 from neural_actuator_ros.recordings.load import find_recordings, load_recording
 from neural_actuator_ros.sensing.batch import estimate_episodes
 

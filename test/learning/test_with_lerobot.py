@@ -12,10 +12,10 @@ from importlib.metadata import version
 import numpy as np
 import pytest
 from demonstrations import FRAMES, NAMES, Robot, episode, example
+from packing import in_units
 
 from neural_actuator_ros import FirstSampler
 from neural_actuator_ros.lerobot.label import Options, label_dataset
-from neural_actuator_ros.recordings.lerobot.packing import in_units
 
 if not importlib.util.find_spec("lerobot"):
     pytest.skip("lerobot is not installed; docs/lerobot.md says how", allow_module_level=True)

@@ -3,12 +3,12 @@ import math
 
 import numpy as np
 import pytest
+from packing import pack_dataset
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.recordings.lerobot.arms import find_arms
 from neural_actuator_ros.recordings.lerobot.dataset import Dataset
-from neural_actuator_ros.recordings.lerobot.packing import pack_dataset
 from neural_actuator_ros.recordings.load import find_recordings, iter_recording, load_recording
 
 ARM = load_arm_type("so101")

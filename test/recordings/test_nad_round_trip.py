@@ -180,7 +180,7 @@ def test_an_arm_without_a_layout_gets_si_columns(tmp_path):
 )
 def test_a_bad_layout_names_its_file(tmp_path, entry):
     arm = own_arm(tmp_path, {"columns": [{"each": "pos", "channel": "position"}, entry]})
-    with pytest.raises(InputError, match=r"mine\.yaml has a bad `nad` section"):
+    with pytest.raises(InputError, match=r"mine\.yaml.*`nad\.columns\[1\]"):
         nad_columns(arm)
 
 

@@ -2,50 +2,64 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
-from neural_actuator_ros.arm.documents import read_document
+from msgspec import Meta, Struct
+
+from neural_actuator_ros.arm.documents import read_document, validate
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.resources import resource
 from neural_actuator_ros.sensing.networks.neural_actuator.layout import WINDOW
 
 FORMAT_VERSION = 1
 
+_Count = Annotated[int, Meta(ge=0)]
+_Positive = Annotated[int, Meta(ge=1)]
+_Amount = Annotated[float, Meta(ge=0, le=1e30)]
+
 
 @dataclass(frozen=True)
 class Stage:
     """docs/training.md describes each setting. The defaults are the published ones."""
 
-    updates: int
-    learning_rate: float
-    warmup: int = 1000
-    decay: int = 0
-    final_rate: float = 0.1
-    rollouts: int = 16
-    frames: Mapping[int, int] = field(default_factory=lambda: {0: 128})
-    windows: int = 0
-    tokens: int = WINDOW
-    recorded: float = 1.0
-    varied: float = 0.0
-    random: float = 0.0
-    simulated_arms: int = 1024
-    noise: float = 0.15
+    updates: _Positive
+    learning_rate: _Amount
+    warmup: _Count = 1000
+    decay: _Count = 0
+    final_rate: _Amount = 0.1
+    rollouts: _Count = 16
+    frames: Mapping[_Count, _Positive] = field(default_factory=lambda: {0: 128})
+    windows: _Count = 0
+    tokens: Annotated[int, Meta(ge=2, le=WINDOW)] = WINDOW
+    recorded: _Amount = 1.0
+    varied: _Amount = 0.0
+    random: _Amount = 0.0
+    simulated_arms: _Positive = 1024
+    noise: _Amount = 0.15
     drift: bool = False
     jitter: bool = False
-    pose_weight: float = 100.0
-    pose_beta: float = 1.0
-    gripper_weight: float = 0.0
-    velocity_weight: float = 0.0
-    force_weight: float = 30.0
-    contact_weight: float = 5.0
-    force_beta: float = 1.0
+    pose_weight: _Amount = 100.0
+    pose_beta: _Amount = 1.0
+    gripper_weight: _Amount = 0.0
+    velocity_weight: _Amount = 0.0
+    force_weight: _Amount = 30.0
+    contact_weight: _Amount = 5.0
+    force_beta: _Amount = 1.0
     masked: bool = False
     vertical_only: bool = False
-    gate_weight: float = 1.0
-    condition_weight: float = 0.0
-    loss_cap: float = math.inf
+    gate_weight: _Amount = 1.0
+    condition_weight: _Amount = 0.0
+    loss_cap: _Amount = math.inf
+
+    def __post_init__(self) -> None:
+        if not (self.rollouts or self.windows):
+            raise ValueError("A stage needs `rollouts` or `windows`")
+        if not (self.recorded or self.varied or self.random):
+            raise ValueError("A stage needs data: `recorded`, `varied` or `random`")
+        if 0 not in self.frames:
+            raise ValueError("`frames` must start at update 0")
 
     @property
     def pretrains(self) -> bool:
@@ -72,12 +86,12 @@ class Stage:
 @dataclass(frozen=True)
 class Recipe:
     stages: tuple[Stage, ...]
-    optimizer: str = "adamw"
-    beta2: float = 0.999
-    weight_decay: float = 1e-4
-    averaging: float = 0.999
-    validate_every: int = 100
-    max_force: float = 6.0
+    optimizer: Literal["adamw", "soap"] = "adamw"
+    beta2: Annotated[float, Meta(ge=0, lt=1)] = 0.999
+    weight_decay: _Amount = 1e-4
+    averaging: Annotated[float, Meta(ge=0, lt=1)] = 0.999
+    validate_every: _Positive = 100
+    max_force: _Amount = 6.0
 
     @property
     def updates(self) -> int:
@@ -105,6 +119,11 @@ class Recipe:
         return replace(self, stages=stages)
 
 
+class _Stages(Struct):
+    stages: Annotated[list[dict[str, Any]], Meta(min_length=1)]
+    every_stage: dict[str, Any] = {}
+
+
 def load_recipe(recipe: str | Path) -> Recipe:
     """Return the recipe with a shipped name, or the one in a YAML file."""
     shipped = {path.stem: path for path in sorted(resource("config", "recipes").glob("*.yaml"))}
@@ -112,55 +131,12 @@ def load_recipe(recipe: str | Path) -> Recipe:
     if path.suffix not in (".yaml", ".yml"):
         raise InputError(f"Unknown recipe '{recipe}'. Use {', '.join(shipped)}, or a YAML file.")
     document = read_document(path, "recipe", FORMAT_VERSION)
-    del document["format_version"]
-    try:
-        common = document.pop("every_stage", {})
-        stages = tuple(Stage(**_typed(Stage, common | entry)) for entry in document.pop("stages"))
-        result = Recipe(stages, **_typed(Recipe, document))
-        _check(result)
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
-        raise InputError(
-            f"{path} is not a valid recipe ({error}). Compare it with {shipped['default']}."
-        ) from error
-    return result
-
-
-def _typed(kind: type, values: Mapping[str, Any]) -> dict[str, Any]:
-    types: dict[str, Any] = {entry.name: entry.type for entry in fields(kind)}
-    typed: dict[str, Any] = {}
-    for name, value in values.items():
-        if name not in types:
-            raise ValueError(f"there is no setting `{name}`")
-        if name == "frames":
-            steps = value if isinstance(value, dict) else {0: value}
-            typed[name] = {int(start): int(count) for start, count in steps.items()}
-        elif types[name] in (bool, str):
-            if not isinstance(value, types[name]):
-                raise ValueError(f"`{name}` cannot be {value!r}")
-            typed[name] = value
-        elif 0 <= float(value) < math.inf:
-            typed[name] = types[name](float(value))
-        else:
-            raise ValueError(f"`{name}` must be a number of at least 0")
-    return typed
-
-
-def _check(recipe: Recipe) -> None:
-    stages = recipe.stages
-    rules = {
-        "`optimizer` must be adamw or soap": recipe.optimizer in ("adamw", "soap"),
-        "`beta2` and `averaging` must be under 1": max(recipe.beta2, recipe.averaging) < 1,
-        "`validate_every` and `simulated_arms` must be at least 1": bool(
-            recipe.validate_every and recipe.simulated_arms
-        ),
-        "it needs stages, each with `updates`": stages and all(s.updates for s in stages),
-        "a stage needs `rollouts` or `windows`": all(s.rollouts or s.windows for s in stages),
-        "a stage needs data": all(s.recorded or s.varied or s.random for s in stages),
-        "`tokens` must be from 2 to 9": all(2 <= s.tokens <= WINDOW for s in stages),
-        "`frames` must start at update 0, and be at least 1": all(
-            0 in s.frames and min(s.frames.values()) > 0 for s in stages
-        ),
-    }
-    for rule, holds in rules.items():
-        if not holds:
-            raise ValueError(rule)
+    remedy = f"Compare it with {shipped['default']}."
+    listed, stages = validate(document, _Stages, path, remedy), []
+    for number, entry in enumerate(listed.stages):
+        entry = listed.every_stage | entry
+        if not isinstance(frames := entry.get("frames", {}), dict):
+            entry["frames"] = {0: frames}
+        stages.append(validate(entry, Stage, path, remedy, f"stages[{number}]"))
+    own = {k: v for k, v in document.items() if k not in ("format_version", "every_stage")}
+    return replace(validate(own | {"stages": []}, Recipe, path, remedy), stages=tuple(stages))

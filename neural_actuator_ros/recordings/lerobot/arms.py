@@ -5,7 +5,6 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -106,11 +105,11 @@ def joint_columns(dataset: Dataset, arm: ArmType) -> dict[str, tuple[list[int], 
 
 
 def _names(dataset: Dataset, key: str, arm: ArmType) -> list[str]:
-    feature = dataset.info["features"][key]
-    names: Any = feature.get("names")
+    feature = dataset.features[key]
+    names = feature.names
     if isinstance(names, dict) and len(names) == 1:  # Early datasets nest them under "motors".
         (names,) = names.values()
-    if not isinstance(names, list) or [len(names)] != feature.get("shape"):
+    if not isinstance(names, list) or [len(names)] != feature.shape:
         raise InputError(
             f"{dataset.root / INFO} does not name each value of '{key}'. Add its `names`, "
             f"such as {', '.join(f'{name}.pos' for name in arm.joint_names)}."
@@ -119,7 +118,7 @@ def _names(dataset: Dataset, key: str, arm: ArmType) -> list[str]:
 
 
 def _arm_type(dataset: Dataset, robot: str | Path | ArmType | None) -> ArmType:
-    kind = str(dataset.info.get("robot_type")).lower()
+    kind = str(dataset.info.robot_type).lower()
     # Koch arms and LeRobot's OMX have the same joint names, so those prove nothing.
     if robot is None and not _SO_ARM.search(kind):
         raise InputError(

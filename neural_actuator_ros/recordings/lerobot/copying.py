@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from neural_actuator_ros.arm.documents import read_json
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.outputs import atomic_output
@@ -19,7 +20,6 @@ from neural_actuator_ros.recordings.lerobot.dataset import (
     Dataset,
     count_rows,
     episode_tables,
-    read_json,
     record_batches,
 )
 from neural_actuator_ros.recordings.lerobot.layout import INFO, STATS
@@ -109,10 +109,10 @@ def _copy_other(
     source: Path, copy: Path, name: str, features: Features, statistics: EpisodeStatistics
 ) -> None:
     if name == INFO:
-        info = read_json(source)
+        info = read_json(source, "dataset's description")
         write_json(copy, info | {"features": info["features"] | dict(features)})
     elif name == STATS:
-        write_json(copy, read_json(source) | statistics.overall())
+        write_json(copy, read_json(source, "file of statistics") | statistics.overall())
     elif name == _EPISODE_STATS:
         with (
             _meta_errors(source),

@@ -1,6 +1,5 @@
 """A dataset's description and its episodes, in the dataset's own units."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
@@ -8,7 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from msgspec import Struct
 
+from neural_actuator_ros.arm.documents import read_json, validate
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.recordings.lerobot.layout import ACTION, INFO, STATE, is_dataset
@@ -34,6 +35,20 @@ class Episode:
         return len(self.time)
 
 
+class Feature(Struct):
+    shape: list[int]
+    names: Any = None
+
+
+class Info(Struct):
+    """What is read of `meta/info.json`."""
+
+    codebase_version: str
+    features: dict[str, Any]
+    robot_type: str | None = None
+    total_frames: int | None = None
+
+
 class Dataset:
     """Reads an episode at a time, so that memory does not grow with the dataset."""
 
@@ -43,20 +58,25 @@ class Dataset:
                 f"{root} is no LeRobot dataset: it has no {INFO}. Give the dataset's folder on "
                 "this computer, usually ~/.cache/huggingface/lerobot/USER/NAME."
             )
-        self.root, self.info = root, read_json(root / INFO)
-        self.version = self.info.get("codebase_version")
+        self.root, remedy = root, "Restore that file."
+        self.info = validate(
+            read_json(root / INFO, "dataset's description"), Info, root / INFO, remedy
+        )
+        self.version = self.info.codebase_version
         if self.version not in VERSIONS:
             raise InputError(
                 f"{root} has LeRobot's format {self.version}, and this release reads "
                 f"{' and '.join(VERSIONS)}. Convert it with LeRobot, or update neural_actuator_ros."
             )
-        features = self.info.get("features")
+        self.features: dict[str, Feature] = {}
         for key in (STATE, ACTION):
-            if not isinstance(features, dict) or not isinstance(features.get(key), dict):
+            if key not in self.info.features:
                 raise InputError(
                     f"{root} has no feature '{key}'. Force needs the joints' positions and their "
                     "goals: give a dataset from `lerobot-record`."
                 )
+            entry = self.info.features[key]
+            self.features[key] = validate(entry, Feature, root / INFO, remedy, f"features.{key}")
         if next(self.data_files(), None) is None:
             raise InputError(f"{root} has no data/*/*.parquet. Download or record it in full.")
 
@@ -88,20 +108,9 @@ class Dataset:
         for index, table in episode_tables(path, ["timestamp", STATE, ACTION]):
             time = _numbers(table, "timestamp", [1], path)[:, 0]
             state, action = (
-                _numbers(table, key, self.info["features"][key].get("shape"), path)
-                for key in (STATE, ACTION)
+                _numbers(table, key, self.features[key].shape, path) for key in (STATE, ACTION)
             )
             yield Episode(index, time, state, action)
-
-
-def read_json(path: Path) -> dict[str, Any]:
-    try:
-        document = json.loads(path.read_bytes())
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot read {path} ({error}). Restore that file.") from error
-    if not isinstance(document, dict):
-        raise InputError(f"{path} holds no JSON object. Restore that file.")
-    return document
 
 
 def count_rows(path: Path) -> int:

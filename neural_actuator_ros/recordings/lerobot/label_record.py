@@ -6,17 +6,34 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from neural_actuator_ros import __version__
 from neural_actuator_ros.arm.arm_type import load_arm_type, shipped_arm_names
+from neural_actuator_ros.arm.documents import read_json, validate
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.recordings.lerobot.arms import ArmColumns, joint_columns
-from neural_actuator_ros.recordings.lerobot.dataset import Dataset, read_json
+from neural_actuator_ros.recordings.lerobot.dataset import Dataset
 from neural_actuator_ros.recordings.lerobot.layout import LABELS
-from neural_actuator_ros.recordings.lerobot.units import Units
+from neural_actuator_ros.recordings.lerobot.units import Convention, Units
 
 FORMAT_VERSION = 1
 _VECTORS = ("scale", "offset", "least", "most")
+
+
+class _Arm(Struct):
+    units: Convention
+    scale: list[float]
+    offset: list[float]
+    least: list[float]
+    most: list[float]
+
+
+class _File(Struct):
+    robot: str
+    model: str
+    weights: tuple[float, float, float]
+    arms: dict[str, _Arm]
 
 
 @dataclass(frozen=True)
@@ -53,20 +70,13 @@ def read_label_record(dataset: Dataset) -> LabelRecord:
     path = dataset.root / LABELS
     if not path.is_file():
         raise InputError(f"{dataset.root} has no {LABELS}. Give the copy that `label` wrote.")
-    document = read_json(path)
-    try:
-        if document["format_version"] > FORMAT_VERSION:
-            raise InputError(
-                f"{path} has format version {document['format_version']}, and this release reads "
-                f"up to {FORMAT_VERSION}. Update neural_actuator_ros."
-            )
-        arm, arms = load_arm_type(document["robot"]), []
-        for prefix, (state, action) in joint_columns(dataset, arm).items():
-            entry = document["arms"][prefix]
-            vectors = (np.array(entry[key], float).reshape(len(state)) for key in _VECTORS)
-            arms.append(ArmColumns(arm, prefix, state, action, Units(entry["units"], *vectors)))
-        return LabelRecord(arms, document["model"], document["weights"])
-    except InputError:
-        raise
-    except (KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{path} is damaged ({error}). Delete it, and run `label`.") from error
+    remedy = "Delete it, and run `label`."
+    file = validate(read_json(path, "label record", FORMAT_VERSION), _File, path, remedy)
+    arm, arms = load_arm_type(file.robot), []
+    for prefix, (state, action) in joint_columns(dataset, arm).items():
+        entry = file.arms.get(prefix)
+        if not entry or any(len(getattr(entry, key)) != len(state) for key in _VECTORS):
+            raise InputError(f"{path} lacks units for the joints {prefix}*. {remedy}")
+        vectors = (np.array(getattr(entry, key)) for key in _VECTORS)
+        arms.append(ArmColumns(arm, prefix, state, action, Units(entry.units, *vectors)))
+    return LabelRecord(arms, file.model, file.weights)

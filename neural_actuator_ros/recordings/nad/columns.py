@@ -4,12 +4,14 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from neural_actuator_ros.arm.arm_type import ArmType, load_arm_type, shipped_arm_names
+from neural_actuator_ros.arm.documents import validate
 from neural_actuator_ros.arm.frame import Array, Mask
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
@@ -29,18 +31,50 @@ SI_UNITS = {
 }
 """The channels that a NAD file can hold."""
 
-_SI_COLUMNS = (
-    {"each": "pos", "channel": "position"},
-    {"each": "goal_pos", "channel": "goal"},
-    {"each": "current", "channel": "current"},
-    {"each": "vel", "channel": "velocity"},
-    {"each": "duty", "channel": "duty"},
-    {"each": "temp", "channel": "temperature"},
-    {"each": "volts", "channel": "voltage"},
-    {"each": "tau", "channel": "effort"},
-    {"axes": "force", "channel": "force"},
-)
-_KEYS = {"each", "axes", "name", "channel", "unit", "scale", "default"}
+NO_READING = -999.0
+
+# In the other channels -999 is an ordinary reading: a load near its limit, say.
+_WITH_SENTINEL = ("position", "goal", "voltage", "temperature", "force")
+_SHORT_DECIMALS = 9
+_REMEDY = "Compare it with so101.yaml."
+
+
+class _Entry(Struct, forbid_unknown_fields=True):
+    """Stands for a column for `each` joint, one for each of three `axes`, or one by `name`."""
+
+    each: str | None = None
+    axes: str | None = None
+    name: str | None = None
+    channel: str | None = None
+    unit: str | None = None
+    scale: float = 1.0
+    default: float = math.nan
+
+    def __post_init__(self) -> None:
+        if self.channel is not None and self.channel not in SI_UNITS:
+            raise ValueError(f"The channel must be one of {', '.join(SI_UNITS)}")
+        if self.scale == 0 or not math.isfinite(self.scale):
+            raise ValueError("The scale must be finite and not 0")
+
+
+class _GripperAngle(Struct):
+    scale: float
+    offset: float
+
+
+class _Section(Struct):
+    gripper_angle: _GripperAngle | None = None
+    columns: tuple[_Entry, ...] = (
+        _Entry(each="pos", channel="position"),
+        _Entry(each="goal_pos", channel="goal"),
+        _Entry(each="current", channel="current"),
+        _Entry(each="vel", channel="velocity"),
+        _Entry(each="duty", channel="duty"),
+        _Entry(each="temp", channel="temperature"),
+        _Entry(each="volts", channel="voltage"),
+        _Entry(each="tau", channel="effort"),
+        _Entry(axes="force", channel="force"),
+    )
 
 
 @dataclass(frozen=True)
@@ -63,45 +97,38 @@ class Column:
     default: float = math.nan
 
 
-def nad_columns(arm: ArmType) -> list[Column]:
+@lru_cache(maxsize=16)
+def nad_columns(arm: ArmType) -> tuple[Column, ...]:
     """Return the columns that follow the timestamp, in NAD's order."""
-    try:
-        columns = [c for entry in arm.nad.get("columns", _SI_COLUMNS) for c in _expand(entry, arm)]
-        if not any(column.channel == "position" and not column.derived for column in columns):
-            raise ValueError("no `each` entry has the channel position")
-        if len({plain_name(column.name) for column in columns}) < len(columns):
-            raise ValueError("two columns share a name")
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
-        raise InputError(
-            f"{arm.path} has a bad `nad` section ({error}). Compare it with so101.yaml."
-        ) from error
+    section = validate(arm.nad, _Section, arm.path, _REMEDY, "nad")
+    columns = tuple(c for e in section.columns for c in _expand(e, arm, section.gripper_angle))
+    if not any(column.channel == "position" and not column.derived for column in columns):
+        raise InputError(f"{arm.path}: no `each` entry of `nad` is the position. {_REMEDY}")
+    if len({plain_name(column.name) for column in columns}) < len(columns):
+        raise InputError(f"{arm.path}: two columns of `nad` share a name. {_REMEDY}")
     return columns
 
 
-def _expand(entry: Mapping[str, Any], arm: ArmType) -> Iterator[Column]:
-    channel = entry.get("channel")
-    if unknown := set(entry) - _KEYS:
-        raise ValueError(f"unknown key {unknown.pop()}")
-    if channel is not None and channel not in SI_UNITS:
-        raise ValueError(f"the channel {channel} is none of {', '.join(SI_UNITS)}")
-    scale, default = float(entry.get("scale", 1)), float(entry.get("default", math.nan))
-    if scale == 0 or not math.isfinite(scale):
-        raise ValueError(f"the scale {scale}")
-    unit = entry.get("unit", SI_UNITS.get(channel or "", ""))
-    column = Column("", channel, unit=unit, scale=scale, default=default)
+def _expand(entry: _Entry, arm: ArmType, jaw: _GripperAngle | None) -> Iterator[Column]:
+    channel = entry.channel
+    unit = entry.unit or SI_UNITS.get(channel or "", "")
+    column = Column("", channel, unit=unit, scale=entry.scale, default=entry.default)
     is_angle = channel in ("position", "goal")
-    if "each" in entry and channel != "force":
+    if entry.each and channel != "force":
         for index in range(len(arm.joints)):
-            if is_angle and index == arm.gripper and (jaw := arm.nad.get("gripper_angle")):
-                column = replace(column, scale=float(jaw["scale"]), offset=float(jaw["offset"]))
-            yield replace(column, name=f"{entry['each']}{index + 1}", index=index)
-    elif "axes" in entry and channel in (None, "force"):
+            if is_angle and index == arm.gripper and jaw:
+                column = replace(column, scale=jaw.scale, offset=jaw.offset)
+            yield replace(column, name=f"{entry.each}{index + 1}", index=index)
+    elif entry.axes and channel in (None, "force"):
         for index, axis in enumerate("xyz"):
-            yield replace(column, name=f"{entry['axes']}_{axis}", index=index)
-    elif "name" in entry and (channel is None or (is_angle and arm.gripper is not None)):
-        yield replace(column, name=entry["name"], index=arm.gripper or 0, derived=is_angle)
+            yield replace(column, name=f"{entry.axes}_{axis}", index=index)
+    elif entry.name and (channel is None or (is_angle and arm.gripper is not None)):
+        yield replace(column, name=entry.name, index=arm.gripper or 0, derived=is_angle)
     else:
-        raise ValueError(f"{dict(entry)} needs an `each`, `axes` or `name` that suits its channel")
+        raise InputError(
+            f"{arm.path}: an entry of `nad` needs an `each`, `axes` or `name` that suits its "
+            f"channel, {channel}. {_REMEDY}"
+        )
 
 
 def plain_name(cell: str) -> str:
@@ -146,13 +173,6 @@ def _places(arm: ArmType, plain: list[str]) -> dict[str, int]:
             spellings.append((column.name, f"goalpos{column.index + 1}"))
         spellings.append((column.name, plain_name(column.name)))
     return {name: plain.index(spelling) for name, spelling in spellings if spelling in plain}
-
-
-NO_READING = -999.0
-
-# In the other channels -999 is an ordinary reading: a load near its limit, say.
-_WITH_SENTINEL = ("position", "goal", "voltage", "temperature", "force")
-_SHORT_DECIMALS = 9
 
 
 def decode(arm: ArmType, table: Mapping[str, Array]) -> dict[str, Array]:

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from neural_actuator_ros.arm.arm_type import ArmType
-from neural_actuator_ros.arm.documents import read_document
+from neural_actuator_ros.arm.documents import read_document, validate
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.resources import resource
 
@@ -77,6 +78,12 @@ class ModelFolder:
             raise self.damaged(name, error) from error
 
 
+class _File(Struct):
+    kind: str
+    robot: str
+    settings: dict[str, Any]
+
+
 def shipped_model_names(arm: ArmType) -> list[str]:
     return sorted(path.parent.name for path in resource("models", arm.name).glob(f"*/{SETTINGS}"))
 
@@ -96,14 +103,10 @@ def read_model_folder(model: str | Path, arm: ArmType | None = None) -> ModelFol
             f"Give a folder that `neural-actuator train` wrote{others if shipped else ''}."
         )
     document = read_document(path / SETTINGS, "model", FORMAT_VERSION)
-    kind, robot, settings = (document.get(key) for key in ("kind", "robot", "settings"))
-    if not (isinstance(kind, str) and isinstance(robot, str) and isinstance(settings, dict)):
+    file = validate(document, _File, path / SETTINGS, "Copy the model folder again.")
+    if arm and file.robot != arm.name:
         raise InputError(
-            f"{path / SETTINGS} lacks `kind`, `robot` or `settings`. Copy the model folder again."
-        )
-    if arm and robot != arm.name:
-        raise InputError(
-            f"The model {path} was trained for the {robot}, and this arm is the {arm.name}. "
+            f"The model {path} was trained for the {file.robot}, and this arm is the {arm.name}. "
             "Use a model of this arm type."
         )
-    return ModelFolder(path, kind, robot, settings)
+    return ModelFolder(path, file.kind, file.robot, file.settings)

@@ -4,12 +4,13 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from msgspec import Meta, Struct
 
 from neural_actuator_ros.arm.arm_type import ArmType
-from neural_actuator_ros.arm.documents import read_document
+from neural_actuator_ros.arm.documents import read_document, validate
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.resources import resource
 
@@ -53,16 +54,50 @@ class SimulatedJoints:
         return np.where(self.servo_stiffness > 0, self.servo_stiffness, 1.0)
 
 
-_JOINT_DEFAULTS = {
-    "position_scale": 1.0,
-    "velocity_scale": 1.0,
-    "friction_loss": 0.0,
-    "lower": -np.inf,
-    "upper": np.inf,
-    "servo_stiffness": 0.0,
-    "servo_damping": 0.0,
-    "loss_weight": 1.0,
-}
+_PerJoint = float | list[float]
+
+
+class _FeatureGroup(Struct):
+    columns: str
+    minus: str | None = None
+    std_floor: float = 1.0
+
+
+class _JointGroup(Struct):
+    position: str
+    velocity: str
+    damping: _PerJoint
+    armature: _PerJoint
+    output_limit: _PerJoint
+    position_scale: _PerJoint = 1.0
+    velocity_scale: _PerJoint = 1.0
+    friction_loss: _PerJoint = 0.0
+    lower: _PerJoint = -np.inf
+    upper: _PerJoint = np.inf
+    servo_stiffness: _PerJoint = 0.0
+    servo_damping: _PerJoint = 0.0
+    loss_weight: _PerJoint = 1.0
+
+
+class _Residual(Struct):
+    columns: str
+    gain: _PerJoint
+
+
+class _Target(Struct):
+    frames: int
+    gain: float
+
+
+class _File(Struct):
+    features: list[_FeatureGroup]
+    joints: list[_JointGroup]
+    residual: _Residual
+    period: Annotated[float, Meta(gt=0)]
+    substeps: Annotated[int, Meta(ge=1)]
+    speed_limit: float
+    target: _Target | None = None
+    trim: tuple[float, float] = (0.0, 0.0)
 
 
 class Layout:
@@ -82,13 +117,14 @@ class Layout:
             path = resource("config", "networks", f"{arm.servo.name}.yaml")
             document = read_document(path, "network layout", FORMAT_VERSION)
         self.arm, self.document = arm, document
-        self.period, self.substeps = float(document["period"]), int(document["substeps"])
-        self.speed_limit = float(document["speed_limit"])
-        self._read_features(document["features"])
-        self._read_joints(document["joints"])
-        efforts = self.indices(document["residual"]["columns"])
+        file = validate(document, _File, "The network layout", "Compare it with sts3215.yaml.")
+        self.period, self.substeps, self.speed_limit = file.period, file.substeps, file.speed_limit
+        self.target, self.trim = file.target, file.trim
+        self._read_features(file.features)
+        self._read_joints(file.joints)
+        efforts = self.indices(file.residual.columns)
         self.to_residual = np.zeros((len(self.columns), len(arm.joints)))
-        self.to_residual[efforts, range(len(efforts))] = document["residual"]["gain"]
+        self.to_residual[efforts, range(len(efforts))] = file.residual.gain
 
     def indices(self, columns: str) -> list[int]:
         """Return where a column, or a range such as `pos1..N`, stands in the table."""
@@ -111,12 +147,12 @@ class Layout:
         """Return the simulator's coordinates for the rows of a table."""
         return table[..., self.position_columns] / self.joints.position_scale
 
-    def _read_features(self, groups: list[Mapping[str, Any]]) -> None:
+    def _read_features(self, groups: list[_FeatureGroup]) -> None:
         features, floors = [], []
         for group in groups:
-            sides = [self._expand(group[side]) for side in ("columns", "minus") if side in group]
+            sides = [self._expand(side) for side in (group.columns, group.minus) if side]
             features += list(zip(*sides, strict=True))
-            floors += [group.get("std_floor", 1.0)] * len(sides[0])
+            floors += [group.std_floor] * len(sides[0])
         self.names = tuple("-".join(terms) for terms in features)
         self.columns = tuple(dict.fromkeys(name for terms in features for name in terms))
         self.std_floor = np.array(floors, dtype=np.float64)
@@ -125,15 +161,13 @@ class Layout:
             for name, sign in zip(terms, (1.0, -1.0), strict=False):
                 self.to_features[self.columns.index(name), index] += sign
 
-    def _read_joints(self, groups: list[Mapping[str, Any]]) -> None:
-        self.position_columns = [i for group in groups for i in self.indices(group["position"])]
-        self.velocity_columns = [i for group in groups for i in self.indices(group["velocity"])]
+    def _read_joints(self, groups: list[_JointGroup]) -> None:
+        self.position_columns = [i for group in groups for i in self.indices(group.position)]
+        self.velocity_columns = [i for group in groups for i in self.indices(group.velocity)]
 
         def values(name: str) -> Array:
             parts = [
-                np.broadcast_to(
-                    {**_JOINT_DEFAULTS, **group}[name], len(self._expand(group["position"]))
-                )
+                np.broadcast_to(getattr(group, name), len(self._expand(group.position)))
                 for group in groups
             ]
             return np.concatenate(parts, dtype=np.float64)

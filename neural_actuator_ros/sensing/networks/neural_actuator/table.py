@@ -22,7 +22,7 @@ class TableReader:
     def __init__(self, layout: Layout) -> None:
         self._layout, arm = layout, layout.arm
         known = {column.name: column for column in nad_columns(arm)}
-        self._targets = layout.indices("target1..N") if "target" in layout.document else []
+        self._targets = layout.indices("target1..N") if layout.target else []
         known.update({layout.columns[i]: Column(layout.columns[i]) for i in self._targets})
         if unknown := [name for name in layout.columns if name not in known]:
             raise InputError(
@@ -102,7 +102,8 @@ class TableReader:
 
     def _target(self, table: Array, causal: bool) -> Array:
         layout = self._layout
-        frames, gain = (layout.document["target"][key] for key in ("frames", "gain"))
+        assert layout.target
+        frames, gain = layout.target.frames, layout.target.gain
         position = table[:, layout.position_columns]
         if causal:
             return gain * (position + frames * layout.period * table[:, layout.velocity_columns])
@@ -134,5 +135,5 @@ def _where_missing(values: Array | None, stand_in: Array | None) -> Array:
 
 def published_rows(layout: Layout, rows: int) -> slice:
     """Select the rows of a NAD file that the published training and evaluation keep."""
-    head, tail = layout.document.get("trim", (0.0, 0.0))
+    head, tail = layout.trim
     return slice(int(rows * head), int(rows * (1 - tail)))
