@@ -54,18 +54,14 @@ def main(
 
 
 def _without_tests(files: list[Path]) -> list[Path]:
-    from neural_actuator_ros.recordings.load import find_recordings, locate
+    from neural_actuator_ros.recordings.load import find_splits
 
-    kept: dict[Path, Path] = {}
-    for given in map(locate, files):
-        found = find_recordings([given])
-        usable = [
-            p for p in found if "test" not in map(str.lower, p.relative_to(given).parent.parts)
-        ]
-        if len(usable) < len(found):
-            print(f"Leaving out the {len(found) - len(usable)} recordings in `test` folders.")
-        kept |= {path.resolve(): path for path in usable}
-    return list(kept.values())
+    top, splits = find_splits(files)
+    # Fitting on what lies directly in the folder named is asked for, whatever that is called.
+    usable = [path for path, split in splits.items() if split != "test" or path.parent == top]
+    if len(usable) < len(splits):
+        print(f"Leaving out the {len(splits) - len(usable)} recordings in `test` folders.")
+    return usable
 
 
 def _report(result: "Identification", joints: slice) -> None:

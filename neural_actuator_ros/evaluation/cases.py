@@ -15,14 +15,13 @@ from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.evaluation.phases import weight_frames
 from neural_actuator_ros.recordings.fingerprint import fingerprint
-from neural_actuator_ros.recordings.load import find_recordings, load_recording
+from neural_actuator_ros.recordings.load import SPLITS, find_splits, load_recording, split_of
 from neural_actuator_ros.recordings.nad.parquet_table import is_packed, unpack
 from neural_actuator_ros.sensing.networks.neural_actuator.layout import Layout
 from neural_actuator_ros.sensing.networks.neural_actuator.table import published_rows
 
 logger = logging.getLogger(__name__)
 
-_SPLITS = ("test", "validation", "train")  # The first wins, so nothing under `test` is fitted on.
 _LOAD_IN_NAME = re.compile(r"(^|_)((with_)?(object_)?\d+g|empty|no_force|ref|degrade)(?=_|$)")
 _FEWEST_FRAMES = 10
 
@@ -54,13 +53,14 @@ def load_cases(
     data: Sequence[Path], robot: str | None = None, *, positions_only: bool = False
 ) -> list[Case]:
     """Load recordings of one arm type, each once, however many copies there are."""
-    found: dict[tuple[str, bytes], tuple[Path, Trajectory]] = {}
-    for path, recording in _recordings(data, robot):
+    found: dict[tuple[str, bytes], tuple[Path, str, Trajectory]] = {}
+    top, splits = find_splits(data)
+    for path, split, recording in _recordings(top, splits, robot):
         if len(recording) < _FEWEST_FRAMES:
             raise InputError(f"{path} has only {len(recording)} usable rows. Leave it out.")
         # Copies must go, or a file held out would still be fitted on.
         key = fingerprint(recording), (recording.force_or_zero().round(2) + 0.0).tobytes()
-        first, other = next(iter(found.values()), (path, recording))
+        first, _, other = next(iter(found.values()), (path, split, recording))
         if recording.arm.name != other.arm.name:
             raise InputError(
                 f"{path} is of the {recording.arm.name} and {first} of the {other.arm.name}. "
@@ -68,39 +68,37 @@ def load_cases(
             )
         if key in found:
             logger.warning("Leaving out %s: it is a copy of %s.", path, found[key][0])
-        found.setdefault(key, (path, recording))
+        found.setdefault(key, (path, split, recording))
     if not found:
         raise InputError("There is nothing to evaluate. Name NAD files, bags or folders of them.")
-    parents = [path.parent for path, _ in found.values()]
+    parents = [path.parent for path, *_ in found.values()]
     shared = Path(os.path.commonpath(parents))
-    places = [_without_split(parent, shared) for parent in parents]
-    root = Path(os.path.commonpath([shared, *(folder.parent for folder, _ in places)]))
+    folders = [_task_folder(parent, shared) for parent in parents]
+    root = Path(os.path.commonpath([shared, *(folder.parent for folder in folders)]))
     return [
-        _case(path, root, *place, recording, positions_only)
-        for (path, recording), place in zip(found.values(), places, strict=True)
+        _case(path, root, folder, split, recording, positions_only)
+        for (path, split, recording), folder in zip(found.values(), folders, strict=True)
     ]
 
 
-def _recordings(data: Sequence[Path], robot: str | None) -> Iterator[tuple[Path, Trajectory]]:
-    for path in find_recordings(data):
+def _recordings(
+    top: Path, splits: dict[Path, str], robot: str | None
+) -> Iterator[tuple[Path, str, Trajectory]]:
+    for path, split in splits.items():
         if not is_packed(path):
-            yield Path(os.path.abspath(path)), load_recording(path, robot)  # noqa: PTH100
+            yield path, split, load_recording(path, robot)
             continue
         with tempfile.TemporaryDirectory() as folder:
             for part in unpack(path, Path(folder)):
-                name = path.parent.resolve() / part.relative_to(folder)
-                yield name, replace(load_recording(part, robot), source=str(name))
+                name = path.parent / part.relative_to(folder)
+                recording = replace(load_recording(part, robot), source=str(name))
+                yield name, split_of([name], top), recording
 
 
-def _without_split(folder: Path, shared: Path) -> tuple[Path, str]:
-    """Return the folder that names a recording's task, and its split.
-
-    A split's folder may stand anywhere below the one that all the recordings share.
-    """
+def _task_folder(folder: Path, shared: Path) -> Path:
+    """Return a recording's folder without the parts that name a split."""
     top = shared.parent if folder == shared else shared
-    parts = folder.relative_to(top).parts
-    split = next((name for name in _SPLITS if name in map(str.lower, parts)), "")
-    return top.joinpath(*(part for part in parts if part.lower() not in _SPLITS)), split
+    return top.joinpath(*(p for p in folder.relative_to(top).parts if p.lower() not in SPLITS))
 
 
 def _case(

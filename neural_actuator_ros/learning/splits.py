@@ -7,7 +7,7 @@ from pathlib import Path
 
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.markdown import code
-from neural_actuator_ros.recordings.load import find_recordings
+from neural_actuator_ros.recordings.load import find_splits
 
 _log = logging.getLogger(__name__)
 
@@ -21,21 +21,21 @@ def split_recordings(
 
     Validation files are those under `validation`, and those of `data` in a folder of that name.
     """
-    found = _with_folders([*data, *validation])
-    tests = {path for path, folders in found.items() if "test" in folders}
+    named = find_splits(validation)[1]
+    held = {path.resolve() for path in named}
+    found = find_splits(data)[1]
+    tests = {path.resolve() for path, split in [*found.items(), *named.items()] if split == "test"}
     if tests:
         _log.info("Leaving out the %d recordings in `test` folders.", len(tests))
-    held = {path for path, folders in found.items() if "validation" in folders}
-    named = {path.resolve() for path in find_recordings(validation)}
-    held |= {path for path in found if path.resolve() in named}
-    usable = [path for path in found if path not in tests]
-    training = [path for path in usable if path not in held]
+    held |= {path.resolve() for path, split in found.items() if split == "validation"}
+    usable = {path.resolve(): path for path in [*found, *named] if path.resolve() not in tests}
+    training = [path for real, path in usable.items() if real not in held]
     if data and not training:
         raise InputError(
             "Every recording is validation or test data, so none is left to train on. "
             "Add some that are not in a `validation` or `test` folder."
         )
-    return training, [path for path in usable if path in held]
+    return training, [path for real, path in usable.items() if real in held]
 
 
 def marked_degraded(paths: Sequence[Path]) -> set[Path]:
@@ -49,15 +49,3 @@ def listed(paths: Sequence[Path]) -> str:
     names = [code(Path(*path.parts[-4:])) for path in paths[:_LISTED]]
     more = f" and {len(paths) - _LISTED} more" if len(paths) > _LISTED else ""
     return ", ".join(names) + more or "none"
-
-
-def _with_folders(given: Sequence[Path]) -> dict[Path, set[str]]:
-    """Map each recording's absolute path to its folders' names, from the one given on down."""
-    found: dict[Path, set[str]] = {}
-    first_names: dict[Path, Path] = {}
-    for top in (Path(os.path.abspath(path.expanduser())) for path in given):  # noqa: PTH100
-        for path in find_recordings([top]):
-            names = {path.parent.name, *path.relative_to(top.parent).parent.parts}
-            key = first_names.setdefault(path.resolve(), path)
-            found.setdefault(key, set()).update(name.lower() for name in names)
-    return found

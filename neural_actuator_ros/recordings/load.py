@@ -1,7 +1,8 @@
 """One way in for every kind of recording."""
 
 import logging
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +22,9 @@ from neural_actuator_ros.recordings.nad.file import iter_nad
 from neural_actuator_ros.recordings.screening import concatenate
 
 logger = logging.getLogger(__name__)
+
+SPLITS = ("test", "validation", "train")
+"""NAD's folders. The first wins, so that nothing under `test` is ever fitted on."""
 
 _NAD_SUFFIXES = (".csv", ".tsv", ".parquet")
 
@@ -83,6 +87,26 @@ def find_recordings(paths: Iterable[str | Path]) -> list[Path]:
         for recording in inside:
             found.setdefault(recording.resolve(), recording)
     return list(found.values())
+
+
+def find_splits(paths: Sequence[str | Path]) -> tuple[Path, dict[Path, str]]:
+    """Return the folder that `paths` share, and each recording's absolute path with its split."""
+    given = [Path(os.path.abspath(locate(path))) for path in paths]  # noqa: PTH100 - keeps links
+    found = [recording for path in given for recording in find_recordings([path])]
+    top = Path(os.path.commonpath([*given, *(path.parent for path in found)] or [""]))
+    names: dict[Path, list[Path]] = {}
+    for path in found:
+        names.setdefault(path.resolve(), []).append(path)
+    return top, {same[0]: split_of(same, top) for same in names.values()}
+
+
+def split_of(names: Sequence[Path], top: Path) -> str:
+    """Return the split of the recording with these names, or nothing if it is in none.
+
+    Its folders below `top` decide, and failing those `top` itself. Folders above do not count.
+    """
+    folders = {part.lower() for name in names for part in name.parent.relative_to(top).parts}
+    return next((s for among in (folders, [top.name.lower()]) for s in SPLITS if s in among), "")
 
 
 def locate(path: str | Path) -> Path:

@@ -48,6 +48,8 @@ VARIANTS = {
     "units row": lambda t: t.replace("\n", "\ns,rad,rad\n", 1),
     "reordered": by_line(lambda line: ",".join(line.split(",")[::-1])),
     "extra column": by_line(lambda line: line + ',"a, b"', lambda line: line + ",note"),
+    "notes of two lines": by_line(lambda line: line + ',"a\n1,2"', lambda line: line + ",note"),
+    "inches": by_line(lambda line: line + ',5" cube', lambda line: line + ",note"),
     "pandas index": by_line(lambda line: "7," + line, lambda line: "," + line),
     "trailing delimiters": by_line(lambda line: line + ",,"),
     "title rows": lambda t: "sep=,\nTake 3, timestamp in s\n\n" + t,
@@ -72,7 +74,9 @@ def test_variants_read_as_the_clean_file(tmp_path, name, caplog):
     assert not caplog.text
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-32", "cp1252"])
+@pytest.mark.parametrize(
+    "encoding", ["utf-8-sig", "utf-16", "utf-16-be", "utf-16-le", "utf-32", "cp1252"]
+)
 def test_encodings(tmp_path, encoding):
     content = ("Prüfung bei 20 °C\n" + CLEAN).encode(encoding)
     made_up.assert_same(made_up.read(save(tmp_path, content)), made_up.trajectory())
@@ -137,6 +141,7 @@ def with_line(number, change):
         (with_line(9, lambda line: re.sub("^[^,]*", "", line)), "line 9: the timestamp is empty"),
         (with_line(9, lambda line: re.sub("^[^,]*", "0.01", line)), "line 9: time runs backwards"),
         (with_line(9, lambda line: re.sub("^[^,]*", "#REF!", line)), "line 9, column timestamp"),
+        (with_line(9, lambda line: line.replace(",", ',"', 1)), "line 9: 2 cells.*quote"),
         (CLEAN + CLEAN, "line 43: time runs backwards"),
         (CLEAN + "1" * 70000, "line of over 65536"),
     ],

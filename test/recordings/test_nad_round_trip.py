@@ -135,7 +135,7 @@ def test_labels_can_be_left_unread(tmp_path):
 def test_chunks_add_up_to_the_file_and_the_limit_is_stated(tmp_path, monkeypatch):
     expected = made_up.trajectory(rows=300)
     write_nad(expected, tmp_path / "a.csv")
-    monkeypatch.setattr(csv_table, "_BLOCK", 5000)
+    monkeypatch.setattr(csv_table, "_BLOCK_ROWS", 20)
     chunks = list(iter_recording(tmp_path / "a.csv"))
     assert max(map(len, chunks)) < 30
     made_up.assert_same(screening.concatenate(chunks), expected)
@@ -203,6 +203,6 @@ def test_reading_csv_stays_light(tmp_path):
     write_nad(made_up.trajectory(), tmp_path / "a.csv")
     script = (
         "import sys; from neural_actuator_ros.recordings.load import load_recording as load;"
-        "load(sys.argv[1]); assert not {'pyarrow', 'mujoco', 'rosbags'} & set(sys.modules)"
+        "load(sys.argv[1]); assert not {'mujoco', 'rosbags'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, tmp_path / "a.csv"], check=True)

@@ -19,7 +19,6 @@ from neural_actuator_ros.recordings.nad.columns import (
     match_header,
     nad_columns,
 )
-from neural_actuator_ros.recordings.nad.csv_table import CsvTable
 from neural_actuator_ros.recordings.screening import Findings, Places, Table, screen
 
 _FEWEST_ROWS_TO_JUDGE = 100
@@ -48,6 +47,8 @@ def _open_table(path: Path, findings: Findings) -> Table:
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
     if not is_parquet:
+        from neural_actuator_ros.recordings.nad.csv_table import CsvTable
+
         return CsvTable(path, findings)
     from neural_actuator_ros.recordings.nad.parquet_table import ParquetTable, is_packed
 
