@@ -15,7 +15,7 @@ from neural_actuator_ros.hardware.backend import ArmDescription
 from neural_actuator_ros.hardware.replay import ReplayArm
 from neural_actuator_ros.nodes import messages
 from neural_actuator_ros.nodes.arms import make_arm
-from neural_actuator_ros.nodes.settings import HardwareSettings, node_parameters
+from neural_actuator_ros.nodes.settings import HardwareSettings, check_options
 
 SO101, OMX = load_arm_type("so101"), load_arm_type("omx")
 
@@ -85,7 +85,7 @@ def test_arm_info_keeps_an_origin_before_1970_and_unknown_gains():
 )
 def test_options_that_contradict_each_other_are_refused(options, cause):
     with pytest.raises(InputError, match=cause):
-        node_parameters("hardware", options)
+        check_options(options)
 
 
 def test_the_simulated_arm_takes_a_fault_and_keeps_it():

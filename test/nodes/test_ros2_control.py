@@ -100,6 +100,19 @@ def test_nor_does_a_bus_that_falls_silent_as_the_controller_manager_starts(graph
     emulator.type("silence 6\n")
     graph.status("hardware", "elbow_flex", Level.STALE)
     assert_only_the_pan_moves(graph)
+
+
+def test_the_limit_check_that_is_the_default_from_kilted_is_off(graph, tmp_path):
+    parent = tmp_path / "kilted.launch.xml"
+    parent.write_text(
+        """<launch>
+          <set_parameter name="enforce_command_limits" value="true"/>
+          <include file="$(find-pkg-share neural_actuator_ros)/launch/so101.launch.py"/>
+        </launch>"""
+    )
+    arguments = [f"namespace:={graph.namespace}", "ros2_control:=true", "rviz:=false"]
+    graph.run("ros2", "launch", parent, *arguments)
+    graph.status("hardware", "commands", Level.OK, "Following the controller")
     assert graph.parameter("controller_manager", "enforce_command_limits") is False
 
 
@@ -117,7 +130,7 @@ def test_nor_do_controllers_that_are_activated_before_the_plugin_has_a_state(gra
         "ros2", "launch", tmp_path / "hasty.launch.py", "ros2_control:=true", *arguments
     )
     graph.until(lambda: launched.output.count("Configured and activated") == 3)
-    graph.next(topics.TELEMETRY, skip=60)
+    graph.until(lambda: "started without the arm's position" in launched.output)
     relayed, source = (topics.Topic(n, JointState) for n in ("relayed", "hardware/joint_states"))
     source.subscribe(graph.node, relayed.publisher(graph.node).publish)
     assert_only_the_pan_moves(graph)
