@@ -123,7 +123,7 @@ def load_arm_type(robot: str | Path | ArmType) -> ArmType:
         return robot
     if robot in shipped_arm_names():
         return _load_shipped(str(robot))
-    if Path(robot).suffix not in (".yaml", ".yml"):
+    if Path(robot).suffix.lower() not in (".yaml", ".yml"):
         raise InputError(
             f"Unknown arm type '{robot}'. Use one of {', '.join(shipped_arm_names())}, "
             "or the path of an arm type's YAML file."
@@ -183,7 +183,7 @@ def _load(path: Path) -> ArmType:
     if not 0 < (period := file.period) < 1:
         raise InputError(f"{path}: the `period` is {period:g}. Give it in seconds, such as 0.016.")
     if file.gripper not in (None, joints[-1].name):
-        raise InputError(f"{path}: the gripper must be the last of `joints`. Move it there.")
+        raise InputError(f"{path}: the `gripper` must be the last of `joints`. Mend either.")
     return ArmType(
         name=str(file.name),
         path=path,

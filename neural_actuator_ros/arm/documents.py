@@ -93,9 +93,10 @@ def read_document(
         problem = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
         language = "YAML" if parse is load_yaml else "JSON"
         raise InputError(f"{path} is not valid {language} ({problem}). Mend that place.") from error
-    document = validate(document, dict[Any, Any], path, f"Check that it is a {kind}.")
+    if not isinstance(document, dict):
+        raise InputError(f"{path} is no {kind}: it is empty, or has no keys. Check the path.")
     if newest_version:
-        remedy = f"Check that it is a {kind}, which starts with `format_version: 1`."
+        remedy = f"Check the path: every {kind} has a line such as `format_version: 1`."
         if (
             version := validate(document, _Versioned, path, remedy).format_version
         ) > newest_version:

@@ -6,6 +6,8 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
+import pyarrow
+from pyarrow import csv
 
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
@@ -33,7 +35,7 @@ def write_estimates(
     first_problem = source = ""
     with ExitStack() as stack:
         draft = stack.enter_context(atomic_output(out, overwrite=overwrite))
-        stream = stack.enter_context(draft.open("w", encoding="utf-8"))
+        stream = stack.enter_context(draft.open("wb"))
         for chunk in chunks:
             if estimator is None:
                 estimator = Estimator(chunk.arm, profile, model, p_gain=chunk.p_gain)
@@ -42,7 +44,7 @@ def write_estimates(
                 estimator.reset()
                 source = chunk.source
             estimates = run_estimator(estimator, chunk)
-            stream.writelines(_lines(estimates))
+            csv.write_csv(_table(estimates), stream, csv.WriteOptions(include_header=False))
             bad = np.flatnonzero(estimates.problem != "")
             if len(bad) and not first_problem:
                 first_problem = f"At {estimates.time[bad[0]]:.3f} s: {estimates.problem[bad[0]]}"
@@ -59,14 +61,14 @@ def write_estimates(
     return rows
 
 
-def _header(joints: int) -> str:
+def _header(joints: int) -> bytes:
     names = ["timestamp", *(f"{kind}_{axis}" for kind in ("force", "sigma") for axis in "xyz")]
     names.append("contact")
     names += [f"{kind}{n + 1}" for kind in ("external_torque", "condition") for n in range(joints)]
-    return ",".join(names) + "\n"
+    return ",".join(names).encode() + b"\n"
 
 
-def _lines(e: Estimates) -> list[str]:
-    table = np.c_[e.time, e.force, e.sigma, e.contact_probability, e.external_torque, e.condition]
-    template = "%r" + ",%.6f" * (table.shape[1] - 1) + "\n"
-    return [template % tuple(row) for row in table.tolist()]
+def _table(e: Estimates) -> pyarrow.Table:
+    values = np.c_[e.force, e.sigma, e.contact_probability, e.external_torque, e.condition]
+    columns = [e.time, *(values.T.round(6) + 0.0)]  # Adding zero turns -0 into 0.
+    return pyarrow.table({str(place): column for place, column in enumerate(columns)})

@@ -16,6 +16,7 @@ from neural_actuator_ros.hardware.registers import TICKS_PER_TURN
 
 _MAX_BYTES = 100_000
 _REMEDY = "Give a file that `lerobot-calibrate` wrote, or none to use the servos' own limits."
+_Flag = Annotated[int, Meta(ge=0, le=1)] | bool
 _Tick = Annotated[float, Meta(ge=0, lt=TICKS_PER_TURN)]
 _Turns = Annotated[float, Meta(ge=-8 * TICKS_PER_TURN, le=8 * TICKS_PER_TURN)]
 _LEGACY_ZEROS = {"shoulder_lift": TICKS_PER_TURN // 4, "elbow_flex": TICKS_PER_TURN // 4}
@@ -52,7 +53,7 @@ class CalibrationFile:
 
 class _Entry(Struct):
     id: int
-    drive_mode: bool
+    drive_mode: _Flag
     homing_offset: Annotated[float, Meta(ge=-2047, le=2047)]
     range_min: _Tick
     range_max: _Tick
@@ -64,7 +65,7 @@ class _Entry(Struct):
 
 class _LegacyFile(Struct):
     motor_names: list[str]
-    drive_mode: list[bool]
+    drive_mode: list[_Flag]
     calib_mode: list[Literal["DEGREE", "LINEAR"]]
     homing_offset: list[_Turns]
     start_pos: list[_Turns]
@@ -91,7 +92,7 @@ def read_calibration_file(path: Path, arm: ArmType) -> CalibrationFile:
                 f"{path}: {joint.name} has the ID {entry.id}, not {joint.servo_id}. {_REMEDY}"
             )
         offset, low, high = map(round, (entry.homing_offset, entry.range_min, entry.range_max))
-        joints[joint.name] = StoredRange(offset, low, high, entry.drive_mode)
+        joints[joint.name] = StoredRange(offset, low, high, bool(entry.drive_mode))
     return CalibrationFile(path, joints)
 
 

@@ -164,7 +164,7 @@ def test_servos_as_delivered_are_called_uncalibrated():
     ("text", "cause"),
     [
         ("{", "not valid JSON"),
-        ("7", "holds 7"),
+        ("7", "is no calibration"),
         ("{}", "lacks `shoulder_pan`"),
         (json.dumps(DOCUMENT).replace("3300", "NaN"), "range_max` is nan"),
         (json.dumps(DOCUMENT).replace("3300", "100"), "range_max must lie above"),

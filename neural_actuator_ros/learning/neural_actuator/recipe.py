@@ -128,7 +128,7 @@ def load_recipe(recipe: str | Path) -> Recipe:
     """Return the recipe with a shipped name, or the one in a YAML file."""
     shipped = {path.stem: path for path in sorted(resource("config", "recipes").glob("*.yaml"))}
     path = shipped.get(str(recipe), Path(recipe))
-    if path.suffix not in (".yaml", ".yml"):
+    if path.suffix.lower() not in (".yaml", ".yml"):
         raise InputError(f"Unknown recipe '{recipe}'. Use {', '.join(shipped)}, or a YAML file.")
     document = read_document(path, "recipe", FORMAT_VERSION)
     remedy = f"Compare it with {shipped['default']}."
