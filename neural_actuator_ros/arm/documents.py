@@ -42,12 +42,9 @@ _Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.construct_yaml_st
 
 
 def load_yaml(data: bytes) -> Any:
-    """Parse a user's YAML, or raise `yaml.YAMLError`. The bytes may be UTF-8 or UTF-16."""
+    """Parse a user's YAML in UTF-8 or UTF-16, or raise `yaml.YAMLError` or `ValueError`."""
     _check_size(data)
-    try:
-        return yaml.load(data, Loader=_Loader)
-    except ValueError as error:  # Such as `!!int word`.
-        raise yaml.YAMLError(str(error)) from error
+    return yaml.load(data, Loader=_Loader)
 
 
 def _check_size(data: bytes) -> None:
@@ -82,14 +79,17 @@ def read_document(
 ) -> dict[str, Any]:
     """Return a file's mapping, whose `format_version`, if its kind has one, this release reads."""
     try:
-        if newest_version and path.stat().st_size > _MAX_BYTES:
-            raise InputError(f"{path} is over 1 MB, so it is no {kind}. Check the path.")
-        document = parse(path.read_bytes())
+        with path.open("rb") as stream:
+            data = stream.read(_MAX_BYTES + 1 if newest_version else -1)
     except OSError as error:
         raise InputError(
             f"Cannot read the {kind} {path}: {error.strerror}. Check the path."
         ) from error
-    except (yaml.YAMLError, json.JSONDecodeError, UnicodeError, RecursionError) as error:
+    if newest_version and len(data) > _MAX_BYTES:
+        raise InputError(f"{path} is over 1 MB, so it is no {kind}. Check the path.")
+    try:
+        document = parse(data)
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
         problem = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
         language = "YAML" if parse is load_yaml else "JSON"
         raise InputError(f"{path} is not valid {language} ({problem}). Mend that place.") from error

@@ -1,14 +1,10 @@
 """The `bag-to-csv` command."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tyro.conf import Positional
-
-if TYPE_CHECKING:
-    from neural_actuator_ros.arm.trajectory import Trajectory
 
 
 def main(
@@ -29,10 +25,14 @@ def main(
         command_joints: The joints of a forward position controller, in the order of its commands.
         force: Replace the output if it exists.
     """
+    import numpy as np
+
+    from neural_actuator_ros.arm.trajectory import Trajectory
     from neural_actuator_ros.outputs import check_distinct
     from neural_actuator_ros.recordings.bags.folders import METADATA, storage_files
     from neural_actuator_ros.recordings.bags.reader import iter_bag
     from neural_actuator_ros.recordings.load import locate
+    from neural_actuator_ros.recordings.nad.columns import empty_columns
     from neural_actuator_ros.recordings.nad.file import write_nad
 
     bag = locate(bag)
@@ -40,46 +40,32 @@ def main(
     chunks = iter_bag(
         bag, robot, every_row=True, namespace=namespace, command_joints=command_joints
     )
-    summary = _Summary()
-    write_nad(summary.watch(chunks), out, force)
-    print(f"Wrote {out}: {summary}")
+    counts: Counter[str] = Counter()
+    empty: Counter[str] = Counter()
+    first = last = None
 
+    def counted() -> Iterator[Trajectory]:
+        nonlocal first, last
+        for last in chunks:
+            first = first or last
+            counts["rows"] += len(last)
+            if last.force is not None:
+                counts["labelled"] += int(np.isfinite(last.force).any(axis=1).sum())
+            if last.torque_enabled is not None:
+                counts["limp"] += int((~last.torque_enabled).any(axis=1).sum())
+            empty.update(dict.fromkeys(empty_columns(last), len(last)))
+            yield last
 
-class _Summary:
-    def __init__(self) -> None:
-        self._counts: Counter[str] = Counter()
-        self._arm = ""
-        self._times: list[float] = []
-        self._lacking: list[str] | None = None
-
-    def watch(self, chunks: Iterable["Trajectory"]) -> Iterator["Trajectory"]:
-        import numpy as np
-
-        from neural_actuator_ros.recordings.nad.columns import empty_columns
-
-        for chunk in chunks:
-            self._arm = chunk.arm.name
-            self._times = [*(self._times[:1] or chunk.time[:1]), chunk.time[-1]]
-            self._counts["rows"] += len(chunk)
-            if chunk.force is not None:
-                self._counts["labelled"] += int(np.isfinite(chunk.force).any(axis=1).sum())
-            if chunk.torque_enabled is not None:
-                self._counts["limp"] += int((~chunk.torque_enabled).any(axis=1).sum())
-            empty = empty_columns(chunk)
-            earlier = empty if self._lacking is None else self._lacking
-            self._lacking = [name for name in earlier if name in empty]
-            yield chunk
-
-    def __str__(self) -> str:
-        lines = [
-            f"{self._counts['rows']} rows of {self._arm} over "
-            f"{self._times[1] - self._times[0]:.1f} s, {self._counts['labelled']} of them labelled."
-        ]
-        if self._lacking:
-            lines.append(f"The bag lacks these columns, which are nan: {', '.join(self._lacking)}.")
-        if self._counts["limp"]:
-            lines.append(
-                f"A servo's torque was off in {self._counts['limp']} rows. NAD cannot show that: "
-                "give other commands the bag itself."
-            )
-        return "\n".join(lines)
+    write_nad(counted(), out, overwrite=force)
+    assert first and last
+    print(
+        f"Wrote {out}: {counts['rows']} rows of {last.arm.name} over "
+        f"{last.time[-1] - first.time[0]:.1f} s, {counts['labelled']} of them labelled."
+    )
+    if lacking := [name for name, rows in empty.items() if rows == counts["rows"]]:
+        print(f"The bag lacks these columns, which are nan: {', '.join(lacking)}.")
+    if counts["limp"]:
+        print(
+            f"A servo's torque was off in {counts['limp']} rows. NAD cannot show that: "
+            "give other commands the bag itself."
+        )

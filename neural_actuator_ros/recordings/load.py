@@ -93,7 +93,7 @@ def find_splits(paths: Sequence[str | Path]) -> tuple[Path, dict[Path, str]]:
     """Return the folder that `paths` share, and each recording's absolute path with its split."""
     given = [Path(os.path.abspath(locate(path))) for path in paths]  # noqa: PTH100 - keeps links
     found = [recording for path in given for recording in find_recordings([path])]
-    top = Path(os.path.commonpath([*given, *(path.parent for path in found)] or [""]))
+    top = Path(os.path.commonpath([*given, *(path.parent for path in found)] or [Path()]))
     names: dict[Path, list[Path]] = {}
     for path in found:
         names.setdefault(path.resolve(), []).append(path)

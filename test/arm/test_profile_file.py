@@ -55,6 +55,13 @@ def test_a_damaged_profile_is_refused_by_name(tmp_path, old, new, message):
         load_profile(ARM, tmp_path / "arm.yaml")
 
 
+def test_a_field_with_a_default_may_be_left_out(tmp_path):
+    lines = [line for line in TEXT.splitlines() if not line.startswith(("source", "identified"))]
+    (tmp_path / "arm.yaml").write_text("\n".join(lines))
+    loaded = load_profile(ARM, tmp_path / "arm.yaml")
+    assert (loaded.source, loaded.identified) == ("", False)
+
+
 def test_values_read_as_people_type_them(tmp_path):
     text = TEXT.replace("max_duty: 0.5", "max_duty: 5e-1").replace("d: false", "d: 'false'")
     text = text.replace("source: ", "source: 2026-01-05\nnote: ")

@@ -140,7 +140,7 @@ with new_bag(pathlib.Path(sys.argv[1])) as writer:
 def test_the_writer_replaces_only_bags_and_only_by_force(tmp_path):
     write_bag(tmp_path / "bag", replay(TAKE))
     for path, force, cause in ((tmp_path / "bag", False, "--force"), (tmp_path, True, "is no bag")):
-        with pytest.raises(InputError, match=cause), new_bag(path, force=force):
+        with pytest.raises(InputError, match=cause), new_bag(path, overwrite=force):
             pytest.fail("the recording began")
     with new_bag(tmp_path / "bag", overwrite=True) as writer:
         record(writer, replay(TAKE[:10]))

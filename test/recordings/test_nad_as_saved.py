@@ -130,7 +130,7 @@ def with_line(number, change):
         (CLEAN.split("\n", 1)[1], "no NAD header"),
         ("time,x,y\n1,2,3\n", "no NAD header.*time,x,y"),
         (b"PK\x03\x04\x14\x00\x06\x00\x08\x00", "not a text file"),
-        (b"PAR1 and then nothing", "damaged parquet"),
+        (b"PAR1 and then nothing", "no whole parquet"),
         (CLEAN.replace(",pos6", ",jaw"), "wrong header.*so101.*lacks the columns pos6"),
         (CLEAN.replace("load3", "lod3"), "lacks the columns load3"),
         (CLEAN.replace("goal_pos", "target"), "lacks the columns goal_pos1"),

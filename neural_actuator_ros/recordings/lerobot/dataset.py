@@ -4,18 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from msgspec import Struct
 
 from neural_actuator_ros.arm.documents import read_json, validate
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.recordings.lerobot.layout import ACTION, INFO, STATE, is_dataset
-
-if TYPE_CHECKING:
-    import pyarrow as pa
+from neural_actuator_ros.recordings.parquet import open_parquet
 
 VERSIONS = ("v2.1", "v3.0")
 _BATCH_ROWS = 1024  # few, because a row may hold pictures
@@ -114,34 +113,22 @@ class Dataset:
 
 
 def count_rows(path: Path) -> int:
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    try:
-        return int(pq.read_metadata(path).num_rows)
-    except (pa.ArrowException, OSError) as error:
-        raise _damaged(path, error) from error
+    with open_parquet(path) as file:
+        return int(file.metadata.num_rows)
 
 
-def record_batches(path: Path, columns: Sequence[str] | None = None) -> Iterator["pa.RecordBatch"]:
+def record_batches(path: Path, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
     """Yield a table's rows a few at a time, however large its row groups are."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    try:
-        with pq.ParquetFile(path, buffer_size=1 << 16, pre_buffer=False) as file:
-            if missing := set(columns or ()) - set(file.schema_arrow.names):
-                raise InputError(f"{path} has no column '{min(missing)}'. Check the dataset.")
-            yield from file.iter_batches(_BATCH_ROWS, columns=columns, use_threads=False)
-    except (pa.ArrowException, OSError) as error:
-        raise _damaged(path, error) from error
+    with open_parquet(path) as file:
+        if missing := set(columns or ()) - set(file.schema_arrow.names):
+            raise InputError(f"{path} has no column '{min(missing)}'. Check the dataset.")
+        yield from file.iter_batches(_BATCH_ROWS, columns=columns, use_threads=False)
 
 
 def episode_tables(
     path: Path, columns: Sequence[str] | None = None
-) -> Iterator[tuple[int, "pa.Table"]]:
+) -> Iterator[tuple[int, pa.Table]]:
     """Yield the index and the rows of each episode in a file."""
-    import pyarrow as pa
 
     def pieces() -> Iterator[tuple[int, pa.RecordBatch]]:
         for batch in record_batches(path, columns and [*columns, "episode_index"]):
@@ -156,9 +143,7 @@ def episode_tables(
         yield index, pa.Table.from_batches([batch for _, batch in group])
 
 
-def _numbers(table: "pa.Table", key: str, shape: Any, path: Path) -> Array:
-    import pyarrow as pa
-
+def _numbers(table: pa.Table, key: str, shape: Any, path: Path) -> Array:
     column = table[key].combine_chunks()
     # PyArrow 15 does not count a list of fixed size as nested.
     if pa.types.is_nested(column.type) or pa.types.is_fixed_size_list(column.type):
@@ -171,10 +156,3 @@ def _numbers(table: "pa.Table", key: str, shape: Any, path: Path) -> Array:
             f"In {path}, '{key}' is not {shape} numbers in every row, as {INFO} has it. "
             "Check that both belong to one dataset."
         ) from error
-
-
-def _damaged(path: Path, error: Exception) -> InputError:
-    return InputError(
-        f"{path} is no whole parquet file ({error}). Download it again; a recording that was "
-        "killed leaves its last file like this."
-    )

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
 from itertools import groupby
 from pathlib import Path
 
@@ -12,21 +11,24 @@ from pyarrow import parquet
 
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.recordings.parquet import open_parquet
 from neural_actuator_ros.recordings.screening import Block
 
 _BLOCK_ROWS = 4096
+_FOLDERS = ("subset", "task", "payload")
+_FILE = "trajectory"
 
 
 class ParquetTable:
     def __init__(self, path: Path) -> None:
         self._path = path
-        with self._open() as file:
+        with open_parquet(self._path) as file:
             self.header: list[str] = file.schema_arrow.names
 
     def blocks(self, columns: Mapping[str, int]) -> Iterator[Block]:
         names = {name: self.header[place] for name, place in columns.items()}
         row = 1
-        with self._open() as file:
+        with open_parquet(self._path) as file:
             for batch in file.iter_batches(
                 _BLOCK_ROWS, columns=list(names.values()), use_threads=False
             ):
@@ -41,20 +43,6 @@ class ParquetTable:
             raise InputError(
                 f"{self._path}: the column {name} holds {column.type}. Store plain numbers there."
             ) from error
-
-    @contextmanager
-    def _open(self) -> Iterator[parquet.ParquetFile]:
-        try:
-            with parquet.ParquetFile(self._path, buffer_size=1 << 16, pre_buffer=False) as file:
-                yield file
-        except (pyarrow.ArrowException, OSError, UnicodeError) as error:
-            raise InputError(
-                f"{self._path} is a damaged parquet file ({error}). Copy or save it again."
-            ) from error
-
-
-_FOLDERS = ("subset", "task", "payload")
-_FILE = "trajectory"
 
 
 def is_packed(path: Path) -> bool:
