@@ -139,7 +139,7 @@ def test_other_options_do_not_resume(dataset, tmp_path, monkeypatch):
 KILLED_AFTER_ONE_PART = """
 import os, signal
 from neural_actuator_ros.cli.main import main
-from neural_actuator_ros.learning import progress
+from neural_actuator_ros import progress
 from neural_actuator_ros.lerobot import parts
 parts._FEWEST_FRAMES = 200
 progress.Progress.report = lambda *_: os.kill(os.getpid(), signal.SIGKILL)
