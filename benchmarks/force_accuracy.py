@@ -18,8 +18,7 @@ from neural_actuator_ros.arm.profile import nominal_profile
 from neural_actuator_ros.evaluation.metrics import force_scores, mean_scores, pose_scores
 from neural_actuator_ros.evaluation.phases import airborne_frames
 from neural_actuator_ros.identification.identify import identify
-from neural_actuator_ros.sensing.batch import estimate_episodes
-from neural_actuator_ros.sensing.offline import estimate_trajectory
+from neural_actuator_ros.sensing.estimator import estimate_episodes, estimate_trajectory
 from neural_actuator_ros.simulation.predict import predict
 
 FILTERS = ("default", "physics")

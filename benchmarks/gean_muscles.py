@@ -20,11 +20,11 @@ from replay_windows import STEPS, cut, gean_arms, replay_errors
 from scipy.optimize import differential_evolution
 
 from neural_actuator_ros.arm.profile import load_profile
-from neural_actuator_ros.arm.rigid_body import RigidBody
 from neural_actuator_ros.identification.replay import replay_error
 from neural_actuator_ros.identification.windows import cut_windows, link_loads
 from neural_actuator_ros.learning.gean.training import train_on
 from neural_actuator_ros.learning.jobs import GeanJob
+from neural_actuator_ros.physics.rigid_body import RigidBody
 from neural_actuator_ros.simulation.batch.gean import HISTORY
 from neural_actuator_ros.simulation.batch.servo_arms import ServoArms
 
@@ -62,8 +62,7 @@ def fit_servos(arm, runs):
     """Search each joint on `identify`'s fast replay. The result has one column a joint."""
     profile, body = load_profile(arm), RigidBody(arm)
     windows = cut_windows(runs, profile)
-    body.move_to(arm.home)
-    inertia = np.diag(body.mass_matrix())
+    inertia = np.diag(body.at(arm.home).mass_matrix)
     load = link_loads(windows, body, inertia=inertia)[:, None]
 
     def cost(unknowns, joint):

@@ -17,8 +17,8 @@ import tyro
 from replay_windows import STEPS, cut, gean_arms, replay_errors
 from sage_models import ARM, SAGE, SOFT, TABLE_HEIGHT, Stock, gean_model, identified_profile, split
 
-from neural_actuator_ros.arm.rigid_body import load_spec
 from neural_actuator_ros.learning.gean.data import free_stretches, near_table
+from neural_actuator_ros.physics.model import load_spec
 from neural_actuator_ros.recordings.load import load_recording
 from neural_actuator_ros.simulation.batch.arms import Arms
 from neural_actuator_ros.simulation.batch.gean import HISTORY

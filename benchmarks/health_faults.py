@@ -11,12 +11,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from neural_actuator_ros import Estimator
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import load_profile
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.sensing.health.baseline import measure_baseline
-from neural_actuator_ros.sensing.health.monitor import FAULTY, HealthMonitor
-from neural_actuator_ros.sensing.health.playback import play
+from neural_actuator_ros.sensing.health.condition import FAULTY
 from neural_actuator_ros.simulation.scenarios import make_scenario, record
 from neural_actuator_ros.simulation.simulator import Simulator
 
@@ -43,13 +43,13 @@ def seconds(simulator, scenario):
 
 def trial(arm, profile, kind, joint, size):
     """Return when and as what the fault was found, "" if it was not, or which joint was blamed."""
-    simulator, monitor = Simulator(arm, profile), HealthMonitor(arm, profile)
+    simulator, estimator = Simulator(arm, profile), Estimator(arm, profile)
+    monitor = estimator.health
     getattr(simulator.faults, kind)[joint] = size
     found, end = "", LIMIT
     parts = seconds(simulator, make_scenario("free", arm, 20 + joint))
-    for frame, mechanics, _ in play(parts, profile):
-        if mechanics:
-            monitor.update(frame, mechanics)
+    for frame in (frame for part in parts for frame in part.frames()):
+        estimator.step(frame)
         for blamed in np.flatnonzero(monitor.condition < FAULTY):
             if blamed != joint:
                 return f"blames {arm.joint_names[blamed]}"
@@ -57,7 +57,7 @@ def trial(arm, profile, kind, joint, size):
                 found, end = f"{frame.time:.0f} s", frame.time + AFTERWARDS
         if frame.time > end:
             break
-    return found and f"{found} as {monitor.wear.diagnosis(joint).kind}"
+    return found and f"{found} as {monitor.diagnosis(joint).kind}"
 
 
 def smallest(arm, profile, kind, joint):

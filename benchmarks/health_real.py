@@ -16,7 +16,7 @@ from reference_data import nad, sage
 from scipy.ndimage import gaussian_filter1d
 
 from neural_actuator_ros.identification.identify import identify
-from neural_actuator_ros.sensing.health.monitor import FAULTY
+from neural_actuator_ros.sensing.health.condition import FAULTY
 from neural_actuator_ros.sensing.health.report import report_health
 
 # The monitor's settings were chosen on these, so they are counted apart.

@@ -15,7 +15,7 @@ from scipy.interpolate import CubicSpline
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import Profile, load_profile, save_profile
 from neural_actuator_ros.arm.trajectory import Trajectory
-from neural_actuator_ros.simulation.batch.links import Links
+from neural_actuator_ros.physics.rigid_body import RigidBody
 
 PERIOD = 0.02
 NAMES = ("hip", "knee")
@@ -60,7 +60,7 @@ def record(arm, count, frames, random):
     knots = np.arange(0.0, time[-1] + 0.5, 0.5)
     commands = CubicSpline(knots, random.uniform(-0.7, 0.7, (len(knots), count, 2)))(time)
     commands = np.clip(commands * np.minimum(time, 1.0)[:, None, None], -1.0, 1.0)
-    links, step = Links(arm, ARMATURE), PERIOD / _SUBSTEPS
+    links, step = RigidBody(arm, armature=ARMATURE), PERIOD / _SUBSTEPS
     position, velocity, rubbing = np.zeros((3, count, 2))
     pressure, seen = np.full((2, count, 2), 0.5), np.empty_like(commands)
     for row, command in enumerate(commands):
@@ -72,7 +72,8 @@ def record(arm, count, frames, random):
             turned = 1 - np.exp(-np.abs(velocity) * step / _PRESLIDING)
             rubbing += (np.sign(velocity) - rubbing) * turned
             torque = pull[0] - pull[1] - _RUBBING * pull.sum(axis=0) * rubbing - _DAMPING * velocity
-            inverse_mass, bias = links.terms(position, velocity)
-            velocity = velocity + step * np.einsum("aij,aj->ai", inverse_mass, torque - bias)
+            state = links.at(position, velocity)
+            surplus = (torque - state.torque)[..., None]
+            velocity = velocity + step * np.linalg.solve(state.mass_matrix, surplus)[..., 0]
             position = position + step * velocity
     return [Trajectory(arm, time, seen[:, i], commands[:, i]) for i in range(count)]

@@ -18,14 +18,14 @@ from reference_data import DATA, with_jaw_of
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import nominal_profile, save_profile
-from neural_actuator_ros.arm.rigid_body import RigidBody
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.evaluation.metrics import Scores, force_scores, mean_scores, pose_scores
 from neural_actuator_ros.identification.identify import identify
+from neural_actuator_ros.physics.rigid_body import RigidBody
 from neural_actuator_ros.recordings.load import find_recordings, load_recording
 from neural_actuator_ros.recordings.nad.file import write_nad
+from neural_actuator_ros.sensing.estimator import estimate_trajectory
 from neural_actuator_ros.sensing.networks.model_folder import read_model_folder
-from neural_actuator_ros.sensing.offline import estimate_trajectory
 from neural_actuator_ros.simulation.network_rollout import roll_out
 from neural_actuator_ros.simulation.scenarios import make_scenario, record
 from neural_actuator_ros.simulation.simulator import Simulator
@@ -115,7 +115,8 @@ def franka_recording(seed: int) -> Trajectory:
     arm = load_arm_type("franka")
     motion = record(make_scenario("payloads", arm, seed), Simulator(arm, seed=seed), duration=20.0)
     still = np.zeros_like(motion.position)
-    gravity, jacobian = RigidBody(arm).along(motion.position, still, still)
+    links = RigidBody(arm).at(motion.position, still, still)
+    gravity, jacobian = links.torque, links.jacobian
     groups = {
         "vel_d": np.gradient(motion.goal, motion.time, axis=0),
         "tau_d": motion.effort - gravity,

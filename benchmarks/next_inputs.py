@@ -26,9 +26,9 @@ from neural_actuator_ros.evaluation.metrics import force_scores, mean_scores
 from neural_actuator_ros.evaluation.phases import contact_frames, free_frames
 from neural_actuator_ros.learning.jobs import NextJob
 from neural_actuator_ros.learning.next.training import train
+from neural_actuator_ros.physics.rigid_body import RigidBody
 from neural_actuator_ros.recordings.nad.file import write_nad
-from neural_actuator_ros.sensing.offline import estimate_trajectory
-from neural_actuator_ros.sensing.trace import trace_mechanics
+from neural_actuator_ros.sensing.estimator import estimate_trajectory
 
 ARM = load_arm_type("so101")
 COLUMNS = ("free_torque", "false_force", "false_contact")
@@ -48,7 +48,9 @@ def score(recording, model):
     torque, filled = estimates.external_torque[:, ARM.arm_joints], estimates.problem == ""
     scores["free_torque"] = np.abs(torque[free_frames(recording) & filled]).mean()
     if (contact := contact_frames(recording) & filled).any():
-        jacobian = trace_mechanics(recording, load_profile(ARM)).jacobian
+        jacobian = (
+            RigidBody(ARM, load_profile(ARM)).at(recording.position).jacobian[..., ARM.arm_joints]
+        )
         true = np.einsum("ra,raj->rj", recording.force_or_zero(), jacobian)[contact]
         scores["contact_torque"] = np.abs(torque[contact] - true).mean()
         scores["felt_share"] = (torque[contact] * true).sum() / (true * true).sum()

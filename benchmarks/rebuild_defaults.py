@@ -15,8 +15,7 @@ from neural_actuator_ros.arm.profile import load_profile, nominal_profile, save_
 from neural_actuator_ros.identification.identify import identify
 from neural_actuator_ros.learning import joint_error
 from neural_actuator_ros.recordings.fingerprint import fingerprint
-from neural_actuator_ros.sensing.force_filter import FilterSettings
-from neural_actuator_ros.sensing.physics import ErrorSettings
+from neural_actuator_ros.sensing.filter_settings import ErrorSettings, FilterSettings
 
 CLIP = 300  # rows
 HEALTHY_OMX = "motor_condition/pick_place_empty"

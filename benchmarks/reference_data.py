@@ -9,7 +9,7 @@ import numpy as np
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import load_profile
-from neural_actuator_ros.evaluation.phases import tool_height
+from neural_actuator_ros.physics.rigid_body import tool_height
 from neural_actuator_ros.recordings.load import find_recordings, load_recording
 from neural_actuator_ros.simulation.scenarios import make_scenario, record
 from neural_actuator_ros.simulation.simulator import Simulator

@@ -10,12 +10,10 @@ from dataclasses import dataclass
 import mujoco
 import numpy as np
 
+from neural_actuator_ros import Estimator, Frame
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import load_profile
-from neural_actuator_ros.arm.rigid_body import RigidBody
-from neural_actuator_ros.sensing.contact import contact_state
-from neural_actuator_ros.sensing.mechanics import Mechanics
-from neural_actuator_ros.sensing.models import load_force_model
+from neural_actuator_ros.physics.rigid_body import RigidBody
 from neural_actuator_ros.simulation.simulator import Simulator
 
 FPS, FRAMES = 30, 84
@@ -33,17 +31,17 @@ def pose(pan, reach, height, jaw):
     angles = np.array([0.0, 0.0, 0.3, math.pi / 2 - 0.3, 0.0, jaw])
     keep_level = np.array([[0, 1, 0, -1, 0, 0], [0, 0, 1, -1, 0, 0]], dtype=float).T
     for _ in range(5):
-        LINKS.move_to(angles)
-        miss = [reach, height] - LINKS.tool_position[::2]
-        angles += keep_level @ np.linalg.solve(LINKS.jacobian[::2] @ keep_level, miss)
+        links = LINKS.at(angles)
+        miss = [reach, height] - links.tool_position[::2]
+        angles += keep_level @ np.linalg.solve(links.jacobian[::2] @ keep_level, miss)
     angles[0] = pan
     return angles
 
 
 def between_fingers(angles):
     """Return where a block stands [m] that this pose would grip."""
-    LINKS.move_to(angles)
-    place = LINKS.tool_position + LINKS.rotation_tool_to_base @ [-HALF_BLOCK[0] - 0.004, 0, 0]
+    links = LINKS.at(angles)
+    place = links.tool_position + links.rotation_tool_to_base @ [-HALF_BLOCK[0] - 0.004, 0, 0]
     return np.r_[place[:2], HALF_BLOCK[2]]
 
 
@@ -111,16 +109,16 @@ def play(trials, policy, *, estimate=True):
     """Run `policy(record, frame) -> goals`. Force comes from positions and goals, as in `label`."""
     shape = (FRAMES, len(trials))
     record = Record(*(np.zeros((*shape, n)) for n in (6, 6, 3)), np.zeros(shape, bool))
-    mechanics, model = Mechanics(ARM, PROFILE), load_force_model("default", ARM)
-    goal, touching = np.array([trial.arm.goal for trial in trials]), False
+    estimators = [Estimator(ARM, PROFILE) for _ in trials] if estimate else []
+    goal = np.array([trial.arm.goal for trial in trials])
     for frame in range(FRAMES):
         record.position[frame] = [trial.arm.frame().position for trial in trials]
-        if estimate:
-            mechanics.update(np.full(len(trials), frame / FPS), record.position[frame], goal)
-            record.force[frame], _, probability, _ = model.update(mechanics)
-            record.in_contact[frame] = touching = contact_state(probability, touching)
+        for i, estimator in enumerate(estimators):
+            felt = estimator.step(Frame(frame / FPS, record.position[frame, i], goal[i]))
+            record.force[frame, i], record.in_contact[frame, i] = felt.force, felt.in_contact
         record.goal[frame] = goal = policy(record, frame)
-        mechanics.set_goal(goal)
+        for estimator, own in zip(estimators, goal, strict=False):
+            estimator.set_goal(own)
         for trial, own in zip(trials, goal, strict=True):
             trial.arm.goal = own
             trial.arm.advance(1 / FPS)

@@ -9,7 +9,7 @@ import numpy as np
 from reference_data import simulated
 
 from neural_actuator_ros.arm.profile import load_profile
-from neural_actuator_ros.sensing.mechanics import Mechanics
+from neural_actuator_ros.sensing.estimator import estimate_trajectory
 from neural_actuator_ros.sensing.momentum_observer import MomentumObserver, ObserverSettings
 
 GRID = [
@@ -20,12 +20,10 @@ GRID = [
 
 def errors(recording):
     """Return the published force error [N] under each setting."""
-    mechanics = Mechanics(recording.arm, load_profile(recording.arm))
-    observers, forces = [MomentumObserver(settings) for settings in GRID], []
-    for frame in recording.frames():
-        mechanics.update(frame.time, frame.position, frame.goal, frame.duty, frame.voltage)
-        forces.append([observer.step(frame, mechanics).force for observer in observers])
-    return np.abs(np.array(forces) - recording.force_or_zero()[:, None]).mean(axis=(0, 2))
+    profile = load_profile(recording.arm)
+    observers = [MomentumObserver(recording.arm, profile, settings) for settings in GRID]
+    forces = [estimate_trajectory(recording, profile, observer).force for observer in observers]
+    return np.abs(np.array(forces) - recording.force_or_zero()).mean(axis=(1, 2))
 
 
 if __name__ == "__main__":

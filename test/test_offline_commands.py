@@ -12,7 +12,7 @@ from neural_actuator_ros.arm.profile import load_profile
 from neural_actuator_ros.cli.main import COMMANDS, main
 from neural_actuator_ros.recordings.load import load_recording
 from neural_actuator_ros.recordings.nad.file import write_nad
-from neural_actuator_ros.sensing.offline import estimate_trajectory
+from neural_actuator_ros.sensing.estimator import estimate_trajectory
 from neural_actuator_ros.simulation.scenarios import make_scenario, record
 from neural_actuator_ros.simulation.simulator import Simulator
 

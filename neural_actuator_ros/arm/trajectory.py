@@ -9,6 +9,13 @@ from numpy.typing import NDArray
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import CHANNELS, Array, Frame, Mask
 
+_MAX_GAP = 0.25  # s
+
+
+def spans(selected: Mask) -> list[list[int]]:
+    """Return the start and stop of each unbroken run of selected frames."""
+    return np.flatnonzero(np.diff(selected, prepend=False, append=False)).reshape(-1, 2).tolist()
+
 
 @dataclass(frozen=True, eq=False)
 class Trajectory:
@@ -75,6 +82,22 @@ class Trajectory:
         channels = {name: value for name in CHANNELS if (value := getattr(self, name)) is not None}
         for row, time in enumerate(self.time):
             yield Frame(time, **{name: value[row] for name, value in channels.items()})
+
+    def stretches(self, selected: Mask | bool = True, shortest: float = 2.0) -> list["Trajectory"]:
+        """Return the unbroken runs of complete rows under power, of over `shortest` [s] each.
+
+        A few incomplete rows are skipped, whereas a row that is not `selected` ends a run.
+        """
+        usable = np.diff(self.time, prepend=-np.inf) > 0
+        for channel in (self.position, self.goal, self.duty, self.voltage):
+            usable &= channel is None or np.isfinite(channel).all(axis=1)
+        usable &= self.torque_enabled is None or self.torque_enabled.all(axis=1)
+        rows = np.flatnonzero(usable & selected)
+        skipped = np.cumsum(~np.broadcast_to(selected, len(self)))[rows]
+        steps = np.diff(self.time[rows])
+        breaks = np.flatnonzero((steps > _MAX_GAP) | (steps <= 0) | (np.diff(skipped) > 0)) + 1
+        runs = [run for run in np.split(rows, breaks) if len(run) > 1]
+        return [self[run] for run in runs if np.ptp(self.time[run]) > shortest]
 
     def force_or_zero(self) -> Array:
         """Return the labels with unlabelled values as 0 N, which is how NAD marks free motion."""

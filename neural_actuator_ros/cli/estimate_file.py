@@ -12,8 +12,8 @@ from pyarrow import csv
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.outputs import atomic_output
+from neural_actuator_ros.sensing.estimate import Estimates
 from neural_actuator_ros.sensing.estimator import Estimator
-from neural_actuator_ros.sensing.offline import Estimates, run_estimator
 from neural_actuator_ros.views.estimate_plot import EstimatePlot
 
 logger = logging.getLogger(__name__)
@@ -41,9 +41,9 @@ def write_estimates(
                 estimator = Estimator(chunk.arm, profile, model, p_gain=chunk.p_gain)
                 stream.write(_header(len(chunk.arm.joints)))
             if chunk.source != source:  # The next episode of a dataset.
-                estimator.reset()
+                estimator.restart()
                 source = chunk.source
-            estimates = run_estimator(estimator, chunk)
+            estimates = estimator.run(chunk)
             csv.write_csv(_table(estimates), stream, csv.WriteOptions(include_header=False))
             bad = np.flatnonzero(estimates.problem != "")
             if len(bad) and not first_problem:

@@ -69,11 +69,11 @@ def main(
     prepare_ros(network=network)
     out.mkdir(parents=True, exist_ok=True)  # Fail now, not after the first take.
 
-    from neural_actuator_ros.arm.rigid_body import GRAVITY
     from neural_actuator_ros.nodes import topics
     from neural_actuator_ros.nodes.client import open_client
     from neural_actuator_ros.nodes.keyboard import single_keys
     from neural_actuator_ros.nodes.takes import Takes, sensor_topic
+    from neural_actuator_ros.physics.links import GRAVITY
 
     sensor = sensor_topic(wrench) if wrench else None
     listen = [topics.ARM_INFO, topics.TELEMETRY, *([sensor] if sensor else [])]

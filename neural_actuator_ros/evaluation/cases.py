@@ -10,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from neural_actuator_ros.arm.rigid_body import GRAVITY
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.evaluation.phases import weight_frames
+from neural_actuator_ros.physics.links import GRAVITY
 from neural_actuator_ros.recordings.fingerprint import fingerprint
 from neural_actuator_ros.recordings.load import SPLITS, find_splits, load_recording, split_of
 from neural_actuator_ros.recordings.nad.parquet_table import is_packed, unpack

@@ -14,7 +14,7 @@ from neural_actuator_ros.evaluation.condition_classifiers import available_class
 from neural_actuator_ros.evaluation.condition_features import JOINT, WINDOW
 from neural_actuator_ros.evaluation.folds import Fold, has_seen
 from neural_actuator_ros.evaluation.metrics import Scores
-from neural_actuator_ros.sensing.offline import estimate_trajectory
+from neural_actuator_ros.sensing.estimator import estimate_trajectory
 
 logger = logging.getLogger(__name__)
 

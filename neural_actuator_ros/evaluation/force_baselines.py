@@ -7,9 +7,10 @@ import numpy as np
 
 from neural_actuator_ros.arm.frame import Array, Mask
 from neural_actuator_ros.arm.profile import load_profile
-from neural_actuator_ros.arm.rigid_body import GRAVITY
 from neural_actuator_ros.arm.trajectory import Trajectory
-from neural_actuator_ros.sensing.trace import trace_mechanics
+from neural_actuator_ros.physics.links import GRAVITY
+from neural_actuator_ros.sensing.estimator import estimator_for
+from neural_actuator_ros.sensing.mechanics import squeezes
 
 _DAMPINGS = (0.01, 0.02, 0.04, 0.07, 0.1, 0.15, 0.2)  # m
 _SLIP_SPEED = 0.02  # rad/s over which the sign of the speed is smoothed
@@ -38,14 +39,18 @@ def read_signals(recording: Trajectory) -> Signals:
     default = load_profile(arm)
     servos = replace(default.servos, zero_offset=np.zeros(len(arm.joints)))
     urdf = replace(default, servos=servos, mass_scale=1.0, tool_mass=0.0, tool_moment=(0, 0, 0))
-    trace = trace_mechanics(recording, urdf)
+    estimator = estimator_for(recording, urdf, "physics")
+    trace = estimator.trace(recording)
     effort = trace.motor
     if arm.servo.signed_current and current is not None and np.isfinite(current).all():
         # In the duty's place, the current passes the same filter as the motion.
         share = np.clip(current / arm.servo.stall_current, -1.0, 1.0)
-        effort = trace_mechanics(replace(recording, duty=share, voltage=None), urdf).motor
-    label = recording.force_or_zero()
-    return Signals(effort, trace.velocity, trace.links, trace.jacobian, trace.squeezing, label)
+        estimator.reset()
+        effort = estimator.trace(replace(recording, duty=share, voltage=None)).motor
+    squeezing = squeezes(servos[-1], trace[:, -1]) & (arm.gripper is not None)
+    joints, label = trace[:, arm.arm_joints], recording.force_or_zero()
+    effort, jacobian = effort[:, arm.arm_joints], joints.jacobian.swapaxes(1, 2)
+    return Signals(effort, joints.velocity, joints.links, jacobian, squeezing, label)
 
 
 def fixed_weight(signals: Signals) -> Array:

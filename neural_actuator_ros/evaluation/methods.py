@@ -14,14 +14,14 @@ from neural_actuator_ros.evaluation.cases import Case
 from neural_actuator_ros.evaluation.folds import has_seen
 from neural_actuator_ros.evaluation.force_baselines import InverseDynamics, Signals, fixed_weight
 from neural_actuator_ros.evaluation.metrics import Scores, force_scores, pose_scores
-from neural_actuator_ros.sensing.models import BUILT_IN, load_force_model
+from neural_actuator_ros.sensing.estimator import Estimator, estimate_trajectory
+from neural_actuator_ros.sensing.models import BUILT_IN
 from neural_actuator_ros.sensing.networks.model_folder import (
     ModelFolder,
     read_model_folder,
     shipped_model_names,
 )
 from neural_actuator_ros.sensing.networks.neural_actuator.trained import KIND, TrainedNetwork
-from neural_actuator_ros.sensing.offline import estimate_trajectory
 from neural_actuator_ros.simulation.batch import gean
 from neural_actuator_ros.simulation.network_rollout import roll_out
 from neural_actuator_ros.simulation.predict import predict, predict_with
@@ -72,7 +72,7 @@ class Model:
                 self._network = TrainedNetwork(self._folder, arm)
         self._pose_only = self._folder is not None and self._folder.kind == gean.KIND
         if not (self._network or self._pose_only):
-            load_force_model(name, arm)  # A bad name should fail before the long work.
+            Estimator(arm, model=name)  # A bad name should fail before the long work.
 
     def run(self, case: Case, profile: Profile) -> Iterator[Run]:
         """Yield it as the estimator runs it, and a NeuralActuator network also as published."""

@@ -43,7 +43,11 @@ def force_scores(
     airborne, contact, free = (
         select(recording)[:-1] for select in (airborne_frames, contact_frames, free_frames)
     )
-    felt = contact_probability(force) > 0.5 if in_contact is None else in_contact[:-1]
+    felt = (
+        contact_probability(np.linalg.norm(force, axis=1)) > 0.5
+        if in_contact is None
+        else in_contact[:-1]
+    )
     covered = np.full_like(error, np.nan)
     if sigma is not None and np.isfinite(sigma).any():
         covered = (error <= _SIGMAS_FOR_90 * sigma[:-1]).astype(np.float64)

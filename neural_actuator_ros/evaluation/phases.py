@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.ndimage import maximum_filter1d, median_filter
 
-from neural_actuator_ros.arm.frame import Array, Mask
-from neural_actuator_ros.arm.rigid_body import RigidBody
-from neural_actuator_ros.arm.trajectory import Trajectory
+from neural_actuator_ros.arm.frame import Mask
+from neural_actuator_ros.arm.trajectory import Trajectory, spans
+from neural_actuator_ros.physics.rigid_body import tool_height
 
 _NO_FORCE = 0.01  # N; NAD's own threshold
 _CONTACT = 0.5  # N; above the noise that smoothing leaves in NAD's force sensor
@@ -45,20 +45,6 @@ def airborne_frames(recording: Trajectory) -> Mask:
         floor = max(resting, default=min(first, last))
         airborne[start:stop] = height[start:stop] > floor + _CLEARANCE
     return airborne
-
-
-def tool_height(recording: Trajectory) -> Array:
-    """Return the tool frame's height in the base frame [m], by the URDF alone."""
-    body, heights = RigidBody(recording.arm), []
-    for position in recording.position:
-        body.move_to(position)
-        heights.append(body.tool_position[2])
-    return np.array(heights)
-
-
-def spans(selected: Mask) -> list[list[int]]:
-    """Return the start and stop of each unbroken run of selected frames."""
-    return np.flatnonzero(np.diff(selected, prepend=False, append=False)).reshape(-1, 2).tolist()
 
 
 def filter_size(recording: Trajectory, either_side: float) -> int:

@@ -7,8 +7,8 @@ import numpy as np
 
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array
-from neural_actuator_ros.arm.rigid_body import load_spec
 from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.physics.model import load_spec
 
 TABLE_MARGIN = 0.05
 """[m]. It covers the sag of a soft position loop and a calibration a few degrees off."""

@@ -7,10 +7,11 @@ import numpy as np
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.profile import Profile
-from neural_actuator_ros.arm.rigid_body import RigidBody
 from neural_actuator_ros.arm.servo import ServoParameters
-from neural_actuator_ros.identification.replay import SCORED_STRIDE, replay_error
-from neural_actuator_ros.identification.windows import STEP, Windows, link_loads
+from neural_actuator_ros.identification.replay import replay_error
+from neural_actuator_ros.identification.windows import POSE_STRIDE, STEP, Windows, link_loads
+from neural_actuator_ros.physics.rigid_body import RigidBody
+from neural_actuator_ros.physics.servo import servo_records
 
 # How far each logarithm may stray from the starting profile: for all joints together, and for
 # one joint against the rest. The servos are alike, so a joint that barely moved follows the others.
@@ -81,18 +82,12 @@ class _Problem:
     def __init__(self, arm: ArmType, start: Profile, windows: Windows) -> None:
         self._arm, self._start, self._windows = arm, start, windows
         joints = len(arm.joints)
-        body = RigidBody(arm, start)
-        body.move_to(windows.position.mean(axis=(0, 1)))
-        self._inertia = np.diag(body.mass_matrix())
-        self._load = link_loads(windows, body, inertia=self._inertia)
-        self._load_slopes = self._link_slopes()
-        if arm.servo.senses_torque:
-            self._load -= link_loads(
-                replace(windows, acceleration=0 * windows.position),
-                body,
-                inertia=self._inertia,
-                labelled=False,
-            )
+        pose = windows.position.mean(axis=(0, 1))
+        self._inertia = RigidBody(arm, start).at(pose).mass_matrix.diagonal().copy()
+        self._load = self._link_loads(start)
+        # The loads are linear in the masses, and nearly so in small zero offsets.
+        nudged = (self._with_links(start, unit) for unit in np.eye(5 + arm.arm_joints.stop))
+        self._load_slopes = np.array([self._link_loads(each) - self._load for each in nudged])
         # Maps the servo unknowns to the logarithm of each (parameter, joint).
         spread = np.zeros((len(_SERVO_PRIORS), joints, len(_SERVO_PRIORS), 1 + joints))
         for index, (shared, own) in enumerate(_SERVO_PRIORS.values()):
@@ -101,8 +96,8 @@ class _Problem:
         self._spread = spread.reshape(len(_SERVO_PRIORS), joints, -1)
         self._split = self._spread.shape[-1]
         self.size = self._split + len(self._load_slopes)
-        self._weight = np.full(joints, STEP * SCORED_STRIDE / _INDEPENDENT_TIME)
-        self._scored = np.ones_like(windows.position[SCORED_STRIDE::SCORED_STRIDE])
+        self._weight = np.full(joints, STEP * POSE_STRIDE / _INDEPENDENT_TIME)
+        self._scored = np.ones_like(windows.position[POSE_STRIDE::POSE_STRIDE])
         if arm.gripper is not None:
             # What the jaw holds is unknown, so it counts only in windows where it keeps up.
             lag = np.abs(windows.goal - windows.position)[..., arm.gripper]
@@ -162,9 +157,9 @@ class _Problem:
         return replace(start, **scaled)
 
     def _replay(self, logs: Array, links: Array) -> Array:
-        servos = self._servos(np.moveaxis(logs, 0, 1)[:, :, None])
+        servos = servo_records(self._servos(np.moveaxis(logs, 0, 1)), self._arm.servo)
         load = self._load[:, None] + np.moveaxis(np.tensordot(links, self._load_slopes, 1), 0, 1)
-        return replay_error(self._windows, self._arm.servo, servos, load, self._inertia)
+        return replay_error(self._windows, servos, load, self._inertia)
 
     def _with_links(self, profile: Profile, links: Array) -> Profile:
         """The links' unknowns are mass scale, tool mass, tool moment and zero offsets."""
@@ -180,10 +175,6 @@ class _Problem:
             tool_moment=tuple(moment),
         )
 
-    def _link_slopes(self) -> Array:
-        """The loads are linear in the masses, and nearly so in small zero offsets."""
-        slopes = []
-        for unit in np.eye(5 + self._arm.arm_joints.stop):
-            body = RigidBody(self._arm, self._with_links(self._start, unit))
-            slopes.append(link_loads(self._windows, body, inertia=self._inertia) - self._load)
-        return np.array(slopes)
+    def _link_loads(self, profile: Profile) -> Array:
+        body = RigidBody(self._arm, profile)
+        return link_loads(self._windows, body, self._inertia, self._arm.servo.senses_torque)

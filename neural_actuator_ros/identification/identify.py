@@ -8,13 +8,13 @@ import numpy as np
 
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.profile import Profile, load_profile
-from neural_actuator_ros.arm.rigid_body import GRAVITY
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.identification.fit import fit_dynamics
 from neural_actuator_ros.identification.position_loop import fit_position_loop
 from neural_actuator_ros.identification.quality import missing_motions, with_torque_noise
-from neural_actuator_ros.identification.windows import cut_windows, usable_stretches
+from neural_actuator_ros.identification.windows import cut_windows
+from neural_actuator_ros.physics.links import GRAVITY
 from neural_actuator_ros.recordings.fingerprint import fingerprint
 from neural_actuator_ros.sensing.health.baseline import measure_baseline
 
@@ -50,7 +50,9 @@ def identify(recordings: Sequence[Trajectory], start: Profile | None = None) -> 
                 f"{recording.source} is of the {recording.arm.name} and {recordings[0].source} of "
                 f"the {arm.name}. Give recordings of one arm."
             )
-    stretches = [stretch for recording in recordings for stretch in usable_stretches(recording)]
+        if recording.goal is None:
+            raise InputError(f"{recording.source} has no goals. Record the commands too.")
+    stretches = [stretch for recording in recordings for stretch in recording.stretches()]
     travel = [np.ptp(stretch.position[:, arm.arm_joints], axis=0).max() for stretch in stretches]
     if max(travel, default=0.0) < _MIN_TRAVEL:
         raise InputError(

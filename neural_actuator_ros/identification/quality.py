@@ -7,11 +7,12 @@ import numpy as np
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.profile import Profile
-from neural_actuator_ros.arm.rigid_body import RigidBody
+from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.identification.windows import STEP, Windows
-from neural_actuator_ros.sensing.mechanics import Mechanics
+from neural_actuator_ros.physics.rigid_body import RigidBody
+from neural_actuator_ros.sensing.estimator import Estimator
 
-_SETTLE_ROWS = 15
+_SETTLE_ROWS = 8
 _MIN_MOVING_ROWS = 300
 _LEAST_NOISE = 0.03  # N·m, for what the fitted motions did not show
 _SLOW, _FAST = 0.03, 0.6  # rad/s
@@ -24,17 +25,21 @@ def with_torque_noise(arm: ArmType, profile: Profile, windows: Windows) -> Profi
     """Return the profile with the torque error that it leaves in each joint, free and moving."""
     if arm.servo.senses_torque:
         return profile
-    mechanics, errors = Mechanics(arm, profile), []
-    free = ~windows.force.any(axis=(0, 2))
-    if not free.any():
+    free = np.flatnonzero(~windows.force.any(axis=(0, 2)))
+    if not len(free):
         return profile
-    voltage = windows.supply * profile.servos.supply_voltage
-    for row in range(0, len(windows.position) - 1, 2):
-        goal = windows.goal[row : row + 2, free].mean(axis=0)
-        time = np.full(free.sum(), row * STEP)
-        mechanics.update(time, windows.position[row, free], goal, voltage=voltage[row, free])
-        moving = (np.abs(mechanics.slip.sum(axis=0)) > 1.9) & (row > _SETTLE_ROWS)
-        errors.append(np.where(moving, np.abs(mechanics.bounds.mean(axis=0)), np.nan))
+    estimator, errors = Estimator(arm, profile, "physics"), []
+    time, goals = (
+        np.arange(0.0, len(windows.goal), 2) * STEP,
+        windows.goal[::2] + windows.goal[1::2],
+    )
+    for window in free:
+        estimator.reset()
+        position, voltage = windows.position[::2, window], windows.voltage[::2, window]
+        clip = Trajectory(arm, time, position, goals[:, window] / 2, voltage=voltage)
+        joints = estimator.trace(clip)[_SETTLE_ROWS:]
+        moving = np.abs(joints["least_slip"] + joints["most_slip"]) > 1.9
+        errors.append(np.where(moving, np.abs(joints["least"] + joints["most"]) / 2, np.nan))
     noise = profile.servos.torque_noise.copy()
     for joint, error in enumerate(np.vstack(errors).T[arm.arm_joints]):
         if np.isfinite(error).sum() >= _MIN_MOVING_ROWS:
@@ -45,9 +50,8 @@ def with_torque_noise(arm: ArmType, profile: Profile, windows: Windows) -> Profi
 
 def missing_motions(arm: ArmType, profile: Profile, windows: Windows) -> list[str]:
     """Return what to record for a better fit, one sentence a joint."""
-    body = RigidBody(arm, profile)
     poses = windows.position[::40].reshape(-1, len(arm.joints))
-    gravity = body.along(poses, 0 * poses, 0 * poses)[0]
+    gravity = RigidBody(arm, profile).at(poses).torque
     advice = []
     for index, name in enumerate(arm.joint_names[arm.arm_joints]):
         wanted = _missing_speeds(windows.velocity[..., index])

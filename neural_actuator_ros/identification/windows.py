@@ -1,23 +1,20 @@
 """Recordings cut into short windows that can be replayed side by side."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.profile import Profile
-from neural_actuator_ros.arm.rigid_body import RigidBody
 from neural_actuator_ros.arm.trajectory import Trajectory
-from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.physics.rigid_body import RigidBody
 
 STEP = 0.01  # s between a window's rows
 _ROWS = 200
-_MAX_GAP = 0.25  # s
 _MAX_WINDOWS = 300  # ten minutes; more would only cost time
-_POSE_STRIDE = 5  # rows between evaluations of the rigid-body model
+POSE_STRIDE = 5  # rows between evaluations of the rigid-body model, and between scored errors
 
 
 @dataclass(frozen=True)
@@ -25,7 +22,6 @@ class Windows:
     """Arrays of shape (rows, windows, joints), unless said otherwise.
 
     Attributes:
-        supply: Voltage relative to the profile's.
         force: Labels in base axes, of shape (rows, windows, 3) [N].
     """
 
@@ -33,29 +29,12 @@ class Windows:
     velocity: Array
     acceleration: Array
     goal: Array
-    supply: Array
+    voltage: Array
     force: Array
 
     @property
     def seconds(self) -> float:
         return STEP * self.position.shape[0] * self.position.shape[1]
-
-
-def usable_stretches(recording: Trajectory) -> list[Trajectory]:
-    """Split a recording at gaps, and leave out rows that are incomplete or without torque."""
-    if recording.goal is None:
-        raise InputError(f"{recording.source} has no goals. Record the commands too.")
-    good = np.all(np.isfinite(recording.position + recording.goal), axis=1)
-    for channel in (recording.duty, recording.voltage):
-        if channel is not None:
-            good &= np.isfinite(channel).all(axis=1)
-    if recording.torque_enabled is not None:
-        good &= recording.torque_enabled.all(axis=1)
-    recording = recording[good]
-    recording = recording[np.diff(recording.time, prepend=-np.inf) > 0]
-    edges = [0, *(np.flatnonzero(np.diff(recording.time) > _MAX_GAP) + 1), len(recording)]
-    stretches = [recording[start:end] for start, end in pairwise(edges)]
-    return [s for s in stretches if len(s) > 1 and s.time[-1] - s.time[0] > STEP * _ROWS]
 
 
 def cut_windows(stretches: Sequence[Trajectory], profile: Profile) -> Windows:
@@ -71,7 +50,8 @@ def cut_windows(stretches: Sequence[Trajectory], profile: Profile) -> Windows:
         loaded = [i for i in order if windows[i][-1].any()][: _MAX_WINDOWS // 2]
         kept = list(dict.fromkeys([*loaded, *order]))[:_MAX_WINDOWS]
         windows = [windows[i] for i in kept]
-    return Windows(*(np.stack(channel, axis=1) for channel in zip(*windows, strict=True)))
+    stacked = (np.stack(channel, axis=1) for channel in zip(*windows, strict=True))
+    return Windows(*map(np.ascontiguousarray, stacked))
 
 
 def _resample(stretch: Trajectory, profile: Profile) -> list[Array]:
@@ -88,30 +68,23 @@ def _resample(stretch: Trajectory, profile: Profile) -> list[Array]:
     area = np.cumsum(stretch.goal[:-1] * np.diff(stretch.time)[:, None], axis=0)
     area = np.vstack([np.zeros_like(area[:1]), area])
     goal = np.diff(interpolated(area), axis=0) / STEP
-    supply = np.ones_like(position)
+    supply = np.zeros_like(position) + profile.servos.supply_voltage
     if stretch.voltage is not None:
-        supply = interpolated(stretch.voltage) / profile.servos.supply_voltage
+        supply = interpolated(stretch.voltage)
     force = interpolated(stretch.force_or_zero())
     return [position, velocity, acceleration, np.vstack([goal, goal[-1:]]), supply, force]
 
 
-def link_loads(
-    windows: Windows, body: RigidBody, *, inertia: Array, labelled: bool = True
-) -> Array:
-    """Return the load on each shaft [N·m] along the recorded motion.
+def link_loads(windows: Windows, body: RigidBody, inertia: Array, holds_itself: bool) -> Array:
+    """Return the load on each shaft [N·m] at every `POSE_STRIDE`th row of the recorded motion.
 
     A replay stays within a degree or so of the recording, so the loads need not follow it. Each
     joint's own `inertia` [kg·m²] is left for the replay to accelerate.
     """
-    coarse = replace(windows, **{name: _thin(value) for name, value in vars(windows).items()})
-    shape = coarse.position.shape
-    states = (coarse.position, coarse.velocity, coarse.acceleration)
-    torque, jacobian = body.along(*(state.reshape(-1, shape[-1]) for state in states))
-    load = inertia * coarse.acceleration - torque.reshape(shape)
-    if labelled:
-        load += np.einsum("ra,raj->rj", coarse.force.reshape(-1, 3), jacobian).reshape(shape)
-    return np.repeat(load, _POSE_STRIDE, axis=0)
-
-
-def _thin(values: Array) -> Array:
-    return values[_POSE_STRIDE // 2 :: _POSE_STRIDE]
+    position, velocity, acceleration, force = (
+        channel[POSE_STRIDE // 2 :: POSE_STRIDE]
+        for channel in (windows.position, windows.velocity, windows.acceleration, windows.force)
+    )
+    links = body.at(position, velocity, acceleration)
+    load = inertia * acceleration - links.torque + np.einsum("rwa,rwaj->rwj", force, links.jacobian)
+    return load + body.at(position, velocity).torque if holds_itself else load

@@ -13,27 +13,27 @@ from torch.nn.functional import logsigmoid
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.profile import Profile
-from neural_actuator_ros.arm.servo import friction_budget
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.learning.loop import Loop
 from neural_actuator_ros.learning.model_writer import export_onnx, write_model_folder
-from neural_actuator_ros.sensing.force_filter import FilterSettings
-from neural_actuator_ros.sensing.learned_filter import KIND, LAYERS, LOG_ERROR_RANGE
-from neural_actuator_ros.sensing.mechanics import HISTORY_SIZE, Mechanics
-from neural_actuator_ros.sensing.physics import ErrorSettings
+from neural_actuator_ros.physics.servo import friction_budget, servo_records
+from neural_actuator_ros.sensing.estimator import Estimator
+from neural_actuator_ros.sensing.filter_settings import ErrorSettings, FilterSettings
+from neural_actuator_ros.sensing.joint_error import KIND, LAYERS, LOG_ERROR_RANGE, WIDTH
+from neural_actuator_ros.sensing.mechanics import HISTORY_SIZE
 
 _SCALE = np.array([10.0, 10.0, 100.0, 1.0, 0.5, 0.5, 1.0, 5.0])  # brings the inputs to about 1
-_WIDTH, _BATCH, _LEARNING_RATE = 32, 512, 1e-2
+_BATCH, _LEARNING_RATE = 512, 1e-2
 _SETTLE_ROWS = 10
 _LOGISTIC_PER_SIGMA = 1.8
 _OUTLIER_LOG_DENSITY = -9.0  # rough labels and unlabelled touches must not set the error
 
 
 class JointErrorNetwork(nn.Sequential):
-    """From `Mechanics.history` of one joint to the logarithm of its relative torque error."""
+    """From one joint's `history` to the logarithm of its relative torque error."""
 
     def __init__(self) -> None:
-        sizes = [(HISTORY_SIZE, _WIDTH), (_WIDTH, _WIDTH), (_WIDTH, 1)]
+        sizes = [(HISTORY_SIZE, WIDTH), (WIDTH, WIDTH), (WIDTH, 1)]
         layers: OrderedDict[str, nn.Module] = OrderedDict()
         for name, size in zip(LAYERS, sizes, strict=True):
             layers[name] = nn.Linear(*size)
@@ -42,28 +42,23 @@ class JointErrorNetwork(nn.Sequential):
 
 
 def examples(clips: Sequence[Trajectory], profile: Profile) -> Array:
-    """Return a row for each joint and frame of equally long clips that have the same channels.
+    """Return a row for each joint and frame.
 
     A row is the network's inputs, then the true friction torque and the least and the most that
     the laws allow, in units of the joint's `torque_noise`.
     """
-    arm, servos = clips[0].arm, profile.servos
-    mechanics = Mechanics(arm, profile)
-    channels = [
-        np.stack([getattr(clip, name) for clip in clips], axis=1)
-        for name in ("time", "position", "goal", "duty", "voltage")
-        if getattr(clips[0], name) is not None
-    ]
-    forces = np.stack([clip.force_or_zero() for clip in clips], axis=1)
-    rows = []
-    for force, *frame in zip(forces, *channels, strict=True):
-        mechanics.update(*frame)
-        load = np.einsum("ca,caj->cj", force, mechanics.jacobian) - mechanics.links
-        budget = friction_budget(servos, mechanics.motor, load, mechanics.velocity)
-        torques = np.array([mechanics.spare + load, *(mechanics.slip * budget)])
-        inputs = np.arcsinh(mechanics.history().T * _SCALE).T
-        rows.append(np.concatenate([inputs, torques / servos.torque_noise])[..., arm.arm_joints])
-    return np.moveaxis(np.array(rows[_SETTLE_ROWS:]), 1, -1).reshape(-1, HISTORY_SIZE + 3)
+    arm, rows = clips[0].arm, []
+    estimator = Estimator(arm, profile, "physics")
+    servos = servo_records(profile.servos, arm.servo)[arm.arm_joints]
+    for clip in clips:
+        estimator.reset()
+        joints = estimator.trace(clip)[:, arm.arm_joints]
+        load = np.einsum("ra,rja->rj", clip.force_or_zero(), joints.jacobian) - joints.links
+        budget = friction_budget(servos, joints.motor, load, joints.velocity)
+        torques = [joints.spare + load, joints.least_slip * budget, joints.most_slip * budget]
+        relative = np.moveaxis(torques / servos.torque_noise, 0, -1)
+        rows.append(np.dstack([np.arcsinh(joints.history * _SCALE), relative])[_SETTLE_ROWS:])
+    return np.concatenate(rows).reshape(-1, HISTORY_SIZE + 3)
 
 
 def train(rows: Array, steps: int = 2000, seed: int = 0) -> JointErrorNetwork:

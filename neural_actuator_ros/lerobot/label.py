@@ -32,7 +32,7 @@ from neural_actuator_ros.recordings.lerobot.dataset import Dataset, Episode, cou
 from neural_actuator_ros.recordings.lerobot.label_record import LabelRecord, profile_path
 from neural_actuator_ros.recordings.lerobot.layout import FORCE, LABELS, PHASE, WEIGHT
 from neural_actuator_ros.recordings.lerobot.units import Convention
-from neural_actuator_ros.sensing.models import load_force_model
+from neural_actuator_ros.sensing.estimator import Estimator
 
 logger = logging.getLogger(__name__)
 
@@ -59,7 +59,7 @@ def label_dataset(root: Path, out: Path, options: Options) -> list[int]:
     arms = find_arms(dataset, sample, options.robot, options.units, options.calibration)
     check_one_each("--profile", options.profile, [columns.prefix for columns in arms])
     given = [load_profile(arms[0].arm, None if p == "default" else p) for p in options.profile]
-    load_force_model(options.model, arms[0].arm)
+    Estimator(arms[0].arm, model=options.model)
     model = Path(options.model).expanduser()
     model_files = list(dataset_files(model)) if model.is_dir() else []
     record = LabelRecord(arms, str(model.resolve() if model_files else model), options.weights)

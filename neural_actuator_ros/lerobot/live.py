@@ -8,15 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neural_actuator_ros.arm.frame import Array, Frame
-from neural_actuator_ros.arm.profile import load_profile
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.recordings.lerobot.arms import ArmColumns
 from neural_actuator_ros.recordings.lerobot.dataset import Dataset
 from neural_actuator_ros.recordings.lerobot.label_record import profile_path, read_label_record
-from neural_actuator_ros.sensing.frame_check import FrameCheck, UnusableFrame
-from neural_actuator_ros.sensing.mechanics import Mechanics
-from neural_actuator_ros.sensing.models import load_force_model
-from neural_actuator_ros.sensing.physics import PhysicsModel
+from neural_actuator_ros.sensing.estimator import Estimator
 
 
 class LeRobotEstimator:
@@ -45,12 +41,8 @@ class LeRobotEstimator:
         """
         force, self.problem = np.full((len(self._arms), 3), np.nan, np.float32), ""
         for place, arm in enumerate(self._arms):
-            try:
-                force[place] = arm.step(observation, time)
-            except UnusableFrame as unusable:
-                self.problem = str(unusable)
-                if unusable.forget:
-                    arm.reset()
+            force[place], problem = arm.step(observation, time)
+            self.problem = problem or self.problem
         return force.ravel()
 
     def set_action(self, action: Mapping[str, Any]) -> None:
@@ -61,39 +53,31 @@ class LeRobotEstimator:
     def reset(self) -> None:
         """Start a new episode. The last action stays in force, as it does in the servos."""
         for arm in self._arms:
-            arm.reset()
+            arm.estimator.restart()
 
 
 class _LiveArm:
-    """Not an `Estimator`, whose condition monitor would make the force differ from `label`'s."""
-
     def __init__(self, root: Path, columns: ArmColumns, model: str) -> None:
-        method = load_force_model(model, columns.arm)
-        if not isinstance(method, PhysicsModel):
+        self.estimator = Estimator(columns.arm, profile_path(root, columns), model)
+        if not self.estimator.filters:
             raise InputError(
                 f"{root} was labelled with the model '{model}', whose force a control loop cannot "
                 "reproduce. Label it with `default` or `physics`."
             )
-        profile = load_profile(columns.arm, profile_path(root, columns))
-        self._columns, self._method = columns, method
-        self._check, self._mechanics = FrameCheck(columns.arm), Mechanics(columns.arm, profile)
+        self._columns = columns
         self._goal: Array | None = None
 
-    def step(self, observation: Mapping[str, Any], time: float) -> Array:
+    def step(self, observation: Mapping[str, Any], time: float) -> tuple[Array | float, str]:
         position = self._columns.units.position(_joints(observation, self._columns))
         if self._goal is None:
-            raise UnusableFrame("No action has been sent yet. Pass each one to `set_action`.")
-        channels = self._check.channels(Frame(time, position, self._goal))
-        self._mechanics.update(time, position, *channels)
-        return self._method.update(self._mechanics)[0]
+            return np.nan, "No action has been sent yet. Pass each one to `set_action`."
+        estimate = self.estimator.step(Frame(time, position, self._goal))
+        return estimate.force, estimate.problem
 
     def set_action(self, action: Mapping[str, Any]) -> None:
-        self._goal = self._check.goal(self._columns.units.goal(_joints(action, self._columns)))
-        self._mechanics.set_goal(self._goal)
-
-    def reset(self) -> None:
-        for part in (self._check, self._mechanics, self._method):
-            part.reset()
+        goal = self._columns.units.goal(_joints(action, self._columns))
+        self.estimator.set_goal(goal)
+        self._goal = goal
 
 
 def _joints(values: Mapping[str, Any], columns: ArmColumns) -> Array:

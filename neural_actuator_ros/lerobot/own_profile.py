@@ -14,10 +14,9 @@ from scipy.ndimage import maximum_filter1d, minimum_filter1d
 from neural_actuator_ros.arm.frame import Mask
 from neural_actuator_ros.arm.profile import Profile, load_profile
 from neural_actuator_ros.arm.trajectory import Trajectory
-from neural_actuator_ros.evaluation.phases import spans, tool_height
 from neural_actuator_ros.identification.identify import identify
-from neural_actuator_ros.identification.windows import usable_stretches
-from neural_actuator_ros.sensing.batch import estimate_episodes
+from neural_actuator_ros.physics.rigid_body import tool_height
+from neural_actuator_ros.sensing.estimator import estimate_episodes
 
 _SQUEEZE = 0.04  # rad by which the jaw stays open past its goal
 _SQUEEZE_TIME = 0.1  # s either way; a closing jaw lags for less
@@ -50,7 +49,7 @@ def fit_own_profile(episodes: Sequence[Trajectory]) -> OwnProfile:
         stretches = []
         for episode, touching, estimate in zip(episodes, suspect, estimates, strict=True):
             unsafe = touching | ~(np.linalg.norm(estimate.force, axis=1) < tolerated)
-            stretches += _between(episode, maximum_filter1d(unsafe, _width(episode, _MARGIN)))
+            stretches += episode.stretches(~maximum_filter1d(unsafe, _width(episode, _MARGIN)))
         stretches.sort(key=lambda stretch: -_motion(stretch) / len(stretch))
         if (motion := sum(map(_motion, stretches))) < _LEAST_MOTION:
             found = f"only {motion:.0f} s of motion are safely free, of {_LEAST_MOTION:.0f} needed"
@@ -77,12 +76,6 @@ def _may_touch(episode: Trajectory) -> Mask:
         lagging = (position - episode.goal)[:, arm.gripper] > _SQUEEZE
         suspect |= minimum_filter1d(lagging, _width(episode, _SQUEEZE_TIME))
     return suspect
-
-
-def _between(episode: Trajectory, unsafe: Mask) -> list[Trajectory]:
-    return [
-        part for start, stop in spans(~unsafe) for part in usable_stretches(episode[start:stop])
-    ]
 
 
 def _motion(stretch: Trajectory) -> float:

@@ -1,26 +1,21 @@
-"""A dataset's labels, worked out a part at a time in several processes and kept on disk."""
+"""A dataset's labels, worked out a part at a time in several threads and kept on disk."""
 
-import multiprocessing
-import os
-import signal
-import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
-from concurrent.futures.process import BrokenProcessPool
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import chain, count, islice
+from itertools import count
 from pathlib import Path
 
 import numpy as np
 
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.profile import Profile
-from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.lerobot.first import contact_phases, phase_weights
 from neural_actuator_ros.outputs import atomic_output
 from neural_actuator_ros.recordings.lerobot.dataset import Episode
 from neural_actuator_ros.recordings.lerobot.label_record import LabelRecord
-from neural_actuator_ros.sensing.batch import estimate_episodes
+from neural_actuator_ros.sensing.estimator import estimate_episodes
 
 _FEWEST_FRAMES, _MOST_FRAMES = 5_000, 30_000  # in a part
 _PARTS = 8  # wanted of a small dataset; not tied to the cores, so that any computer can resume
@@ -41,28 +36,17 @@ class Labeller:
         size = min(max(frames // _PARTS, _FEWEST_FRAMES), _MOST_FRAMES)
         parts = enumerate(_cut(episodes, size))
         missing = ((n, part) for n, part in parts if not self._path(n).exists())
-        first = list(islice(missing, 2))
-        if workers == 1 or len(first) < 2:
-            for number, part in chain(first, missing):
-                report(self.label(number, part))
-            return
-        context = multiprocessing.get_context("spawn")  # Arrow's threads do not survive a fork.
-        pool = ProcessPoolExecutor(workers, context, initializer=_end_with_parent)
-        running: set[Future[int]] = set()
+        # Threads suffice, since the compiled estimator does not hold the interpreter's lock.
+        pool, running = ThreadPoolExecutor(workers), deque[Future[int]]()
         try:
-            for number, part in chain(first, missing):
-                running.add(pool.submit(self.label, number, part))
-                while len(running) > workers:
-                    running = _collect(running, report)
-            while running:
-                running = _collect(running, report)
-        except BrokenProcessPool as error:
-            raise InputError(
-                "A worker was killed, perhaps for lack of memory. Run the same command again to "
-                "resume, with fewer --workers."
-            ) from error
+            for number, part in missing:
+                running.append(pool.submit(self.label, number, part))
+                if len(running) > workers:
+                    report(running.popleft().result())
+            for future in running:
+                report(future.result())
         finally:
-            pool.shutdown(wait=not running, cancel_futures=True)
+            pool.shutdown(cancel_futures=True)
 
     def label(self, number: int, episodes: Sequence[Episode]) -> int:
         """Write each frame's force on each arm, phase and weight. Return how many there are."""
@@ -106,23 +90,3 @@ def _cut(episodes: Iterable[Episode], size: int) -> Iterator[list[Episode]]:
             part, frames = [], 0
     if part:
         yield part
-
-
-def _collect(running: set[Future[int]], report: Callable[[int], None]) -> set[Future[int]]:
-    done, running = wait(running, return_when=FIRST_COMPLETED)
-    for future in done:
-        report(future.result())
-    return running
-
-
-def _end_with_parent() -> None:
-    """Without this, the workers of a killed command would wait for ever."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)  # Ctrl-C: at once, and with no traceback.
-    parent = multiprocessing.parent_process()
-
-    def watch() -> None:
-        if parent:
-            parent.join()
-            os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()

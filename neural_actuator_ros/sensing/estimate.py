@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from neural_actuator_ros.arm.frame import Array
+from neural_actuator_ros.arm.frame import Array, Mask
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,11 +42,18 @@ class Estimate:
         return not self.problem
 
 
-def no_estimate(time: float, joints: int, problem: str) -> Estimate:
-    """Return the estimate for a frame that cannot be used."""
-    force, force_in_tool, sigma = np.full((3, 3), np.nan)
-    actuator, external, condition = np.full((3, joints), np.nan)
-    return Estimate(
-        time, force, force_in_tool, sigma, np.nan, False, np.nan,
-        actuator, external, condition, problem,
-    )  # fmt: skip
+@dataclass(frozen=True, eq=False)
+class Estimates:
+    """The fields of `Estimate`, each with one row a frame."""
+
+    time: Array
+    force: Array
+    force_in_tool: Array
+    sigma: Array
+    contact_probability: Array
+    in_contact: Mask
+    grip_effort: Array
+    actuator_torque: Array
+    external_torque: Array
+    condition: Array
+    problem: np.ndarray

@@ -1,7 +1,9 @@
 """Frames in, estimates out: the same causal code live and offline."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,23 +11,34 @@ from numpy.typing import ArrayLike
 from neural_actuator_ros.arm.arm_type import ArmType, load_arm_type
 from neural_actuator_ros.arm.frame import Array, Frame
 from neural_actuator_ros.arm.profile import Profile, load_profile
-from neural_actuator_ros.arm.rigid_body import GRAVITY
 from neural_actuator_ros.arm.status import Status
+from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.sensing.contact import contact_probability, contact_state
-from neural_actuator_ros.sensing.estimate import Estimate, no_estimate
-from neural_actuator_ros.sensing.force_model import ForceReading
-from neural_actuator_ros.sensing.frame_check import FrameCheck, UnusableFrame
+from neural_actuator_ros.physics.compiling import Record
+from neural_actuator_ros.physics.links import GRAVITY
+from neural_actuator_ros.physics.model import add_payload, load_chain
+from neural_actuator_ros.physics.servo import servo_records
+from neural_actuator_ros.sensing import pipeline
+from neural_actuator_ros.sensing.estimate import Estimate, Estimates
+from neural_actuator_ros.sensing.force_model import ForceModel
+from neural_actuator_ros.sensing.frame_check import MAX_ANGLE, Problem, breaks_history, describe
 from neural_actuator_ros.sensing.health.monitor import HealthMonitor
-from neural_actuator_ros.sensing.jaw import grip_effort
-from neural_actuator_ros.sensing.mechanics import Mechanics
+from neural_actuator_ros.sensing.mechanics import JOINT
 from neural_actuator_ros.sensing.models import load_force_model
+from neural_actuator_ros.sensing.pipeline import DETAIL, IN_CONTACT, JOINTS, PROBABILITY, PROBLEM
 
 _MAX_PAYLOAD = 20.0  # kg
+_NONE, _ALL_POWERED, _NO_TRACE = np.empty(0), np.empty(0, dtype=bool), np.empty(0, JOINT)
+_NO_FRAMES: list[Any] = [*[_NONE] * 6, _ALL_POWERED, _NONE, _NO_TRACE]
+_FORCE, _IN_TOOL, _SIGMA = (
+    slice(start, start + 3) for start in (pipeline.FORCE, pipeline.FORCE_IN_TOOL, pipeline.SIGMA)
+)
 
 
 class Estimator:
     """Estimates the force on one arm and the condition of its motors. Use it from one thread.
+
+    The first one on a computer takes some seconds to compile; no step waits for that.
 
     Args:
         robot: `so101`, `omx`, `franka`, or the path of an arm type's YAML file.
@@ -36,71 +49,134 @@ class Estimator:
 
     Attributes:
         joint_names: The order of the joints in frames and estimates.
+        filters: Whether the model is the force filter, with or without its network.
     """
 
     def __init__(
         self,
         robot: str | Path | ArmType,
         profile: str | Path | Profile | None = None,
-        model: str | Path = "default",
+        model: str | Path | ForceModel = "default",
         *,
         p_gain: ArrayLike | None = None,
     ) -> None:
         self.arm = arm = load_arm_type(robot)
         self.joint_names = arm.joint_names
         self.profile = load_profile(arm, profile)
-        self._check = FrameCheck(arm)
-        self._mechanics = Mechanics(arm, self.profile)
+        self._count = count = len(arm.joints)
+        servos = self.profile.servos
         if p_gain is not None:
-            registers = _numbers("p_gain", p_gain, len(arm.joints))
-            self._mechanics.servos = self.profile.servos.at_p_gain(registers)
-        self._model = load_force_model(model, arm)
-        self._health = HealthMonitor(arm, self.profile)
-        self._tare, self._weight = np.zeros(3), np.zeros(3)
-        self._force: Array | None = None
-        self._in_contact = False
+            servos = servos.at_p_gain(_numbers("p_gain", p_gain, count))
+
+        self._state = state = np.zeros(1, pipeline.STATE)[0]
+        self._mechanics = mechanics = state["mechanics"]
+        self._bare_chain = mechanics["chain"] = load_chain(arm, self.profile)
+        self._servos = mechanics["servos"][:count] = servo_records(servos, arm.servo)
+        mechanics["arm_joints"], mechanics["period"] = arm.arm_joints.stop, arm.period
+        self._joints = mechanics["joints"][:count]
+        self._model = load_force_model(model, arm, self.profile, state["filter"])
+        self.filters = state["filters"] = self._model is None
+        self.health = HealthMonitor(arm, self.profile, state["health"], mechanics)
+
+        self._time, self._width = np.zeros(1), JOINTS + 3 * count
+        self._actuator, self._external, self._condition = (
+            slice(start, start + count) for start in range(JOINTS, self._width, count)
+        )
+        self._weight = np.zeros(3)
+        self.reset()
+        if self._model:
+            pipeline.complete(state, np.full(self._width, np.nan))
+        self._memory = state.base.view(np.uint8)
+        self._fresh = self._memory.copy()
 
     def step(self, frame: Frame) -> Estimate:
         """Take the next frame. One that cannot be used gives NaN, with the reason in `problem`."""
-        self._force = None
-        self._health.watch(frame)
-        try:
-            channels = self._check.channels(frame)
-        except UnusableFrame as unusable:
-            if unusable.forget:
-                self.reset()
-            return no_estimate(frame.time, len(self.joint_names), str(unusable))
-        self._mechanics.update(frame.time, frame.position, *channels)
-        self._health.update(frame, self._mechanics)
-        reading = self._model.step(frame, self._mechanics)
-        if reading is None:
-            problem = "The model is filling its history. Wait a moment."
-            return no_estimate(frame.time, len(self.joint_names), problem)
-        if not math.isfinite(reading.force @ reading.force):
-            self.reset()
-            problem = "The model gives no force for this telemetry. Check its units."
-            return no_estimate(frame.time, len(self.joint_names), problem)
-        return self._complete(frame.time, reading)
+        self._check_size(len(frame.position))
+        self._time[0], result = frame.time, np.empty(self._width)
+        pipeline.run(
+            self._state,
+            self._time,
+            frame.position,
+            _NONE if frame.goal is None else frame.goal,
+            _NONE if frame.duty is None else frame.duty,
+            _NONE if frame.voltage is None else frame.voltage,
+            _NONE if frame.effort is None else frame.effort,
+            _ALL_POWERED if frame.torque_enabled is None else frame.torque_enabled,
+            result,
+            _NO_TRACE,
+        )
+        self.health.watch(frame)
+        if self._model:
+            self._consult(self._model, frame, result)
+        problem, detail, probability, in_contact, grip = result[: pipeline.FORCE].tolist()
+        self._force = None if problem else result[_FORCE].copy()
+        return Estimate(
+            frame.time,
+            result[_FORCE],
+            result[_IN_TOOL],
+            result[_SIGMA],
+            probability,
+            in_contact > 0,
+            grip,
+            result[self._actuator],
+            result[self._external],
+            result[self._condition],
+            describe(int(problem), detail, self.joint_names) if problem else "",
+        )
+
+    def run(self, recording: Trajectory) -> Estimates:
+        """Take a recording, or its next part, as `step` would. It never sees the labels."""
+        if self._model:
+            rows = [vars(self.step(frame)).values() for frame in recording.frames()]
+            return Estimates(*map(np.array, zip(*rows, strict=True)))
+        results = self._run(recording, _NO_TRACE)
+        problems = np.full(len(results), "", dtype=object)
+        for row in np.flatnonzero(results[:, PROBLEM]):
+            problems[row] = describe(results[row, PROBLEM], results[row, DETAIL], self.joint_names)
+        if len(results):
+            self._force = None if problems[-1] else results[-1, _FORCE].copy()
+        return Estimates(
+            time=recording.time,
+            force=results[:, _FORCE],
+            force_in_tool=results[:, _IN_TOOL],
+            sigma=results[:, _SIGMA],
+            contact_probability=results[:, PROBABILITY],
+            in_contact=results[:, IN_CONTACT] > 0,
+            grip_effort=results[:, pipeline.GRIP],
+            actuator_torque=results[:, self._actuator],
+            external_torque=results[:, self._external],
+            condition=results[:, self._condition],
+            problem=problems,
+        )
+
+    def trace(self, recording: Trajectory) -> Record:
+        """Like `run`, but return `JOINT` records of shape (frames, joints); NaN where unusable."""
+        trace = np.full((len(recording), JOINT.itemsize // 8 * self._count), np.nan).view(JOINT)
+        self._run(recording, trace.ravel())
+        return trace.view(np.recarray)
 
     def prepare(self) -> None:
         """Do now the work with which the next `step` would begin. No estimate changes."""
-        self._health.catch_up()
+        pipeline.run(self._state, *_NO_FRAMES)
+        self.health.warnings.catch_up()
 
     def set_goal(self, goal: ArrayLike) -> None:
         """Report the goals [rad] sent since the last frame, which replace that frame's.
 
         For loops that need the estimate before they choose the goal.
         """
-        self._mechanics.set_goal(self._check.goal(goal))
+        angles = Frame(0.0, goal).position
+        if len(angles) != self._count or not np.abs(angles).max() <= MAX_ANGLE:
+            names = ", ".join(self.joint_names)
+            raise InputError(f"The goal is {angles.tolist()}. Give radians for each of {names}.")
+        self._joints["goal"] = angles
 
     def zero(self) -> None:
         """Leave the present force out of later estimates, as a force sensor's tare does."""
         if self._force is None:
             raise InputError("There is no valid estimate to zero. Try again once there is one.")
-        self._tare = self._tare + self._force
-        self._force = np.zeros(3)
-        self._mechanics.tare = self._tare
-        self._forget_force()
+        self._mechanics["tare"] += self._force
+        self._forget_force(np.zeros(3))
 
     def set_payload(self, mass: float, center_of_mass: ArrayLike = (0.0, 0.0, 0.0)) -> None:
         """Leave out a known tool or load [kg], centred at a place in the tool frame [m].
@@ -112,61 +188,110 @@ class Estimator:
             raise InputError(f"A payload of {mass} is not 0 to {_MAX_PAYLOAD:g}. Give it in kg.")
         if not np.linalg.norm(center) <= 1:
             raise InputError(f"The centre of mass {center} is not within 1 m. Give it in metres.")
-        self._mechanics.body.set_payload(mass, center)
+        self._mechanics["chain"], self._mechanics["tare"] = self._bare_chain, 0.0
+        add_payload(self._mechanics["chain"], mass, center)
         self._weight = np.array([0.0, 0.0, -GRAVITY * mass])
-        self._tare, self._mechanics.tare, self._force = np.zeros(3), None, None
-        self._forget_force()
+        self._forget_force(None)
 
     def reset(self) -> None:
         """Start a new episode. The tare, the payload and the motors' condition stay."""
-        self._check.reset()
-        self._mechanics.reset()
-        self._health.interrupt()
-        self._force = None
-        self._forget_force()
+        self.prepare()
+        pipeline.forget(self._state)
+        self._forget_force(None)
+
+    def restart(self) -> None:
+        """Estimate from now on as a new estimator would."""
+        self._memory[:], self._weight = self._fresh, np.zeros(3)
+        self._forget_force(None)
 
     def motor_statuses(self) -> list[Status]:
         """Return one diagnostic for each motor: a level, a message and its readings."""
-        return self._health.statuses()
+        return self.health.statuses()
 
     def profile_status(self) -> Status:
         """Return whether the profile was identified on this arm, and whether it still fits."""
-        return self._health.profile_status()
+        return self.health.profile_status()
 
-    def _forget_force(self) -> None:
-        self._model.reset()
-        self._in_contact = False
+    def _check_size(self, joints: int) -> None:
+        if joints != self._count:
+            raise InputError(
+                f"The frame has {joints} joints, and the {self.arm.name} has {self._count}. "
+                f"Give them in this order: {', '.join(self.joint_names)}."
+            )
 
-    def _complete(self, time: float, reading: ForceReading) -> Estimate:
-        mechanics = self._mechanics
-        force, probability = reading.force, reading.contact_probability
-        if self._model.sees_payload and (left_out := self._tare + self._weight).any():
-            force, probability = force - left_out, None
-        if probability is None:
-            probability = float(contact_probability(force))
-        in_contact = reading.in_contact
-        if in_contact is None:
-            in_contact = bool(contact_state(probability, self._in_contact))
-        self._force, self._in_contact = force, in_contact
-        external = reading.external_torque
-        if external is None:
-            external = force @ mechanics.jacobian
-        grip = math.nan
-        if self.arm.gripper is not None:
-            external[-1] = grip = float(grip_effort(mechanics))
-        condition = self._health.condition if reading.condition is None else reading.condition
-        return Estimate(
-            time=time,
-            force=force.copy(),
-            force_in_tool=force @ mechanics.body.rotation_tool_to_base,
-            sigma=np.full(3, np.nan) if reading.sigma is None else reading.sigma,
-            contact_probability=probability,
-            in_contact=in_contact,
-            grip_effort=grip,
-            actuator_torque=mechanics.links - external,
-            external_torque=external,
-            condition=condition.copy(),
-        )
+    def _run(self, recording: Trajectory, trace: Record) -> Array:
+        self._check_size(recording.position.shape[1])
+        r, results = recording, np.empty((len(recording), self._width))
+        channels = (r.time, r.position, r.goal, r.duty, r.voltage, r.effort)
+        arguments = [_flat(channel, _NONE) for channel in channels]
+        arguments += [_flat(r.torque_enabled, _ALL_POWERED), results.ravel(), trace]
+        pipeline.run(self._state, *arguments)
+        return results
+
+    def _forget_force(self, present: Array | None) -> None:
+        self._force = present
+        self._state["filter"]["started"] = self._state["in_contact"] = False
+        if self._model:
+            self._model.reset()
+
+    def _consult(self, model: ForceModel, frame: Frame, result: Array) -> None:
+        """Fill in a result from a model, which knows nothing of the tare and the payload."""
+        if result[PROBLEM]:
+            if breaks_history(result[PROBLEM]):
+                model.reset()
+            return
+        reading = model.step(frame, self._joints, self._servos, float(self._mechanics["dt"]))
+        if reading is None or not math.isfinite(reading.force @ reading.force):
+            result[:], result[IN_CONTACT] = np.nan, 0.0
+            result[PROBLEM] = Problem.NO_FORCE if reading else Problem.WARMING_UP
+            if reading:
+                self.reset()
+            return
+        jacobian, left_out = self._joints["jacobian"], self._mechanics["tare"] + self._weight
+        torque = reading.external_torque
+        torque = (jacobian @ reading.force if torque is None else torque) - jacobian @ left_out
+        result[_FORCE], result[self._external] = reading.force - left_out, torque
+        probability, in_contact = reading.contact_probability, None
+        if probability is None or left_out.any():
+            probability, in_contact = model.contact(result[_FORCE], torque)
+        result[PROBABILITY] = probability
+        pipeline.complete(self._state, result)
+        if in_contact is not None:
+            result[IN_CONTACT] = in_contact
+        if reading.condition is not None:
+            result[self._condition] = reading.condition
+
+
+def estimator_for(
+    recording: Trajectory, profile: str | Path | Profile | None = None, model: Any = "default"
+) -> Estimator:
+    """Return a fresh estimator for a recording's arm and gains."""
+    return Estimator(recording.arm, profile, model, p_gain=recording.p_gain)
+
+
+def estimate_trajectory(
+    recording: Trajectory, profile: str | Path | Profile | None = None, model: Any = "default"
+) -> Estimates:
+    """Run a fresh estimator over a recording."""
+    return estimator_for(recording, profile, model).run(recording)
+
+
+def estimate_episodes(
+    episodes: Sequence[Trajectory], profile: Profile | None = None, model: Any = "default"
+) -> list[Estimates]:
+    """Return what a fresh estimator makes of each episode of one arm."""
+    estimator, results = estimator_for(episodes[0], profile, model), []
+    for episode in episodes:
+        estimator.restart()
+        results.append(estimator.run(episode))
+    return results
+
+
+def _flat(channel: np.ndarray | None, missing: np.ndarray) -> np.ndarray:
+    # Always the same kind of array, or each other kind would be compiled for.
+    return (
+        missing if channel is None else np.require(channel, missing.dtype, ["C", "W", "A"]).ravel()
+    )
 
 
 def _numbers(name: str, values: ArrayLike, count: int) -> Array:

@@ -1,115 +1,133 @@
 """Which frames the estimator can trust, and what is wrong with the others."""
 
+import enum
 import math
+from collections.abc import Sequence
 
-import numpy as np
-from numpy.typing import ArrayLike
-
-from neural_actuator_ros.arm.arm_type import ArmType
-from neural_actuator_ros.arm.frame import Array, Frame
-from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.physics.compiling import MAX_JOINTS, Record, jitable, record
 
 MAX_GAP = 0.5  # s; after a longer one the force may be anything
-_MAX_ANGLE = 7.0  # rad; past a full turn
+MAX_ANGLE = 7.0  # rad; past a full turn
 _MAX_SPEED = 15.0  # rad/s; three times the servos' own
 _MAX_JUMP = 0.15  # rad that jitter in the stamps can add to a step
-_VOLTS = (3.0, 30.0)
+_MAX_DUTY, _MAX_EFFORT = 1.05, 1e3
+_LEAST_VOLTS, _MOST_VOLTS = 3.0, 30.0
+
+_ROW = (float, MAX_JOINTS)
+READINGS = record(
+    time=float, position=_ROW, goal=_ROW, duty=_ROW, voltage=_ROW, effort=_ROW, limp=int
+)
+"""A frame. A channel that is missing is NaN, and `limp` has a bit for each joint without torque."""
 
 
-class UnusableFrame(Exception):
-    """Says why. With `forget`, earlier frames no longer describe the arm either."""
-
-    def __init__(self, problem: str, *, forget: bool = False) -> None:
-        super().__init__(problem)
-        self.forget = forget
-
-
-class FrameCheck:
-    """Compares each frame with the last good one."""
-
-    def __init__(self, arm: ArmType) -> None:
-        self._arm = arm
-        self._last: Frame | None = None
-
-    def reset(self) -> None:
-        self._last = None
-
-    def channels(self, frame: Frame) -> tuple[Array | None, ...]:
-        """Return its usable goal, duty, voltage and effort, or raise `UnusableFrame`."""
-        arm = self._arm
-        if len(frame.position) != len(arm.joints):
-            raise InputError(
-                f"The frame has {len(frame.position)} joints, and the {arm.name} has "
-                f"{len(arm.joints)}. Give them in this order: {', '.join(arm.joint_names)}."
-            )
-        powered = frame.torque_enabled
-        if powered is not None and not all(powered[arm.arm_joints].tolist()):
-            limp = self._names(~powered)
-            raise UnusableFrame(f"Torque is off in {limp}. Switch it on.", forget=True)
-        if not _within(frame.position, -_MAX_ANGLE, _MAX_ANGLE):
-            raise self._out_of_range("position", frame.position, _MAX_ANGLE, "radians")
-        self._check_time(frame)
-        goal = self._optional("goal", frame.goal, _MAX_ANGLE, "radians")
-        duty = self._optional("duty", frame.duty, 1.05, "a share of full power, -1 to 1")
-        sensed = frame.effort if arm.servo.senses_torque else None
-        effort = self._optional("effort", sensed, 1e3, "N·m")
-        if goal is None and duty is None and effort is None:
-            raise UnusableFrame("Goal and duty are both missing or NaN. Give one for every joint.")
-        voltage = frame.voltage
-        if voltage is not None and not _within(voltage, *_VOLTS):
-            if np.isfinite(voltage).all():
-                raise UnusableFrame(f"The voltage reads {voltage.tolist()}. Give it in volts.")
-            voltage = None
-        self._last = frame
-        return goal, duty, voltage, effort
-
-    def goal(self, values: ArrayLike) -> Array:
-        """Return goals given outside a frame, or raise `InputError`."""
-        goal = Frame(0.0, values).position
-        if len(goal) != len(self._arm.joints) or not _within(goal, -_MAX_ANGLE, _MAX_ANGLE):
-            names = ", ".join(self._arm.joint_names)
-            raise InputError(f"The goal is {goal.tolist()}. Give radians for each of {names}.")
-        return goal
-
-    def _check_time(self, frame: Frame) -> None:
-        if not math.isfinite(frame.time):
-            raise UnusableFrame("The time is NaN. Stamp each frame, in seconds.")
-        if self._last is None:
-            return
-        dt = frame.time - self._last.time
-        if dt < 0:
-            raise UnusableFrame(f"Time ran backwards by {-dt:.3g} s. Check the clock.", forget=True)
-        if dt < 1e-5:
-            raise UnusableFrame("The frame repeats the last one's time. Stamp each anew.")
-        if dt > MAX_GAP:
-            raise UnusableFrame(
-                f"A gap of {dt:.3g} s in the telemetry. Check the bus, and the time's unit [s].",
-                forget=True,
-            )
-        step, most = frame.position - self._last.position, _MAX_SPEED * dt + _MAX_JUMP
-        if not _within(step, -most, most):
-            jumped = self._names(np.abs(step) > most)
-            raise UnusableFrame(f"{jumped} jumped faster than a servo can. Check the calibration.")
-
-    def _optional(self, name: str, values: Array | None, limit: float, unit: str) -> Array | None:
-        if values is None or _within(values, -limit, limit):
-            return values
-        if np.isnan(values).any():
-            return None
-        raise self._out_of_range(name, values, limit, unit)
-
-    def _out_of_range(self, name: str, values: Array, limit: float, unit: str) -> UnusableFrame:
-        if np.isnan(values).any():
-            missing = self._names(np.isnan(values))
-            return UnusableFrame(f"The {name} of {missing} is NaN. Check that the servo answers.")
-        joints = self._names(np.abs(values) > limit)
-        return UnusableFrame(f"The {name} of {joints} is beyond ±{limit:g}. Give it as {unit}.")
-
-    def _names(self, which: np.ndarray) -> str:
-        return ", ".join(self._arm.joint_names[index] for index in np.flatnonzero(which))
+class Problem(enum.IntEnum):
+    NONE = 0
+    # After these, earlier frames no longer describe the arm either.
+    LIMP = enum.auto()
+    BACKWARDS = enum.auto()
+    GAP = enum.auto()
+    NO_FORCE = enum.auto()
+    # After these they do.
+    NO_POSITION = enum.auto()
+    POSITION = enum.auto()
+    NO_TIME = enum.auto()
+    REPEAT = enum.auto()
+    JUMP = enum.auto()
+    GOAL = enum.auto()
+    DUTY = enum.auto()
+    EFFORT = enum.auto()
+    NO_DRIVE = enum.auto()
+    VOLTAGE = enum.auto()
+    WARMING_UP = enum.auto()
 
 
-def _within(values: Array, lower: float, upper: float) -> bool:
-    # On so few values, Python is several times faster than NumPy.
-    plain = values.tolist()
-    return math.isfinite(sum(plain)) and lower <= min(plain) and max(plain) <= upper
+_TEXTS = {
+    Problem.NONE: "",
+    Problem.LIMP: "Torque is off in {joints}. Switch it on.",
+    Problem.BACKWARDS: "Time ran backwards by {number:.3g} s. Check the clock.",
+    Problem.GAP: "A gap of {number:.3g} s in the telemetry. Check the bus and the unit of time.",
+    Problem.NO_FORCE: "The model gives no force for this telemetry. Check its units.",
+    Problem.NO_POSITION: "The position of {joints} is NaN. Check that the servo answers.",
+    Problem.POSITION: "The position of {joints} is beyond ±7. Give it as radians.",
+    Problem.NO_TIME: "The time is NaN. Stamp each frame, in seconds.",
+    Problem.REPEAT: "The frame repeats the last one's time. Stamp each anew.",
+    Problem.JUMP: "{joints} jumped faster than a servo can. Check the calibration.",
+    Problem.GOAL: "The goal of {joints} is beyond ±7. Give it as radians.",
+    Problem.DUTY: "The duty of {joints} is beyond ±1. Give it as a share of full power, -1 to 1.",
+    Problem.EFFORT: "The effort of {joints} is beyond ±1000. Give it as N·m.",
+    Problem.NO_DRIVE: "Goal and duty are both missing or NaN. Give one for every joint.",
+    Problem.VOLTAGE: "The voltage reads {number:g}. Give it in volts.",
+    Problem.WARMING_UP: "The model is filling its history. Wait a moment.",
+}
+
+
+def describe(problem: int, detail: float, joint_names: Sequence[str]) -> str:
+    """Put a problem into words. Its detail is a number, or has a bit for each joint concerned."""
+    bits = int(detail) if math.isfinite(detail) else 0
+    joints = ", ".join(name for index, name in enumerate(joint_names) if bits >> index & 1)
+    return _TEXTS[Problem(problem)].format(joints=joints, number=detail)
+
+
+@jitable
+def breaks_history(problem: int) -> bool:
+    return Problem.NONE < problem <= Problem.NO_FORCE
+
+
+@jitable
+def check_frame(frame: Record, last: Record, count: int, arm_joints: int) -> tuple[Problem, float]:
+    """Compare a frame with the last good one, whose time is NaN if there is none.
+
+    A channel with a missing reading becomes NaN throughout.
+    """
+    if frame.limp & ((1 << arm_joints) - 1):
+        return Problem.LIMP, float(frame.limp)
+    missing = jumped = 0
+    elapsed = frame.time - last.time
+    for i in range(count):
+        missing |= math.isnan(frame.position[i]) << i
+        jumped |= (
+            abs(frame.position[i] - last.position[i]) > _MAX_SPEED * elapsed + _MAX_JUMP
+        ) << i
+    if missing:
+        return Problem.NO_POSITION, float(missing)
+    beyond = _beyond(frame.position, count, MAX_ANGLE)
+    if beyond:
+        return Problem.POSITION, beyond
+    if not math.isfinite(frame.time):
+        return Problem.NO_TIME, 0.0
+    if elapsed < 0:
+        return Problem.BACKWARDS, -elapsed
+    if elapsed < 1e-5:
+        return Problem.REPEAT, 0.0
+    if elapsed > MAX_GAP:
+        return Problem.GAP, elapsed
+    if jumped:
+        return Problem.JUMP, float(jumped)
+    for problem, channel, limit in (
+        (Problem.GOAL, frame.goal, MAX_ANGLE),
+        (Problem.DUTY, frame.duty, _MAX_DUTY),
+        (Problem.EFFORT, frame.effort, _MAX_EFFORT),
+        (Problem.VOLTAGE, frame.voltage, math.inf),
+    ):
+        beyond = _beyond(channel, count, limit)
+        if beyond:
+            return problem, beyond
+    if math.isnan(frame.goal[0]) and math.isnan(frame.duty[0]) and math.isnan(frame.effort[0]):
+        return Problem.NO_DRIVE, 0.0
+    for i in range(count):
+        if frame.voltage[i] < _LEAST_VOLTS or frame.voltage[i] > _MOST_VOLTS:
+            return Problem.VOLTAGE, frame.voltage[i]
+    return Problem.NONE, 0.0
+
+
+@jitable
+def _beyond(channel: Record, count: int, limit: float) -> float:
+    """Return a bit for each joint past ±`limit`; or, if any is NaN, make all so and return 0."""
+    beyond = 0
+    for i in range(count):
+        beyond |= (abs(channel[i]) > limit) << i
+        if math.isnan(channel[i]):
+            for j in range(count):
+                channel[j] = math.nan
+            return 0.0
+    return float(beyond)

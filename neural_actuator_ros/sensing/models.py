@@ -4,40 +4,63 @@ from importlib import import_module
 from pathlib import Path
 
 from neural_actuator_ros.arm.arm_type import ArmType
+from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.physics.compiling import Record
+from neural_actuator_ros.sensing import joint_error
+from neural_actuator_ros.sensing.filter_settings import ErrorSettings, FilterSettings
+from neural_actuator_ros.sensing.force_filter import configure_filter
 from neural_actuator_ros.sensing.force_model import ForceModel
 from neural_actuator_ros.sensing.momentum_observer import MomentumObserver
-from neural_actuator_ros.sensing.networks.model_folder import read_model_folder, shipped_model_names
-from neural_actuator_ros.sensing.physics import PhysicsModel
+from neural_actuator_ros.sensing.networks.model_folder import (
+    SETTINGS,
+    read_model_folder,
+    shipped_model_names,
+)
 
 BUILT_IN = ("default", "physics", "momentum-observer")
 """The names that work for every arm type."""
 
-# The module and class that run each kind of model folder, given the folder and the arm type.
+# The class that runs each other kind of model folder, given the folder and the arm type.
 _RUNNERS = {
-    "learned-filter": ("learned_filter", "LearnedFilter"),
-    "neural-actuator": ("networks.neural_actuator.runner", "NeuralActuatorModel"),
-    "next": ("networks.next.runner", "NextModel"),
+    "neural-actuator": ("neural_actuator.runner", "NeuralActuatorModel"),
+    "next": ("next.runner", "NextModel"),
 }
 
 
-def load_force_model(model: str | Path, arm: ArmType) -> ForceModel:
+def load_force_model(
+    model: str | Path | ForceModel, arm: ArmType, profile: Profile, force_filter: Record
+) -> ForceModel | None:
+    """Return the model; or set up the `FILTER` record, where that is the method."""
     shipped = shipped_model_names(arm)
-    if model == "physics" or (model == "default" and model not in shipped):
-        return PhysicsModel(arm)
+    if isinstance(model, ForceModel):
+        return model
     if model == "momentum-observer":
-        return MomentumObserver()
+        return MomentumObserver(arm, profile)
+    if model == "physics" or (model == "default" and model not in shipped):
+        configure_filter(force_filter, FilterSettings(), ErrorSettings())
+        return None
     if model not in shipped and not Path(model).expanduser().exists():
         names = ", ".join(dict.fromkeys([*BUILT_IN, *shipped]))
         raise InputError(
             f"There is no model '{model}' for the {arm.name}. Give a folder, or {names}."
         )
     folder = read_model_folder(model, arm)
+    if folder.kind == joint_error.KIND:
+        try:
+            settings = FilterSettings(**folder.settings["filter"])
+            configure_filter(force_filter, settings, ErrorSettings(**folder.settings["errors"]))
+        except (KeyError, TypeError, ValueError) as error:
+            raise folder.damaged(SETTINGS, error) from error
+        joint_error.load_network(force_filter["network"], folder)
+        return None
     if folder.kind not in _RUNNERS:
         raise InputError(
             f"{folder.path} is a '{folder.kind}' model, which does not estimate force. "
-            f"Give one of the kind {' or '.join(_RUNNERS)}."
+            f"Give one of the kind {' or '.join([joint_error.KIND, *_RUNNERS])}."
         )
     module, name = _RUNNERS[folder.kind]
-    runner: ForceModel = getattr(import_module(f"{__package__}.{module}"), name)(folder, arm)
+    runner: ForceModel = getattr(import_module(f"{__package__}.networks.{module}"), name)(
+        folder, arm
+    )
     return runner

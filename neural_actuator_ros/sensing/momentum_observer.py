@@ -4,10 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array, Frame
-from neural_actuator_ros.arm.servo import friction_budget
+from neural_actuator_ros.arm.profile import Profile
+from neural_actuator_ros.physics.compiling import Record
+from neural_actuator_ros.physics.rigid_body import RigidBody
+from neural_actuator_ros.physics.servo import friction_budget
 from neural_actuator_ros.sensing.force_model import ForceModel, ForceReading
-from neural_actuator_ros.sensing.mechanics import Mechanics
 
 
 @dataclass(frozen=True)
@@ -33,34 +36,32 @@ def force_from_torque(jacobian: Array, torque: Array, damping: float) -> np.ndar
 class MomentumObserver(ForceModel):
     """Has the same profile as `physics`, but takes friction as known from the speed."""
 
-    def __init__(self, settings: ObserverSettings | None = None) -> None:
-        self._settings = settings or ObserverSettings()
+    def __init__(
+        self, arm: ArmType, profile: Profile, settings: ObserverSettings | None = None
+    ) -> None:
+        self._arm, self._settings = arm, settings or ObserverSettings()
+        self._geared = not arm.servo.senses_torque
+        self._body = RigidBody(arm, profile, profile.servos.armature * self._geared)
         self.reset()
 
     def reset(self) -> None:
         self._inertia: Array | None = None
 
-    def step(self, frame: Frame, mechanics: Mechanics) -> ForceReading:
-        settings, servos, velocity = self._settings, mechanics.servos, mechanics.velocity
-        geared = not mechanics.arm.servo.senses_torque
-        inertia = mechanics.body.mass_matrix() + np.diag(servos.armature) * geared
-        momentum = inertia @ velocity
+    def step(self, frame: Frame, joints: Record, servos: Record, dt: float) -> ForceReading:
+        settings, velocity, motor = self._settings, joints["velocity"], joints["motor"]
+        links = self._body.at(frame.position, velocity)
+        inertia, momentum = links.mass_matrix, links.mass_matrix @ velocity
         if self._inertia is None:
             self._inertia, self._momentum, self._residual = inertia, momentum, 0 * momentum
-        bias = mechanics.body.inverse_dynamics(velocity, 0.0)
-        if mechanics.tare is not None:
-            bias -= mechanics.tare @ mechanics.jacobian
-        torque = mechanics.motor - bias
-        if geared:
-            budget = friction_budget(servos, mechanics.motor, self._residual - bias, velocity)
+        torque = motor - links.torque
+        if self._geared:
+            budget = friction_budget(servos, motor, self._residual - links.torque, velocity)
             torque -= servos.viscous * velocity + budget * np.tanh(velocity / settings.slip_speed)
 
         # Implicit in the residual, which keeps any gain stable at any frame rate.
-        dt = mechanics.dt
         predicted = self._momentum + torque * dt + (inertia - self._inertia) @ velocity
         self._residual = settings.gain * (momentum - predicted) / (1 + settings.gain * dt)
         self._inertia, self._momentum = inertia, predicted + self._residual * dt
-        joints = mechanics.arm.arm_joints
-        jacobian, residual = mechanics.jacobian[:, joints], self._residual[joints]
-        force = force_from_torque(jacobian, residual, settings.damping)
-        return ForceReading(force, external_torque=self._residual.copy())
+        arm = self._arm.arm_joints
+        force = force_from_torque(links.jacobian[:, arm], self._residual[arm], settings.damping)
+        return ForceReading(force, self._residual)

@@ -9,8 +9,6 @@ import numpy as np
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.errors import InputError
 
-# Drag on a link that swings free inside its backlash [N·m·s/rad].
-_PLAY_DRAG = 0.05
 _BOUNDS = {
     "friction": (0.0, 50.0),
     "weakness": (0.0, 1.0),
@@ -63,8 +61,3 @@ class JointFaults:
                 raise InputError(f"The {kind} is '{number}'. Give {lower:g} to {upper:g}.")
             getattr(faults, kind)[joint_names.index(joint)] = size
         return faults
-
-    def advance_play(self, play: Array, load: Array, velocity: Array, step: float) -> Array:
-        """Return the shaft's lead over the gears [rad]: it follows its load until teeth meet."""
-        half = self.backlash / 2
-        return np.clip(play + (load / _PLAY_DRAG - velocity) * step, -half, half)

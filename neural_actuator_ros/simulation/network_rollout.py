@@ -56,17 +56,17 @@ def roll_out(
     rest, _ = encoder.split(table)
     residual = np.nan_to_num(table) @ layout.to_residual * network.residual
 
-    arm = TorqueDrivenArm(layout)
-    arm.position[:] = layout.pose(table[0])
+    arm, pose = TorqueDrivenArm(layout), layout.pose(table[0])
+    state = np.array([[pose, 0 * pose]])
     features = np.zeros((WINDOW - 1 + len(table), len(layout.names)))
     rows = []
     for row in range(len(table)):
-        state = np.concatenate([arm.position, arm.velocity])
-        features[WINDOW - 1 + row] = encoder.join(rest[row], state)
+        features[WINDOW - 1 + row] = encoder.join(rest[row], state.ravel())
         torque, force, gate, condition = network(features[row : row + WINDOW])
         torque += residual[row]
-        rows.append((arm.position.copy(), torque, force, gate, condition))
-        arm.advance(torque, force if network.coupled else 0.0)
+        rows.append((state[0, 0].copy(), torque, force, gate, condition))
+        arm.forward(state, np.array([torque], float), np.array([force], float) * network.coupled)
+        state = np.clip(state, *arm.bounds)
 
     results = [np.array(column) for column in zip(*rows, strict=True)]
     if frames is not trajectory:

@@ -10,17 +10,30 @@ import numpy as np
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array, Frame
 from neural_actuator_ros.arm.profile import Profile, load_profile
-from neural_actuator_ros.arm.rigid_body import GRAVITY, PAYLOAD_BODY, load_spec
-from neural_actuator_ros.arm.servo import friction_budget, loop_duty, motor_current, motor_torque
+from neural_actuator_ros.physics.compiling import Record, compiled, record
+from neural_actuator_ros.physics.links import GRAVITY
+from neural_actuator_ros.physics.model import PAYLOAD_BODY, load_spec
+from neural_actuator_ros.physics.servo import (
+    friction_budget,
+    loop_duty,
+    motor_current,
+    motor_torque,
+    servo_records,
+)
+from neural_actuator_ros.physics.stepper import STOP_MARGIN
 from neural_actuator_ros.simulation.faults import JointFaults
 
 MAX_STEP = 0.0042  # s; four steps to NAD's frame
-STOP_MARGIN = 0.2  # rad from the URDF's limits to the hard stops
 _SPEED_WINDOW = 0.02  # s over which a servo counts ticks for its speed register
 _IDLE_TEMPERATURE = 32.0  # °C
 _HEATING = 0.25  # °C/s per A²: a jaw stalled at half duty passes 50 °C within a minute
 _COOLING_TIME = 600.0  # s
 _RIGID = (0.9999, 0.9999, 1e-3, 0.5, 2.0)  # MuJoCo's default impedance lets stuck joints creep
+_PLAY_DRAG = 0.05  # N·m·s/rad on a link that swings free inside its backlash
+_DRIVE = record(
+    **dict.fromkeys(("goal", "duty_limit", "home", "contact", "play", "duty", "load"), float),
+    **dict.fromkeys(vars(JointFaults.none(0)), float),
+)
 
 
 class Simulator:
@@ -73,11 +86,21 @@ class Simulator:
 
         self.data.qpos[:joints] = self.goal
         mujoco.mj_forward(self.model, self.data)
-        self._home = arm.home
+        self._records = servo_records(self._servos, arm.servo)
+        self._drives, self._force = np.zeros(joints, _DRIVE), np.zeros(3)
+        self._drives["home"], self._play = arm.home, self._drives["play"]
         self._jacobian = np.zeros((3, self.model.nv))
-        self._play, self._duty, self._current, self._load = np.zeros((4, joints))
-        self._contact_torque = np.zeros(joints)
-        self._voltage = self.supply_voltage
+        data, friction = self.data, self.model.dof_frictionloss
+        self._arrays = (
+            self._jacobian,
+            data.qpos,
+            data.qvel,
+            data.qfrc_bias,
+            data.qfrc_applied,
+            friction,
+        )
+        self._duty, self._current, self._load = np.zeros((3, joints))
+        self._voltage = float(self.supply_voltage)
         self._ticks = deque([(self.time, self._encoder())])
 
     @property
@@ -102,6 +125,7 @@ class Simulator:
     @p_gain.setter
     def p_gain(self, registers: Array) -> None:
         self._servos = self.profile.servos.at_p_gain(np.asarray(registers, dtype=np.float64))
+        self._records = servo_records(self._servos, self.arm.servo)
 
     def true_force(self) -> Array:
         """Return the push and the payload's weight together, in base axes [N]."""
@@ -120,10 +144,14 @@ class Simulator:
             if stop != self.model.jnt_range[jaw, 0]:
                 stop = min(stop, self.data.qpos[jaw])
             self.model.jnt_range[jaw, 0] = max(stop, self.arm.joints[jaw].lower)
-        limit = self.duty_limit * self.torque_enabled
-        self._duty = (
-            np.add.reduce([self._step(duration / steps, limit) for _ in range(steps)]) / steps
-        )
+        drives, self._force[:] = self._drives, self.force_in_base
+        drives["goal"], drives["duty"] = self.goal, 0.0
+        drives["duty_limit"] = self.duty_limit * self.torque_enabled
+        for kind, sizes in vars(self.faults).items():
+            drives[kind] = sizes
+        for _ in range(steps):
+            self._step(duration / steps)
+        self._duty = drives["duty"] / steps
         self.time += duration
         self._warm_and_sag(duration)
         self._ticks.append((self.time, self._encoder()))
@@ -171,36 +199,19 @@ class Simulator:
         model.dof_damping[: self._joints] = self._servos.viscous
         return model
 
-    def _step(self, step: float, duty_limit: Array) -> Array:
-        """Take one step of `step` seconds and return its duty."""
-        model, data, servos, faults = self.model, self.data, self._servos, self.faults
-        joints = slice(self._joints)
+    def _step(self, step: float) -> None:
+        model, data, joints = self.model, self.data, self._joints
         mujoco.mj_step1(model, data)
-        velocity, bias = data.qvel[joints], data.qfrc_bias[joints]
-        duty = loop_duty(servos, self.arm.servo, self.goal - self._encoder(), velocity)
-        duty = np.minimum(np.maximum(duty, -duty_limit), duty_limit)
-        motor = motor_torque(servos, duty, self._voltage) * (1 - faults.weakness)
-        if self.arm.servo.senses_torque:
-            motor += bias
         mujoco.mj_jacBody(model, data, self._jacobian, None, self._tool)
-        external = self.force_in_base @ self._jacobian[:, joints]
-        external -= faults.stiffness * (data.qpos[joints] - self._home)
-        load = external - bias
-        if self._has_scene:
-            load += self._contact_torque
-        budget = friction_budget(servos, motor, load, velocity)
-        model.dof_frictionloss[joints] = budget + faults.friction
-        data.qfrc_applied[joints] = motor + external
-        if faults.backlash.any():
-            self._play = faults.advance_play(self._play, load, velocity, step)
+        _drive(self._records, self._drives, self._voltage, self._force, step, *self._arrays)
         mujoco.mj_step2(model, data)
         if self._has_scene:
-            self._contact_torque = self._solved_contact_torque()
+            self._drives["contact"] = self._solved_contact_torque()
         if self.arm.servo.senses_torque:
             inertial = np.empty(model.nv)
             mujoco.mj_mulM(model, data, inertial, data.qacc)
-            self._load = load - inertial[joints] + servos.armature * data.qacc[joints]
-        return duty
+            rotor = self._servos.armature * data.qacc[:joints]
+            self._load = self._drives["load"] - inertial[:joints] + rotor
 
     def _solved_contact_torque(self) -> Array:
         is_contact = self.data.efc_type >= int(mujoco.mjtConstraint.mjCNSTR_CONTACT_FRICTIONLESS)
@@ -222,6 +233,39 @@ class Simulator:
 
     def _encoder(self) -> Array:
         return quantise(self.position, self.arm.servo.position_step)
+
+
+@compiled
+def _drive(
+    servos: Record,
+    drives: Record,
+    voltage: float,
+    force: Array,
+    step: float,
+    jacobian: Array,
+    position: Array,
+    velocity: Array,
+    bias: Array,
+    applied: Array,
+    friction: Array,
+) -> None:
+    """Give MuJoCo each joint's torque and friction for one step, and add up the duties."""
+    for i in range(len(servos)):
+        servo, drive, speed = servos[i], drives[i], velocity[i]
+        ticks = np.rint((position[i] + drive.play - drive.slip) / servo.position_step)
+        duty = loop_duty(servo, drive.goal - ticks * servo.position_step, speed)
+        duty = min(max(duty, -drive.duty_limit), drive.duty_limit)
+        motor = motor_torque(servo, duty, voltage) * (1 - drive.weakness)
+        motor += bias[i] * servo.senses_torque
+        external = -drive.stiffness * (position[i] - drive.home)
+        for axis in range(3):
+            external += force[axis] * jacobian[axis, i]
+        drive.load, drive.duty = external - bias[i] + drive.contact, drive.duty + duty
+        friction[i] = friction_budget(servo, motor, drive.load, speed) + drive.friction
+        applied[i] = motor + external
+        # The shaft follows its load until the teeth meet.
+        play = drive.play + (drive.load / _PLAY_DRAG - speed) * step
+        drive.play = min(max(play, -drive.backlash / 2), drive.backlash / 2)
 
 
 def quantise(values: Array, step: float) -> Array:

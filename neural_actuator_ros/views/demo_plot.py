@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from neural_actuator_ros.outputs import atomic_output
 from neural_actuator_ros.recordings.load import load_recording
-from neural_actuator_ros.sensing.offline import estimate_trajectory
+from neural_actuator_ros.sensing.estimator import estimate_trajectory
 from neural_actuator_ros.views.plot_text import add_legend, literal_text
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.outputs import atomic_output
-from neural_actuator_ros.sensing.offline import Estimates
+from neural_actuator_ros.sensing.estimate import Estimates
 from neural_actuator_ros.views.plot_text import add_legend, literal_text
 
 _MAX_POINTS = 20_000

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from neural_actuator_ros.outputs import atomic_output
-from neural_actuator_ros.sensing.health.monitor import FAULTY
+from neural_actuator_ros.sensing.health.condition import FAULTY
 from neural_actuator_ros.sensing.health.report import HealthReport
 from neural_actuator_ros.views.plot_text import add_legend, literal_text
 

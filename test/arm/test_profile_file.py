@@ -6,7 +6,9 @@ import pytest
 from neural_actuator_ros import InputError
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import load_profile, save_profile
-from neural_actuator_ros.arm.rigid_body import GRAVITY, RigidBody
+from neural_actuator_ros.physics.links import GRAVITY
+from neural_actuator_ros.physics.model import add_payload
+from neural_actuator_ros.physics.rigid_body import RigidBody
 
 ARM = load_arm_type("so101")
 TEXT = ARM.default_profile.read_text()
@@ -76,11 +78,10 @@ def test_an_added_tool_weighs_what_a_payload_there_would():
     moment = tuple(np.array(profile.tool_moment) + 0.1 * center)
     fitted = RigidBody(ARM, replace(profile, tool_mass=profile.tool_mass + 0.1, tool_moment=moment))
     carried, bare = RigidBody(ARM, profile), RigidBody(ARM, profile)
-    carried.set_payload(0.1, center)
-    for body in (fitted, carried, bare):
-        body.move_to(ARM.home + 0.3)
-    assert fitted.gravity_torque() == pytest.approx(carried.gravity_torque())
-    carried.set_payload(0.1, np.zeros(3))
-    carried.move_to(ARM.home + 0.3)
-    extra = carried.gravity_torque() - bare.gravity_torque()
-    assert extra == pytest.approx(0.1 * GRAVITY * bare.jacobian[2], abs=1e-9)
+    add_payload(carried.chain, 0.1, center)
+    pose = ARM.home + 0.3
+    assert fitted.at(pose).torque == pytest.approx(carried.at(pose).torque)
+    before = bare.at(pose)
+    add_payload(bare.chain, 0.1, np.zeros(3))
+    extra = bare.at(pose).torque - before.torque
+    assert extra == pytest.approx(0.1 * GRAVITY * before.jacobian[2], abs=1e-9)

@@ -8,8 +8,9 @@ import pytest
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.description import robot_description
-from neural_actuator_ros.arm.rigid_body import RigidBody, load_spec
 from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.physics.model import load_spec
+from neural_actuator_ros.physics.rigid_body import RigidBody
 from neural_actuator_ros.recordings.load import find_recordings, load_recording
 
 
@@ -23,13 +24,13 @@ def test_kinematics_and_dynamics_match_the_reference(shared, arm):
     checks = json.loads((shared / f"robots/{arm.name}.json").read_text())["checks"]
     assert len(checks) == 3
     for check in checks:
-        body.move_to(np.array(check["q"][: len(arm.joints)]))
+        links = body.at(np.array(check["q"][: len(arm.joints)]))
         found = {
-            "tool_jacobian": body.jacobian,
-            "gravity_torque": body.gravity_torque(),
-            "mass_matrix_diagonal": body.mass_matrix().diagonal(),
+            "tool_jacobian": links.jacobian,
+            "gravity_torque": links.torque,
+            "mass_matrix_diagonal": links.mass_matrix.diagonal(),
         }
-        assert body.tool_position == pytest.approx(check["tool_position"], abs=1e-8)
+        assert links.tool_position == pytest.approx(check["tool_position"], abs=1e-8)
         # The OpenManipulator-X's last coordinate is a shaft here and a slide in the reference.
         joints = joints if arm.name == "omx" else slice(None)
         for name, values in found.items():

@@ -1,9 +1,11 @@
+import mujoco
 import numpy as np
 import pytest
 import torch
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.learning.simulator.differentiable import DifferentiableSimulator
+from neural_actuator_ros.physics.model import PAYLOAD_BODY
 from neural_actuator_ros.sensing.networks.neural_actuator.layout import Layout
 from neural_actuator_ros.simulation.torque_driven_arm import TorqueDrivenArm
 
@@ -41,12 +43,19 @@ def test_states_agree_with_mujoco(robot):
     states = roll(simulator, state, commands, forces).numpy()
     for index in range(3):
         arm = TorqueDrivenArm(layout)
-        arm.position[:], arm.velocity[:] = state[index].numpy()
-        for frame in range(len(commands)):
-            arm.advance(commands[frame, index].numpy(), forces[frame, index].numpy())
-            np.testing.assert_allclose(
-                states[frame, index], [arm.position, arm.velocity], atol=1e-7
-            )
+        arm.model.opt.tolerance = 1e-14
+        data, joints = mujoco.MjData(arm.model), layout.joints
+        data.qpos[:], data.qvel[:] = state[index].numpy()
+        for frame, command in enumerate(commands[:, index].numpy()):
+            data.body(PAYLOAD_BODY).xfrc_applied[:3] = forces[frame, index].numpy()
+            for _ in range(layout.substeps):
+                # The model holds a servo's damping as the joint's own, so it is given back.
+                braking, limit = joints.servo_damping * data.qvel, joints.output_limit
+                torque = joints.command_gain * command - joints.servo_stiffness * data.qpos
+                data.qfrc_applied[:] = np.clip(torque - braking, -limit, limit) + braking
+                mujoco.mj_step(arm.model, data)
+            data.qpos[:], data.qvel[:] = np.clip([data.qpos, data.qvel], *arm.bounds)
+            np.testing.assert_allclose(states[frame, index], [data.qpos, data.qvel], atol=1e-7)
     assert np.ptp(states[:, :, 0], axis=0).max() > 0.01
 
 

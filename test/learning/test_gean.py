@@ -12,15 +12,14 @@ from neural_actuator_ros.arm.profile import load_profile
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.cli.main import main
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.evaluation.phases import tool_height
 from neural_actuator_ros.learning.gean.data import free_stretches, make_samples
 from neural_actuator_ros.learning.jobs import GeanJob
+from neural_actuator_ros.physics.rigid_body import RigidBody, tool_height
 from neural_actuator_ros.recordings.load import load_recording
 from neural_actuator_ros.recordings.nad.file import write_nad
 from neural_actuator_ros.sensing.networks.model_folder import read_model_folder
 from neural_actuator_ros.simulation.batch.gean import HISTORY, load_ensemble
 from neural_actuator_ros.simulation.batch.gean_arms import GeanArms
-from neural_actuator_ros.simulation.batch.links import Links
 from neural_actuator_ros.simulation.batch.servo_arms import ServoArms
 from neural_actuator_ros.simulation.predict import predict_with
 
@@ -29,7 +28,7 @@ torch = pytest.importorskip("torch")
 ARM = load_arm_type("so101")
 PROFILE = load_profile(ARM)
 PERIOD = 0.02
-LINKS = Links(ARM, PROFILE.servos.armature)
+LINKS = RigidBody(ARM, armature=PROFILE.servos.armature)
 
 
 @pytest.fixture(scope="module")

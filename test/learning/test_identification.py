@@ -7,9 +7,9 @@ import pytest
 from neural_actuator_ros import InputError
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import load_profile
-from neural_actuator_ros.arm.rigid_body import RigidBody
 from neural_actuator_ros.identification.identify import holding, identify
-from neural_actuator_ros.sensing.offline import estimate_trajectory
+from neural_actuator_ros.physics.rigid_body import RigidBody
+from neural_actuator_ros.sensing.estimator import estimate_trajectory
 from neural_actuator_ros.simulation.scenarios import make_scenario, record
 from neural_actuator_ros.simulation.simulator import Simulator
 
@@ -60,10 +60,8 @@ def test_one_known_weight_fixes_the_scale_and_uncovers_the_camera():
     profile = identify([free(0, 30), holding(free(2, 10, 0.2), 0.2)]).profile
     assert mean_force(free(3, 6, 0.4), profile) == pytest.approx([0, 0, -3.92], abs=0.3)
     assert profile.servos.zero_offset[2] > 0.03
-    bodies = RigidBody(ARM, profile), RigidBody(ARM, OTHER)
-    for body in bodies:
-        body.move_to(ARM.home)
-    assert bodies[0].gravity_torque() == pytest.approx(bodies[1].gravity_torque(), abs=0.05)
+    found, true = (RigidBody(ARM, each).at(ARM.home).torque for each in (profile, OTHER))
+    assert found == pytest.approx(true, abs=0.05)
 
 
 def test_motions_that_are_missing_are_named():

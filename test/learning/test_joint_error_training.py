@@ -3,10 +3,11 @@ import pytest
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import load_profile
-from neural_actuator_ros.sensing.force_filter import FilterSettings
+from neural_actuator_ros.physics.compiling import blank
+from neural_actuator_ros.sensing.filter_settings import ErrorSettings, FilterSettings
+from neural_actuator_ros.sensing.joint_error import NETWORK, load_network, log_error
 from neural_actuator_ros.sensing.mechanics import HISTORY_SIZE
-from neural_actuator_ros.sensing.models import load_force_model
-from neural_actuator_ros.sensing.physics import ErrorSettings
+from neural_actuator_ros.sensing.networks.model_folder import read_model_folder
 from neural_actuator_ros.simulation.scenarios import make_scenario, record
 from neural_actuator_ros.simulation.simulator import Simulator
 
@@ -29,7 +30,7 @@ def test_the_network_learns_where_the_error_is_large(tmp_path):
     settings = FilterSettings(), ErrorSettings()
     network = joint_error.train(rows, steps=200)
     joint_error.save(network, tmp_path / "model", ARM, settings, trained_on=[], card="")
-    history = np.zeros((HISTORY_SIZE, 2))
-    history[6, 0] = 1.0
-    learned = np.exp(load_force_model(tmp_path / "model", ARM).log_error(history))
+    saved = blank(NETWORK)
+    load_network(saved, read_model_folder(tmp_path / "model", ARM))
+    learned = np.exp([log_error(saved, np.eye(HISTORY_SIZE)[6] * shake) for shake in (1, 0)])
     assert learned == pytest.approx([4.0, 0.5], rel=0.2)

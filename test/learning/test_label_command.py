@@ -12,9 +12,7 @@ from packing import in_units, pack_dataset, pack_recordings
 
 from neural_actuator_ros.cli.main import main
 from neural_actuator_ros.lerobot import parts
-from neural_actuator_ros.sensing.batch import estimate_episodes
-from neural_actuator_ros.sensing.health.monitor import HealthMonitor
-from neural_actuator_ros.sensing.offline import estimate_trajectory
+from neural_actuator_ros.sensing.estimator import estimate_episodes, estimate_trajectory
 
 QUICK = ("--units", "degrees", "--profile", "default")
 
@@ -34,16 +32,12 @@ def dataset(tmp_path):
 
 
 @pytest.mark.parametrize("model", ["default", "momentum-observer"])
-def test_side_by_side_equals_the_estimator(model, monkeypatch):
+def test_side_by_side_equals_the_estimator(model):
     flawed = episode(0.3)[20:]
     position, stamps = flawed.position.copy(), flawed.time.copy()
     position[10], stamps[20], stamps[50:] = np.nan, stamps[19], stamps[50:] + 2
     episodes = [episode(0.3), replace(flawed, position=position, time=stamps), episode(0.0)[:1]]
     batch = estimate_episodes(episodes, model=model)
-    monitored = estimate_trajectory(episodes[1], model=model)
-    np.testing.assert_allclose(batch[1].force, monitored.force, atol=0.05)
-    # The condition monitor's doubt in a joint is the only difference.
-    monkeypatch.setattr(HealthMonitor, "update", lambda *_: None)
     for one, together in zip(episodes, batch, strict=True):
         alone = estimate_trajectory(one, model=model)
         np.testing.assert_allclose(together.force, alone.force, atol=1e-7)

@@ -9,7 +9,7 @@ from neural_actuator_ros.arm.profile import load_profile
 from neural_actuator_ros.evaluation.phases import contact_frames
 from neural_actuator_ros.lerobot.own_profile import fit_own_profile
 from neural_actuator_ros.recordings.load import find_recordings, load_recording
-from neural_actuator_ros.sensing.batch import estimate_episodes
+from neural_actuator_ros.sensing.estimator import estimate_episodes
 
 
 def test_fitting_on_the_dataset_does_not_explain_its_payloads_away(shared):

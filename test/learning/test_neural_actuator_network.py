@@ -23,11 +23,11 @@ from neural_actuator_ros.learning.neural_actuator.network import SIZES, NeuralAc
 from neural_actuator_ros.learning.neural_actuator.objective import Objective
 from neural_actuator_ros.recordings.load import load_recording
 from neural_actuator_ros.recordings.nad.file import write_nad
+from neural_actuator_ros.sensing.estimator import estimate_trajectory
 from neural_actuator_ros.sensing.networks.model_folder import read_model_folder
 from neural_actuator_ros.sensing.networks.neural_actuator.layout import Layout
 from neural_actuator_ros.sensing.networks.neural_actuator.table import TableReader
 from neural_actuator_ros.sensing.networks.neural_actuator.trained import Encoder, TrainedNetwork
-from neural_actuator_ros.sensing.offline import estimate_trajectory
 from neural_actuator_ros.simulation.network_rollout import roll_out
 from neural_actuator_ros.simulation.scenarios import make_scenario, record
 from neural_actuator_ros.simulation.simulator import Simulator

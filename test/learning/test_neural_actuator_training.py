@@ -23,9 +23,9 @@ from neural_actuator_ros.learning.simulator.scripts import random_script
 from neural_actuator_ros.recordings.load import load_recording
 from neural_actuator_ros.recordings.nad.file import write_nad
 from neural_actuator_ros.resources import resource
+from neural_actuator_ros.sensing.estimator import estimate_trajectory
 from neural_actuator_ros.sensing.networks.model_folder import read_model_folder
 from neural_actuator_ros.sensing.networks.neural_actuator.layout import Layout
-from neural_actuator_ros.sensing.offline import estimate_trajectory
 from neural_actuator_ros.simulation.network_rollout import roll_out
 from neural_actuator_ros.simulation.simulator import Simulator
 

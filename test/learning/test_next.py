@@ -16,10 +16,9 @@ from neural_actuator_ros.evaluation.cases import load_cases
 from neural_actuator_ros.evaluation.methods import Model
 from neural_actuator_ros.learning.next.data import Motion, read_motion
 from neural_actuator_ros.recordings.nad.file import write_nad
-from neural_actuator_ros.sensing.estimator import Estimator
+from neural_actuator_ros.sensing.estimator import Estimator, estimate_trajectory
 from neural_actuator_ros.sensing.networks.model_folder import read_model_folder
 from neural_actuator_ros.sensing.networks.next import signals
-from neural_actuator_ros.sensing.offline import estimate_trajectory, run_estimator
 from neural_actuator_ros.simulation.scenarios import Scenario, Track, record
 from neural_actuator_ros.simulation.simulator import Simulator
 
@@ -135,12 +134,12 @@ def test_tare_and_payload_are_left_out(model, free):
     plain = estimate_trajectory(free[:60], model=model).force[-1]
     estimator = Estimator(ARM, model=model)
     estimator.set_payload(0.5)
-    loaded = run_estimator(estimator, free[:60])
+    loaded = estimator.run(free[:60])
     np.testing.assert_allclose(loaded.force[-1], plain + np.array([0, 0, 4.905]))
     assert loaded.in_contact[-1]
     estimator.zero()
     estimator.reset()
-    np.testing.assert_allclose(run_estimator(estimator, free[:60]).force[-1], 0, atol=1e-9)
+    np.testing.assert_allclose(estimator.run(free[:60]).force[-1], 0, atol=1e-9)
 
 
 def test_labelled_contact_and_gaps_are_not_trained_on(free, pushed):

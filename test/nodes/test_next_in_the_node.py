@@ -4,7 +4,7 @@ from test_estimator_node import ARM, arm_info, send, start
 
 from neural_actuator_ros.cli.main import main
 from neural_actuator_ros.recordings.nad.file import write_nad
-from neural_actuator_ros.sensing.offline import estimate_trajectory
+from neural_actuator_ros.sensing.estimator import estimate_trajectory
 from neural_actuator_ros.simulation.scenarios import make_scenario, record
 from neural_actuator_ros.simulation.simulator import Simulator
 

@@ -15,7 +15,7 @@ from neural_actuator_ros.evaluation.phases import airborne_frames
 from neural_actuator_ros.nodes import messages, topics
 from neural_actuator_ros.nodes.confinement import loopback_environment
 from neural_actuator_ros.recordings.load import load_recording
-from neural_actuator_ros.sensing.offline import estimate_trajectory
+from neural_actuator_ros.sensing.estimator import estimate_trajectory
 from neural_actuator_ros.views.demo_plot import plot_demo
 
 

@@ -22,9 +22,9 @@ from bag_builder import (
 from rosbags.highlevel import AnyReader
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
-from neural_actuator_ros.arm.rigid_body import RigidBody
 from neural_actuator_ros.cli.main import main
 from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.physics.rigid_body import RigidBody
 from neural_actuator_ros.recordings.bags import message_types as types
 from neural_actuator_ros.recordings.bags.storage import BagStorage
 from neural_actuator_ros.recordings.load import load_recording
@@ -77,8 +77,7 @@ def test_tool_labels_are_turned_into_base_axes(tmp_path):
         extra=[("/arm_info", 0, info)],
     )
     body = RigidBody(ARM)
-    body.move_to(ARM.home)
-    assert force[0] == pytest.approx(2 * body.rotation_tool_to_base[:, 2])
+    assert force[0] == pytest.approx(2 * body.at(ARM.home).rotation_tool_to_base[:, 2])
     assert force[0, 0] > 1 and force[0, 2] < -1, "at home the tool points forwards and down"
     assert np.isnan(force[1]).all()
 

@@ -12,16 +12,16 @@ ELBOW = np.arange(6) == 2
 
 def watch(seconds, *, rate=50, duty=lambda t: 0.1, **elbow):
     """Return (time, text) of the elbow's warnings, given its channels as functions of time."""
-    warnings, seen = EarlyWarnings(ARM, load_profile(ARM)), []
+    warnings, seen = EarlyWarnings(ARM, load_profile(ARM), lambda: ELBOW * duty(time)), []
     usual = {"position": 0.0, "temperature": 33.0, "voltage": 12.2, "faults": 0}
     for time in np.arange(seconds * rate) / rate:
         channels = {
             name: np.where(ELBOW, elbow[name](time) if name in elbow else value, value)
             for name, value in usual.items()
         }
-        if warnings.add(Frame(time, **channels), ELBOW * duty(time)):
-            assert not warnings.findings(1)
-            seen += [(time, text) for _, _, text in warnings.findings(2)]
+        warnings.add(Frame(time, **channels))
+        assert not warnings.findings(1)
+        seen += [(time, finding.text) for finding in warnings.findings(2)]
     return seen
 
 

@@ -6,11 +6,12 @@ import pytest
 
 from neural_actuator_ros import Estimator
 from neural_actuator_ros.arm.arm_type import load_arm_type
+from neural_actuator_ros.physics.compiling import blank
 from neural_actuator_ros.recordings.load import load_recording
+from neural_actuator_ros.sensing.estimator import estimate_trajectory
+from neural_actuator_ros.sensing.joint_error import NETWORK, load_network, log_error
 from neural_actuator_ros.sensing.mechanics import HISTORY_SIZE
-from neural_actuator_ros.sensing.models import load_force_model
 from neural_actuator_ros.sensing.networks.model_folder import read_model_folder
-from neural_actuator_ros.sensing.offline import estimate_trajectory, run_estimator
 from neural_actuator_ros.simulation.scenarios import Scenario, Track, record
 from neural_actuator_ros.simulation.simulator import Simulator
 
@@ -102,9 +103,9 @@ def test_estimates_are_causal_and_blind_to_labels_and_to_the_clocks_origin():
 @pytest.mark.parametrize("how", ["zero", "set_payload"])
 def test_a_known_weight_can_be_left_out(model, how):
     estimator, recording = Estimator("so101", model=model), swing(payload=0.3)
-    assert run_estimator(estimator, recording[:140]).force[-1, 2] < -2
+    assert estimator.run(recording[:140]).force[-1, 2] < -2
     estimator.zero() if how == "zero" else estimator.set_payload(0.3)
-    after = run_estimator(estimator, recording[140:])
+    after = estimator.run(recording[140:])
     assert np.median(after.force, axis=0) == pytest.approx(
         np.zeros(3), abs=0.3 if model == "default" else 1
     )
@@ -119,7 +120,7 @@ def test_a_goal_set_after_the_step_counts_like_one_in_the_frame():
     assert estimate.force == pytest.approx(estimate_trajectory(recording).force[-1])
 
 
-def test_the_default_network_in_numpy_matches_its_onnx_graph():
+def test_the_default_network_matches_its_onnx_graph():
     arm = load_arm_type("so101")
     folder, history = (
         read_model_folder("default", arm),
@@ -127,9 +128,10 @@ def test_the_default_network_in_numpy_matches_its_onnx_graph():
     )
     inputs = np.arcsinh(history.T * folder.normalization()["scale"]).astype(np.float32)
     (expected,) = folder.session().run(None, {"history": inputs})
-    assert load_force_model("default", arm).log_error(history) == pytest.approx(
-        expected[:, 0], abs=1e-4
-    )
+    network = blank(NETWORK)
+    load_network(network, folder)
+    found = [log_error(network, column) for column in history.T]
+    assert found == pytest.approx(expected[:, 0], abs=1e-4)
 
 
 def test_a_real_500_gram_weight_is_weighed(shared):

@@ -10,7 +10,6 @@ from neural_actuator_ros.arm.status import Level
 from neural_actuator_ros.recordings.load import find_recordings, load_recording
 from neural_actuator_ros.sensing.health.baseline import measure_baseline
 from neural_actuator_ros.sensing.health.report import report_health
-from neural_actuator_ros.sensing.offline import run_estimator
 from neural_actuator_ros.simulation.scenarios import make_scenario, record
 from neural_actuator_ros.simulation.simulator import Simulator
 
@@ -65,7 +64,7 @@ def test_an_arm_that_stands_still_is_not_assessed():
 
 
 def test_a_fault_is_not_a_confident_force(stiff_elbow):
-    estimates = run_estimator(Estimator(ARM, OWN), stiff_elbow)
+    estimates = Estimator(ARM, OWN).run(stiff_elbow)
     late = estimates.time > 10
     assert (estimates.condition[late, 2] < 0.5).all()
     assert np.isnan(estimates.condition[0]).all()

@@ -5,11 +5,9 @@ import pytest
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import load_profile
-from neural_actuator_ros.arm.rigid_body import RigidBody
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.learning.model_writer import write_model_folder
-from neural_actuator_ros.simulation.batch.links import Links
 from neural_actuator_ros.simulation.batch.servo_arms import ServoArms
 from neural_actuator_ros.simulation.batch.timing import follow_in_time
 from neural_actuator_ros.simulation.predict import predict
@@ -47,16 +45,6 @@ def write_model(path, spread, kind="gean"):
         card="",
     )
     return path
-
-
-def test_the_links_are_those_of_the_rigid_body_model():
-    profile = load_profile(ARM)
-    position, velocity, acceleration = np.random.default_rng(0).uniform(-1, 1, (3, 4, 6))
-    torque, _ = RigidBody(ARM, profile).along(position, velocity, acceleration)
-    torque += profile.servos.armature * acceleration
-    inverse_mass, bias = Links(ARM, profile.servos.armature, profile).terms(position, velocity)
-    found = np.einsum("aij,aj->ai", inverse_mass, torque - bias)
-    np.testing.assert_allclose(found, acceleration, atol=1e-9)
 
 
 @pytest.mark.parametrize("robot", ["so101", "omx", "franka"])

@@ -8,11 +8,11 @@ from scipy.ndimage import maximum_filter1d
 
 from neural_actuator_ros.arm.frame import Array, Mask
 from neural_actuator_ros.arm.trajectory import Trajectory
-from neural_actuator_ros.evaluation.phases import filter_size, free_frames, tool_height
-from neural_actuator_ros.identification.windows import usable_stretches
+from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.evaluation.phases import filter_size, free_frames
+from neural_actuator_ros.physics.rigid_body import RigidBody, tool_height
 from neural_actuator_ros.sensing.networks.neural_actuator.rate import resample
 from neural_actuator_ros.simulation.batch.gean import HISTORY, features
-from neural_actuator_ros.simulation.batch.links import Links
 from neural_actuator_ros.simulation.batch.timing import held_goals
 
 _TABLE_SLACK = 0.5  # s before and after the tool is low
@@ -78,13 +78,15 @@ def near_table(recording: Trajectory, height: float) -> Mask:
 
 def free_stretches(recording: Trajectory, table_height: float | None) -> list[Trajectory]:
     """Return the unbroken stretches under power with no labelled force, clear of the table."""
+    if recording.goal is None:
+        raise InputError(f"{recording.source} has no goals. Record the commands too.")
     free = free_frames(recording)
     if table_height is not None:
         free &= ~near_table(recording, table_height)
-    return usable_stretches(recording[free])
+    return recording.stretches(free)
 
 
-def make_samples(stretches: Sequence[Trajectory], links: Links, period: float) -> Samples:
+def make_samples(stretches: Sequence[Trajectory], links: RigidBody, period: float) -> Samples:
     parts = [_samples(*_evenly(stretch, period), links, period) for stretch in stretches]
     return Samples(*(np.concatenate(columns) for columns in zip(*parts, strict=True)))
 
@@ -99,11 +101,11 @@ def _evenly(stretch: Trajectory, period: float) -> tuple[Array, Array]:
     return resample(stretch.position, time, at), held_goals(stretch.goal, time, at, period)
 
 
-def _samples(position: Array, goal: Array, links: Links, period: float) -> tuple[Array, ...]:
+def _samples(position: Array, goal: Array, links: RigidBody, period: float) -> tuple[Array, ...]:
     now = np.arange(HISTORY, len(position) - 1)
     history = now + np.arange(-HISTORY, 1)[:, None]
     before, after = position[now] - position[now - 1], position[now + 1] - position[now]
-    inverse_mass, bias = links.terms(position[now], before / period)
-    response, surge = period**2 * inverse_mass, after - before
-    torque = bias + np.linalg.solve(response, surge[..., None])[..., 0]
+    state, surge = links.at(position[now], before / period), after - before
+    response = period**2 * np.linalg.inv(state.mass_matrix)
+    torque = state.torque + np.einsum("rij,rj->ri", state.mass_matrix, surge) / period**2
     return features(position[history], goal[history]), torque, response, surge

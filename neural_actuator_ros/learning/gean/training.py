@@ -14,9 +14,9 @@ from neural_actuator_ros.learning.gean.network import WIDTHS, fit
 from neural_actuator_ros.learning.jobs import GeanJob
 from neural_actuator_ros.learning.model_writer import write_model_folder
 from neural_actuator_ros.markdown import plain
+from neural_actuator_ros.physics.rigid_body import RigidBody
 from neural_actuator_ros.recordings.fingerprint import fingerprint
 from neural_actuator_ros.simulation.batch.gean import KIND, Ensemble
-from neural_actuator_ros.simulation.batch.links import Links
 
 _log = logging.getLogger(__name__)
 
@@ -55,7 +55,7 @@ def train_on(
     arm = recordings[0].arm
     period = float(np.median([recording.period for recording in recordings]))
     armature = load_profile(arm).servos.armature
-    links = Links(arm, armature)
+    links = RigidBody(arm, armature=armature)
     training = _read(recordings, links, period, job)
     if held_out:
         validation = _read(held_out, links, period, job)
@@ -96,7 +96,9 @@ def train_on(
     _log.info("Wrote %s. Mean error after one step: %.3f°.", job.out, error)
 
 
-def _read(recordings: Sequence[Trajectory], links: Links, period: float, job: GeanJob) -> Samples:
+def _read(
+    recordings: Sequence[Trajectory], links: RigidBody, period: float, job: GeanJob
+) -> Samples:
     stretches = [part for whole in recordings for part in free_stretches(whole, job.table_height)]
     if not stretches:
         above = "" if job.table_height is None else ", above --table-height"

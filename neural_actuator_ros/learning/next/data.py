@@ -10,10 +10,10 @@ from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.evaluation.phases import free_frames, spans
+from neural_actuator_ros.evaluation.phases import free_frames
+from neural_actuator_ros.sensing.estimator import estimator_for
 from neural_actuator_ros.sensing.networks.neural_actuator.rate import resample
 from neural_actuator_ros.sensing.networks.next import signals
-from neural_actuator_ros.sensing.trace import trace_mechanics
 
 _BLOCK = 250  # rows; every fifth block is set aside for validation
 _STD_FLOOR = 0.01  # rad, rad/s or V; a joint that never moved must not be amplified
@@ -76,20 +76,21 @@ def read_motion(recordings: Sequence[Trajectory], profile: Profile, tracking_err
 def _stretches(
     recording: Trajectory, profile: Profile, tracking_error: bool
 ) -> list[tuple[Array, Array]]:
-    arm, time, goal = recording.arm, recording.time, None
-    if tracking_error:
-        if recording.goal is None:
-            raise InputError(f"{recording.source} has no goals. Leave out --tracking-error.")
-        goal = recording.goal[:, arm.arm_joints]
-    trace = trace_mechanics(recording, profile)
-    features = signals.features(recording.position[:, arm.arm_joints], trace.velocity, goal)
-    effort = trace.motor / signals.torque_per_effort(arm, profile.servos)
-    usable = np.isfinite(features).all(axis=1) & free_frames(recording)
-    stretches = []
-    for start, stop in spans(usable):
-        rows, at = slice(start, stop), np.arange(time[start], time[stop - 1], signals.PERIOD)
-        if len(at) >= signals.WINDOW:
-            stretches.append(
-                (resample(features[rows], time[rows], at), resample(effort[rows], time[rows], at))
-            )
+    arm, joints = recording.arm, recording.arm.arm_joints
+    if tracking_error and recording.goal is None:
+        raise InputError(f"{recording.source} has no goals. Leave out --tracking-error.")
+    estimator, stretches = estimator_for(recording, profile, "physics"), []
+    scale = signals.torque_per_effort(arm, profile.servos)
+    for part in recording.stretches(free_frames(recording), signals.WINDOW * signals.PERIOD):
+        estimator.reset()
+        trace = estimator.trace(part)[:, joints]
+        usable = np.isfinite(trace.motor[:, 0])
+        trace, time = trace[usable], part.time[usable]
+        if len(time) < 2:
+            continue
+        features = signals.features(
+            trace.position, trace.velocity, trace.goal if tracking_error else None
+        )
+        at = np.arange(time[0], time[-1], signals.PERIOD)
+        stretches.append((resample(features, time, at), resample(trace.motor / scale, time, at)))
     return stretches

@@ -8,8 +8,6 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from neural_actuator_ros.arm.frame import Array
-from neural_actuator_ros.learning.simulator import step_kernel
-from neural_actuator_ros.learning.simulator.chain import read_chain
 from neural_actuator_ros.sensing.networks.neural_actuator.layout import Layout
 from neural_actuator_ros.simulation.torque_driven_arm import TorqueDrivenArm
 
@@ -20,13 +18,8 @@ class DifferentiableSimulator:
     def __init__(
         self, layout: Layout, device: str = "cpu", dtype: torch.dtype = torch.float32
     ) -> None:
-        chain = read_chain(TorqueDrivenArm(layout))
-        x, y, z = map(float, chain.tool_offset)
-        self.links, self.substeps = chain.links, chain.substeps
-        self.constants = chain.tool_link, (x, y, z), chain.gravity, chain.step, chain.substeps
-        speed = np.full(len(chain.links), layout.speed_limit)
-        bounds = np.array([[layout.joints.lower, -speed], [layout.joints.upper, speed]])
-        self._lower, self._upper = torch.tensor(bounds, device=device, dtype=dtype)
+        self._arm = TorqueDrivenArm(layout)
+        self._lower, self._upper = torch.tensor(self._arm.bounds, device=device, dtype=dtype)
 
     def advance(
         self, state: Tensor, command: Tensor, force_in_base: Tensor | None = None
@@ -39,7 +32,7 @@ class DifferentiableSimulator:
             force_in_base: On the tool frame [N], of shape (batch, 3).
         """
         force = command.new_zeros(len(command), 3) if force_in_base is None else force_in_base
-        return _Frame.apply(state, command, force, self).clamp(self._lower, self._upper)
+        return _Frame.apply(state, command, force, self._arm).clamp(self._lower, self._upper)
 
 
 class _Frame(torch.autograd.Function):
@@ -49,23 +42,16 @@ class _Frame(torch.autograd.Function):
         state: Tensor,
         command: Tensor,
         force: Tensor,
-        dynamics: DifferentiableSimulator,
+        arm: TorqueDrivenArm,
     ) -> Tensor:
-        result, context.force, context.dynamics = _copy(state), _copy(force), dynamics
-        context.tapes = step_kernel.make_tapes(len(result), dynamics.substeps, len(dynamics.links))
-        step_kernel.forward(
-            dynamics.links, dynamics.constants, result, _copy(command), context.force, context.tapes
-        )
+        result, context.force, context.arm = _copy(state), _copy(force), arm
+        context.tapes = arm.forward(result, _copy(command), context.force)
         return torch.from_numpy(result).to(state)
 
     @staticmethod
     @once_differentiable
     def backward(context: Any, by_result: Tensor) -> tuple[Tensor | None, ...]:
-        dynamics, by_state = context.dynamics, _copy(by_result)
-        gradients = by_state, np.empty_like(by_state[:, 0]), np.empty_like(context.force)
-        step_kernel.backward(
-            dynamics.links, dynamics.constants, context.force, context.tapes, *gradients
-        )
+        gradients = context.arm.backward(context.force, context.tapes, _copy(by_result))
         return *(torch.from_numpy(part).to(by_result) for part in gradients), None
 
 

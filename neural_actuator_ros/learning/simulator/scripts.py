@@ -5,9 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from neural_actuator_ros.arm.frame import Array, Mask
-from neural_actuator_ros.arm.trajectory import Trajectory
-from neural_actuator_ros.evaluation.phases import spans, tool_height
+from neural_actuator_ros.arm.trajectory import Trajectory, spans
 from neural_actuator_ros.learning.simulator.fleet import Script
+from neural_actuator_ros.physics.rigid_body import tool_height
 from neural_actuator_ros.sensing.networks.neural_actuator.layout import Layout
 from neural_actuator_ros.sensing.networks.neural_actuator.rate import resample
 

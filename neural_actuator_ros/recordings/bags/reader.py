@@ -19,7 +19,7 @@ from neural_actuator_ros.recordings.bags.topics import ArmTopics, find_arm
 from neural_actuator_ros.recordings.screening import Findings, Places, screen
 
 if TYPE_CHECKING:
-    from neural_actuator_ros.arm.rigid_body import RigidBody
+    from neural_actuator_ros.physics.rigid_body import RigidBody
 
 MAX_LABEL_AGE = 0.1
 """A frame whose latest label is older than this [s] is unlabelled."""
@@ -211,14 +211,12 @@ class BagLabels:
         fresh = age <= MAX_LABEL_AGE
         self._matched |= bool(fresh.any())
         force = np.where(fresh[:, None] & np.isfinite(values[:, :3]), values[:, :3], np.nan)
-        for row in np.flatnonzero(fresh & (values[:, 3] == 1)):
+        if (in_tool := fresh & (values[:, 3] == 1)).any():
             # The gripper does not turn the tool, and may have no reading.
-            pose = self._topics.arm.home
-            pose[self._topics.arm.arm_joints] = position[row, self._topics.arm.arm_joints]
-            self._body.move_to(pose)
-            force[row] = self._body.rotation_tool_to_base @ force[row]
-            if np.isnan(pose).any():
-                force[row] = np.nan
+            pose = position[in_tool]
+            pose[:, self._topics.arm.arm_joints.stop :] = 0.0
+            rotation = self._body.at(pose).rotation_tool_to_base
+            force[in_tool] = np.einsum("rij,rj->ri", rotation, force[in_tool])
         return force
 
     def finish(self) -> None:
@@ -228,7 +226,7 @@ class BagLabels:
 
     @cached_property
     def _body(self) -> "RigidBody":
-        from neural_actuator_ros.arm.rigid_body import RigidBody
+        from neural_actuator_ros.physics.rigid_body import RigidBody
 
         return RigidBody(self._topics.arm)
 

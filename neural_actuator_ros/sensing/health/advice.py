@@ -2,11 +2,24 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from neural_actuator_ros.arm.status import Code, Finding, Level
-from neural_actuator_ros.sensing.health.condition import Diagnosis
 
 _IDENTIFY = "Run `neural-actuator sweep` and `identify`, and give the result as `profile`."
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    """The likeliest fault of one joint.
+
+    Attributes:
+        kind: friction, weakness, stiffness, slip or backlash.
+        size: In N·m, a share of added effort, N·m/rad, rad and rad.
+    """
+
+    kind: str
+    size: float
 
 
 def fault_advice(joint: str, diagnosis: Diagnosis, effort: float, identified: bool) -> str:

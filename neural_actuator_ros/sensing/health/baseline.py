@@ -1,6 +1,7 @@
 """What a healthy arm leaves unexplained by its own profile."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,10 +9,9 @@ from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.arm.trajectory import Trajectory
-from neural_actuator_ros.sensing.health.backlash import Backlash
-from neural_actuator_ros.sensing.health.block import Block, Sampler
-from neural_actuator_ros.sensing.health.playback import play
-from neural_actuator_ros.sensing.health.tool_force import off_the_table
+from neural_actuator_ros.physics.compiling import Record
+from neural_actuator_ros.sensing.estimator import Estimator, estimator_for
+from neural_actuator_ros.sensing.health.block import BLOCK_TIME
 
 _STRETCH = 20.0  # s in which friction is measured once
 _MOST_FRAMES = 25_000  # more would only cost time
@@ -33,15 +33,18 @@ def measure_baseline(
     frictions: list[list[float]] = [[] for _ in arm.joints]
     errors: list[list[float]] = [[] for _ in arm.joints]
     plays: list[list[float]] = [[] for _ in arm.joints]
+    profile = replace(profile, identified=True, baseline={})
+    estimator = estimator_for(recordings[0], profile, "physics")
     for stretch in _stretches(recordings):
-        blocks, backlash = list(_free_blocks(stretch, profile)), Backlash(profile.servos.viscous)
-        for block in blocks:
-            for joint, lost in backlash.update(block):
-                plays[joint].append(lost)
+        blocks = []
+        for samples, turns in _free_blocks(stretch, estimator):
+            blocks.append(samples)
+            for joint in np.flatnonzero(np.isfinite(turns)).tolist():
+                plays[joint].append(turns[joint])
         if not blocks:
             continue
-        excess = np.concatenate([block.excess for block in blocks])
-        heading = np.concatenate([block.heading * block.trusted for block in blocks])
+        samples = np.concatenate(blocks)
+        excess, heading = samples["excess"], samples["heading"] * samples["trusted"]
         for joint, found in enumerate(frictions):
             up, down = (excess[heading[:, joint] == way, joint] for way in (1, -1))
             if min(len(up), len(down)) >= _LEAST_SAMPLES:
@@ -62,14 +65,20 @@ def _stretches(recordings: Sequence[Trajectory]) -> list[Trajectory]:
     return [stretches[round(index)] for index in kept]
 
 
-def _free_blocks(stretch: Trajectory, profile: Profile) -> Iterator[Block]:
-    sampler = Sampler()
-    free = stretch[np.flatnonzero(~stretch.force_or_zero().any(axis=1))]
-    for frame, mechanics, broken in play([free], profile):
-        if broken:
-            sampler.reset()
-        if mechanics and (samples := sampler.add(frame.time, mechanics)):
-            yield off_the_table(Block.of(stretch.arm, mechanics.servos, samples))
+def _free_blocks(stretch: Trajectory, estimator: Estimator) -> Iterator[tuple[Record, Array]]:
+    """Yield each block's `SAMPLE` records, and the motion that each joint lost in a turn."""
+    free, state = (
+        stretch[np.flatnonzero(~stretch.force_or_zero().any(axis=1))],
+        estimator.health.state,
+    )
+    rows, joints = max(round(0.7 * BLOCK_TIME / stretch.period), 1), len(stretch.arm.joints)
+    estimator.reset()
+    for start in range(0, len(free), rows):
+        judged = state["blocks"]
+        estimator.run(free[start : start + rows])
+        if state["blocks"] > judged:
+            samples = state["block"]["samples"][: state["block"]["count"], :joints]
+            yield samples.copy(), state["motors"]["backlash"]["latest"][:joints]
 
 
 def _medians(values: list[list[float]]) -> Array:

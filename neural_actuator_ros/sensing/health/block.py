@@ -1,115 +1,111 @@
 """A second of an arm's mechanics, gathered cheaply and then judged at once."""
 
-from dataclasses import dataclass
+import math
 
-import numpy as np
-
-from neural_actuator_ros.arm.arm_type import ArmType
-from neural_actuator_ros.arm.frame import Array, Mask
-from neural_actuator_ros.arm.servo import ServoParameters, balancing_load, friction_budget
-from neural_actuator_ros.sensing.mechanics import Mechanics
+from neural_actuator_ros.physics.compiling import MAX_JOINTS, Record, jitable, record
+from neural_actuator_ros.physics.servo import balancing_load, friction_budget
 
 BLOCK_TIME = 1.0  # s
+MAX_SAMPLES = 24
 _SAMPLE_TIME = 0.045  # s; smoothed torques say nothing new any sooner
-_SETTLING_TIME = 0.2  # s that the smoothing needs after a fresh start
+_SETTLING_TIME = 0.203  # s that the smoothing needs at a start; on no usual rate's frame
 _SLIDING = 0.9  # of the friction budget, from which a joint counts as moving
 _CREEPING = 0.4  # the least share of its time in which it must advance
 # Beyond these, servos ramp their goals and saturate in ways that the laws leave out.
 _FASTEST = 0.3  # of the free speed
 _SHARPEST = 2.5  # rad/s²
 _NUDGE = 0.01  # of the stall torque
+_SUPPORT = 1.3  # N upwards
+_LEAST_LEVER = 0.1  # m
+
+SAMPLE = record(
+    time=float,
+    position=float,
+    velocity=float,
+    motor=float,
+    heading=float,  # 1 or -1 in a joint that moves, and 0 in one that may be stuck
+    trusted=bool,  # whether the servo's laws hold, and no grasp or table can interfere
+    excess=float,  # the torque that the motor spends beyond what the profile explains
+    leeway=float,  # how far that may be off either way, because the joint is stuck
+    leverage=float,  # the excess per unit of load, which also changes the friction in the gears
+    effort=float,  # the friction, dry and viscous, that the profile expects
+    jacobian=(float, 3),
+)
+"""One joint at one instant. Torques are in N·m."""
+BLOCK = record(count=int, samples=(SAMPLE, (MAX_SAMPLES, MAX_JOINTS)))
+SAMPLER = record(block=BLOCK, full=bool, due=float)
+"""`due` is the time of the next sample, or NaN after a fresh start."""
 
 
-@dataclass(frozen=True, eq=False)
-class Block:
-    """Arrays of shape (samples, joints), unless said otherwise. Torques are in N·m.
+@jitable
+def moves(sample: Record) -> Record:
+    """Return whether a joint gives an equation that can be trusted."""
+    return sample.trusted & (sample.heading != 0)
 
-    Attributes:
-        time: Of shape (samples,) [s].
-        heading: 1 or -1 in a joint that moves, and 0 in one that may be stuck.
-        trusted: Where the servo's laws hold and no grasp can interfere.
-        excess: The torque that the motor spends beyond what the profile explains.
-        leeway: How far that may be off either way, because the joint is stuck.
-        leverage: The excess per unit of load, which also changes the friction in the gears.
-        effort: The friction, dry and viscous, that the profile expects.
-        jacobian: Of shape (samples, 3, joints) [m/rad].
+
+@jitable
+def sample_mechanics(sampler: Record, m: Record) -> None:
+    """Add a frame to the block, if one is due."""
+    if math.isnan(sampler.due):
+        sampler.due, sampler.block.count = m.time + _SETTLING_TIME, 0
+    if m.time < sampler.due:
+        return
+    block = sampler.block
+    for i in range(m.chain.count):
+        sample = block.samples[block.count, i]
+        sample.time = m.time
+        _sample(sample, m.joints[i], m.servos[i])
+        sample.trusted &= i < m.arm_joints or sample.heading > 0  # A closing jaw may grasp.
+    block.count += 1
+    sampler.due = m.time + _SAMPLE_TIME
+    sampler.full = sampler.due - block.samples[0, 0].time >= BLOCK_TIME
+
+
+@jitable
+def _sample(sample: Record, joint: Record, servo: Record) -> None:
+    motor, speed, middle = joint.motor, joint.velocity, (joint.least_slip + joint.most_slip) / 2
+    # A creeping joint sticks between its steps, but always at the same end of its budget.
+    up = middle > _CREEPING and joint.most_slip > _SLIDING
+    down = middle < -_CREEPING and joint.least_slip < -_SLIDING
+    sample.heading = heading = 1.0 if up else -1.0 if down else 0.0
+    sample.position, sample.velocity, sample.motor = joint.position, speed, motor
+    nudge = _NUDGE * servo.stall_torque
+    load = balancing_load(servo, motor, joint.spare, speed, heading)
+    eased = balancing_load(servo, motor, joint.spare + nudge, speed, heading)
+    sample.leverage = leverage = nudge / max(load - eased, nudge / 2)
+    spread = (joint.most - joint.least) / 2
+    sample.excess = -(joint.least + spread * (1 + heading)) * leverage
+    sample.leeway = abs(spread) * leverage * (heading == 0)
+    sample.effort = friction_budget(servo, motor, load, speed) + servo.viscous * abs(speed)
+    for axis in range(3):
+        sample.jacobian[axis] = joint.jacobian[axis]
+    # A joint that is starting or turning is neither stuck nor sliding.
+    settled = heading != 0 or joint.most_slip - joint.least_slip > 2 * _SLIDING
+    saturated = abs(motor) >= 0.9 * servo.max_duty * servo.stall_torque
+    sample.trusted = settled and not saturated and abs(speed) < _FASTEST * servo.free_speed
+
+
+@jitable
+def screen_block(block: Record, joints: int, usual_friction: Record) -> None:
+    """Take off the usual friction. Distrust jolts, and samples in which the tool is borne up.
+
+    Dragging it over a table looks just like friction.
     """
-
-    time: Array
-    position: Array
-    motor: Array
-    heading: Array
-    trusted: Mask
-    excess: Array
-    leeway: Array
-    leverage: Array
-    effort: Array
-    jacobian: Array
-
-    @classmethod
-    def of(cls, arm: ArmType, servos: ServoParameters, samples: list[tuple]) -> "Block":
-        """Stack what a `Sampler` has gathered."""
-        time, position, velocity, motor, spare, slip, bounds, jacobian = (
-            np.array(channel) for channel in zip(*samples, strict=True)
-        )
-        middle = (slip[:, 0] + slip[:, 1]) / 2
-        # A creeping joint sticks between its steps, but always at the same end of its budget.
-        up = (middle > _CREEPING) & (slip[:, 1] > _SLIDING)
-        down = (middle < -_CREEPING) & (slip[:, 0] < -_SLIDING)
-        heading = up - down.astype(np.float64)
-        nudge = _NUDGE * servos.stall_torque
-        nudged = np.array((spare, spare + nudge))
-        load, eased = balancing_load(servos, motor, nudged, velocity, heading)
-        leverage = nudge / np.maximum(load - eased, nudge / 2)
-        spread = (bounds[:, 1] - bounds[:, 0]) / 2
-        excess = -(bounds[:, 0] + spread * (1 + heading)) * leverage
-        leeway = np.abs(spread) * leverage * (heading == 0)
-
-        change = np.abs(velocity[1:] - velocity[:-1]) / (time[1:] - time[:-1])[:, None]
-        trusted = np.abs(velocity) < _FASTEST * arm.servo.free_speed
-        trusted &= np.abs(motor) < 0.9 * servos.max_duty * servos.stall_torque
-        trusted &= _eroded(change < _SHARPEST)
-        # A joint that is starting or turning is neither stuck nor sliding.
-        trusted &= (heading != 0) | (slip[:, 1] - slip[:, 0] > 2 * _SLIDING)
-        if arm.gripper is not None:
-            trusted[:, arm.gripper] &= up[:, arm.gripper]
-        effort = friction_budget(servos, motor, load, velocity) + servos.viscous * np.abs(velocity)
-        return cls(
-            time, position, motor, heading, trusted, excess, leeway, leverage, effort, jacobian
-        )
-
-    @property
-    def moving(self) -> Mask:
-        """Where a joint gives an equation that can be trusted."""
-        return self.trusted & (self.heading != 0)
-
-
-def _eroded(between: Mask) -> Mask:
-    """Return the samples for which `between` holds on both sides."""
-    padded = np.concatenate((between[:1], between, between[-1:]))
-    return padded[1:] & padded[:-1]
-
-
-class Sampler:
-    """Keeps every few frames' mechanics, by reference."""
-
-    def __init__(self) -> None:
-        self.reset()
-
-    def reset(self) -> None:
-        self._samples: list[tuple] = []
-        self._due: float | None = None
-
-    def add(self, time: float, m: Mechanics) -> list[tuple] | None:
-        """Return the samples for `Block.of` whenever they fill a block."""
-        if self._due is None:
-            self._due = time + _SETTLING_TIME
-        if time < self._due:
-            return None
-        self._due, samples = time + _SAMPLE_TIME, self._samples
-        jacobian = m.jacobian.copy()
-        samples.append((time, m.position, m.velocity, m.motor, m.spare, m.slip, m.bounds, jacobian))
-        if self._due - samples[0][0] < BLOCK_TIME:
-            return None
-        self._samples = []
-        return samples
+    for row in range(block.count):
+        upwards, levers = 0.0, _LEAST_LEVER**2
+        for i in range(joints):
+            sample, before = block.samples[row, i], block.samples[max(row - 1, 0), i]
+            if row and abs(sample.velocity - before.velocity) >= _SHARPEST * (
+                sample.time - before.time
+            ):
+                sample.trusted = before.trusted = False
+            sample.excess -= sample.heading * usual_friction[i]
+            lever = sample.jacobian[2] * sample.leverage
+            upwards -= lever * (
+                sample.excess - min(max(sample.excess, -sample.leeway), sample.leeway)
+            )
+            levers += lever * lever
+        if upwards >= _SUPPORT * levers:
+            for near in range(max(row - 2, 0), min(row + 3, block.count)):
+                for i in range(joints):
+                    block.samples[near, i].trusted = False

@@ -1,28 +1,35 @@
 """Each motor's condition, from what the profile and a force on the tool cannot explain."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+import math
 
 import numpy as np
 
 from neural_actuator_ros.arm.arm_type import ArmType
-from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.profile import Profile
-from neural_actuator_ros.sensing.health.backlash import Backlash
-from neural_actuator_ros.sensing.health.belief import Belief
-from neural_actuator_ros.sensing.health.block import Block
-from neural_actuator_ros.sensing.health.signatures import KINDS, Signatures
-from neural_actuator_ros.sensing.health.tool_force import ToolForce, off_the_table
+from neural_actuator_ros.physics.compiling import MAX_JOINTS, Record, jitable, record
+from neural_actuator_ros.physics.rigid_body import RigidBody
+from neural_actuator_ros.physics.spatial import dot, vector
+from neural_actuator_ros.sensing.health import belief as beliefs
+from neural_actuator_ros.sensing.health import signatures, tool_force
+from neural_actuator_ros.sensing.health.backlash import BACKLASH, forget_motion, update_backlash
+from neural_actuator_ros.sensing.health.belief import HYPOTHESES, SIGNATURE
+from neural_actuator_ros.sensing.health.block import BLOCK, SAMPLER, moves, screen_block
+from neural_actuator_ros.sensing.health.signatures import FRICTION, KINDS, SIGNATURES, WEAKNESS
 
+FAULTY = 0.5
+"""The condition under which a motor is flagged."""
+PLAY_TOLERANCE = 0.025  # rad above the baseline
+
+_RECOVERED = 0.75
+_MISFIT, _FIT = 1.2, 0.7  # tolerances
 # These shares add up to a little more than a real, sound joint's friction wanders.
 _TOLERANCE = 0.015  # of the stall torque
 _GRAVITY_TOLERANCE = 0.05  # of the torque that the joint bears at home
 _JAW_TOLERANCE = 2.5  # times that: a jaw is fast, and judged in one direction only
 _SCATTERS = 2.5  # of the baseline's, if that is more
-_PLAY_TOLERANCE = 0.025  # rad above the baseline
-# Tolerances that each kind must reach. Those that resemble an unknown tool need more.
-_MARGINS = {"friction": 1.0, "weakness": 1.0, "stiffness": 1.5, "slip": 1.0}
-_ASSESSED, _ACQUAINTED = 5.0, 18.0  # nats of `Belief.certainty`
+# Tolerances that each kind must reach. One that resembles an unknown tool needs more.
+_MARGINS = np.array([1.5 if kind == "stiffness" else 1.0 for kind in KINDS])
+_ASSESSED, _ACQUAINTED = 5.0, 18.0  # nats of a belief's `certainty`
 _STRANGER = 1.5  # tolerances by which friction must grow under a profile from another arm
 _MEMORY = 0.1  # share of the running averages that a block of motion renews
 _TOUCH = 1.5  # N at the tool, from which a late turn says nothing about backlash
@@ -34,169 +41,204 @@ _LEVER_ERROR = 0.03  # m
 _SUSPECT = 0.8  # of the severity that counts as a fault
 _EARLY = 0.15  # probability of a fault at which half its torque is in doubt
 
+_MOTOR = record(
+    belief=beliefs.BELIEF,
+    backlash=BACKLASH,
+    usual_play=float,
+    activity=float,  # how much the last block counts, in 0...1
+    drift=float,
+    seen=float,  # the weight of the running averages
+    effort=float,  # the friction, dry and viscous, that the profile expects of late [N·m]
+    stroke=float,
+    squares=(float, (MAX_JOINTS, SIGNATURES)),  # of each faulty joint's signatures in this one
+    severity=(float, HYPOTHESES),
+    assessed=bool,
+    friction=float,  # beyond the baseline's [N·m], whatever its cause
+    first_friction=float,
+    misfit=float,  # how far it is from the profile, in tolerances; negative if it runs freer
+    flagged=bool,
+    off=bool,  # whether the profile does not fit it
+)
+_ROW = (float, MAX_JOINTS)
+HEALTH = record(
+    identified=bool,
+    sampler=SAMPLER,
+    blocks=int,
+    block=BLOCK,  # the last that was judged
+    slopes=signatures.GRAVITY_SLOPES,
+    tool=tool_force.TOOL_FORCE,
+    mix=(float, tool_force.COLUMNS),  # of the columns, that the believed faults leave unexplained
+    motors=(_MOTOR, MAX_JOINTS),
+    tolerance=_ROW,  # the added torque that counts as a fault [N·m]
+    usual_friction=_ROW,
+    score=_ROW,  # 1 is healthy, 0.5 a fault at the tolerance, and NaN not yet assessed
+    doubt=_ROW,  # the torque error that suspected faults cause [N·m]
+)
 
-@dataclass(frozen=True)
-class Diagnosis:
-    """The likeliest fault of one joint.
 
-    Attributes:
-        kind: friction, weakness, stiffness, slip or backlash.
-        size: In N·m, a share of added effort, N·m/rad, rad and rad.
-    """
+def start_health(health: Record, arm: ArmType, profile: Profile) -> None:
+    count, baseline, body = len(arm.joints), profile.baseline, RigidBody(arm, profile)
+    least = _TOLERANCE * profile.servos.stall_torque
+    least = least + _GRAVITY_TOLERANCE * np.abs(body.at(arm.home).torque)
+    tolerance = np.maximum(least, _SCATTERS * np.asarray(baseline.get("scatter", 0.0)))
+    tolerance[arm.arm_joints.stop :] *= _JAW_TOLERANCE
+    health["identified"], health["score"] = profile.identified, np.nan
+    health["tolerance"][:count] = tolerance
+    health["usual_friction"][:count] = baseline.get("friction", 0.0)
+    slopes, motors = health["slopes"], health["motors"][:count]
+    slopes["chain"], slopes["pose"], slopes["home"][:count] = body.chain, np.inf, arm.home
+    motors["usual_play"], motors["seen"] = baseline.get("play", 0.0), 1e-9
+    motors["friction"] = motors["first_friction"] = motors["backlash"]["play"] = np.nan
+    for index, motor in enumerate(motors):
+        # The jaw is judged only while it opens, when all kinds look alike.
+        told_apart = profile.identified and index != arm.gripper
+        beliefs.start_belief(motor["belief"], tolerance[index], KINDS if told_apart else KINDS[:1])
 
-    kind: str
-    size: float
+
+@jitable
+def soundness(severity: Record) -> Record:
+    return 1 / (1 + np.fmax(severity, 0.0) ** 4)
 
 
-class Condition:
-    """Judges blocks. Every attribute has one value a joint, and is replaced rather than changed.
+@jitable
+def interrupt_health(health: Record) -> None:
+    """Mark that the next frame does not follow on from the last."""
+    health.sampler.due, health.sampler.full = math.nan, False
+    tool_force.forget_force(health.tool)
+    for motor in health.motors:
+        forget_motion(motor.backlash)
 
-    Attributes:
-        score: 1 is healthy, 0.5 a fault at the tolerance, and NaN not yet assessed.
-        tolerance: The added torque that counts as a fault [N·m].
-        friction: Beyond the baseline's [N·m], whatever its cause.
-        effort: The friction, dry and viscous, that the profile expects of late [N·m].
-        misfit: How far each joint is from the profile, in tolerances; negative if it runs freer.
-        doubt: The torque error that suspected faults cause [N·m].
-    """
 
-    def __init__(self, arm: ArmType, profile: Profile) -> None:
-        joints, baseline = len(arm.joints), profile.baseline
-        zeros = np.zeros(joints)
-        self._identified = profile.identified
-        self._signatures = Signatures(arm, profile)
-        borne = np.abs(self._signatures.gravity(arm.home))
-        least = _TOLERANCE * profile.servos.stall_torque + _GRAVITY_TOLERANCE * borne
-        self.tolerance = np.maximum(least, _SCATTERS * baseline.get("scatter", zeros))
-        if arm.gripper is not None:
-            self.tolerance[arm.gripper] *= _JAW_TOLERANCE
-        self._usual_friction = baseline.get("friction", zeros)
-        self._most_play = baseline.get("play", zeros)
-        self._force = ToolForce(self.tolerance)
-        self._belief = Belief(arm, self.tolerance, KINDS if self._identified else ("friction",))
-        self._backlash = Backlash(profile.servos.viscous)
-        self._margin = np.array([_MARGINS[kind] for kind in KINDS])
-        # The mean square of each signature, by the joint that shows it, its own joint and kind.
-        self._squares, self._seen = np.zeros((joints, joints, len(KINDS))), np.full(joints, 1e-9)
-        self._effort, self._assessed = zeros, np.zeros(joints, dtype=bool)
-        self._stroke = zeros
-        self._steady = np.isin(KINDS, ("stiffness", "slip"))
-        self._severity = np.zeros_like(self._belief.size)
-        self._first_friction = np.full(joints, np.nan)
-        self.score = self.friction = self.effort = self._first_friction.copy()
-        self.misfit = self.doubt = zeros
-
-    def reset(self) -> None:
-        """Mark that the next block does not follow on from the last."""
-        self._force.reset()
-        self._backlash.reset()
-
-    def judge(self, block: Block) -> Iterator[None]:
-        """Take a block in several steps, so that the caller can spread them over frames."""
-        usual = block.heading * self._usual_friction
-        block = off_the_table(replace(block, excess=block.excess - usual))
-        if self._identified and np.abs(self._force.force).max() < _TOUCH:
-            self._backlash.update(block)
+@jitable
+def judge_block(health: Record, m: Record) -> None:
+    """Empty the sampler's full block into the beliefs, the scores and the doubts."""
+    health.block, health.blocks = health.sampler.block, health.blocks + 1
+    health.sampler.full, health.sampler.block.count = False, 0
+    block, tool, count, busy = health.block, health.tool, m.chain.count, False
+    screen_block(block, count, health.usual_friction)
+    touched = max(abs(tool.force[0]), abs(tool.force[1]), abs(tool.force[2])) >= _TOUCH
+    for i in range(count):
+        if health.identified and not touched:
+            update_backlash(health.motors[i].backlash, block, i, m.servos[i].viscous)
         else:
-            self._backlash.reset()
-        moving = block.moving
-        count = moving.sum(axis=0)
-        if not count.any():
-            return
-        yield
-        activity = np.minimum(count / _FULL_BLOCK, 1.0)
-        signatures = self._signatures.of(block)
-        self._average(block, signatures, activity)
-        yield
-        evidence = self._force.weigh(block, signatures)
-        yield
-        self._force.settle(evidence, self._belief.mix())
-        drift = (block.heading * moving).sum(axis=0) / np.maximum(count, 1)
-        self._belief.update(evidence, activity, drift, self._allowance(block))
-        yield
-        self._conclude()
-
-    def diagnosis(self, joint: int) -> Diagnosis:
-        belief = self._belief
-        blame = belief.probability[joint] * (1 - _health(self._severity[joint]))
-        if _health(self._play_severity()[joint]) < 1 - blame.sum():
-            return Diagnosis("backlash", float(self.play[joint]))
-        signature = int(np.bincount(belief.signature, blame).argmax())
-        if not self._identified:
-            return Diagnosis("friction", float(self.friction[joint] - self._first_friction[joint]))
-        blame = blame * (belief.signature == signature) + 1e-300
-        return Diagnosis(KINDS[signature], float(blame @ belief.size[joint] / blame.sum()))
-
-    @property
-    def play(self) -> Array:
-        """The motion lost at a turn beyond the baseline's [rad], or NaN."""
-        return self._backlash.play - self._most_play
-
-    def _play_severity(self) -> Array:
-        return np.fmax(self.play, 0.0) / _PLAY_TOLERANCE
-
-    def _allowance(self, block: Block) -> Array:
-        """Return the size of each (joint, signature) that the present load could mimic."""
-        force = self._force.force
-        torque = _LOAD_FRICTION_ERROR * np.abs(force @ block.jacobian).mean(axis=0)
-        torque = torque[:, None] + _LEVER_ERROR * np.sqrt(force @ force) * self._steady
-        return (torque[:, None] / (self._reach + 1e-6)).min(axis=0)
-
-    def _average(self, block: Block, signatures: Array, activity: Array) -> None:
-        moving, renewal = block.moving, _MEMORY * activity
-        weight = moving * (renewal / np.maximum(moving.sum(axis=0), 1))
-        self._seen = self._seen * (1 - renewal) + renewal
-        self._effort = self._effort * (1 - renewal) + (weight * block.effort).sum(axis=0)
-        stroke = block.position.max(axis=0) - block.position.min(axis=0)
-        self._stroke = self._stroke * (1 - renewal) + renewal * stroke
-        self._squares *= 1 - renewal[:, None, None]
-        self._squares += np.einsum("si,sijk->ijk", weight, signatures * signatures)
-        self._reach = np.sqrt(self._squares / self._seen[:, None, None])
-
-    def _conclude(self) -> None:
-        belief = self._belief
-        probability, size = belief.probability, belief.size
-        worst = (self._reach / self.tolerance[:, None, None]).max(axis=0) / self._margin
-        self.effort = self._effort / self._seen
-        # A weak motor counts by the effort that it adds to moving, as friction does.
-        worst[:, 1] = self.effort / self.tolerance
-        severity = size * worst[:, belief.signature]
-        misfit = (probability * severity).sum(axis=1)
-        # A shaft that only rocks in its play seems to run free.
-        self.misfit = misfit * ((misfit > 0) | (self._stroke > _LEAST_STROKE * self._seen))
-        self._assessed |= (belief.certainty >= _ASSESSED) | (self.misfit > _SUSPECT)
-        assessed = np.where(self._assessed, 1.0, np.nan)
-        per_size = np.where(belief.signature == 1, self.effort[:, None], belief.signature == 0)
-        self.friction = (probability * size * per_size).sum(axis=1) * assessed
-
-        suspected = probability * (severity > 1)
-        chance = suspected.sum(axis=1, keepdims=True)
-        # The force becomes doubtful long before the fault is certain.
-        sizes = suspected * size * (chance / (chance * chance + _EARLY**2))
-        play = self._play_severity()
-        doubt = np.einsum("ijh,jh->i", self._reach[..., belief.signature], sizes)
-        self.doubt = doubt + self._backlash.pulse * (play > _SUSPECT)
-
-        if not self._identified:
-            severity, known = self._growth(size)
-            assessed *= known
-        self._severity = severity
-        healthy = (probability * _health(severity)).sum(axis=1)
-        self.score = np.minimum(np.minimum(healthy, 1.0), _health(play)) * assessed
-
-    def _growth(self, size: Array) -> tuple[Array, Array]:
-        """Return severities against each joint's first friction, and NaN where nothing is known.
-
-        Sound arms differ by as much as a fault does, so another arm's profile is no yardstick.
-        """
-        new = np.isnan(self._first_friction) & (self._belief.certainty >= _ACQUAINTED)
-        first = self._first_friction = np.where(new, self.friction, self._first_friction)
-        allowed = _STRANGER * self.tolerance + np.abs(first) / 2
-        severity = np.nan_to_num((size - first[:, None]) / allowed[:, None])
-        grown = (self.friction - first) / allowed > _SUSPECT
-        return severity, np.where(grown | (np.abs(self.misfit) < _STRANGER), 1.0, np.nan)
+            forget_motion(health.motors[i].backlash)
+        for row in range(block.count):
+            busy |= moves(block.samples[row, i])
+    if not busy:
+        return
+    signatures.update_slopes(health.slopes, block, m)
+    for i in range(count):
+        _average(health, i, count)
+    tool_force.weigh_block(tool, block, health.slopes, health.tolerance)
+    tool_force.settle_force(tool, health.mix, count * SIGNATURES + 1)
+    _allow_for_load(health, count)
+    for i in range(count):
+        motor, friction = health.motors[i], -health.mix[i * SIGNATURES] / health.tolerance[i]
+        if motor.activity:
+            beliefs.weigh_hypotheses(motor.belief, tool, health.mix, i * SIGNATURES)
+        beliefs.update_belief(motor.belief, motor.activity, motor.drift, friction)
+        health.doubt[i] = 0.0
+    for i in range(count):
+        _conclude(health, i, count)
 
 
-def _health(severity: Array) -> Array:
-    squared = np.maximum(severity, 0.0) ** 2
-    return 1 / (1 + squared * squared)
+@jitable
+def _average(health: Record, i: int, count: int) -> None:
+    """Renew a joint's running averages, and its part of the believed mix."""
+    motor, block = health.motors[i], health.block
+    moving, heading, lowest, highest = 0, 0.0, math.inf, -math.inf
+    for row in range(block.count):
+        sample = block.samples[row, i]
+        moving, heading = moving + moves(sample), heading + sample.heading * sample.trusted
+        lowest, highest = min(lowest, sample.position), max(highest, sample.position)
+    motor.activity, motor.drift = min(moving / _FULL_BLOCK, 1.0), heading / max(moving, 1)
+    renewal = _MEMORY * motor.activity
+    motor.seen += renewal * (1 - motor.seen)
+    motor.stroke += renewal * (highest - lowest - motor.stroke)
+    weight = renewal / motor.seen / max(moving, 1)
+    kept = 1 - weight * moving
+    motor.effort *= kept
+    for faulty in range(count):
+        for kind in range(SIGNATURES):
+            motor.squares[faulty, kind] *= kept
+    for row in range(block.count):
+        sample = block.samples[row, i]
+        motor.effort += weight * sample.effort * moves(sample)
+        for faulty in range(count * moves(sample)):
+            for kind in range(SIGNATURES):
+                effect = signatures.signature(health.slopes, sample, i, faulty, kind)
+                motor.squares[faulty, kind] += weight * effect * effect
+    for kind in range(SIGNATURES):
+        health.mix[i * SIGNATURES + kind] = 0.0
+    for h in range(HYPOTHESES):
+        believed = motor.belief.probability[h] * motor.belief.size[h]
+        health.mix[i * SIGNATURES + SIGNATURE[h]] -= believed
+    health.mix[count * SIGNATURES] = 1.0
+
+
+@jitable
+def _allow_for_load(health: Record, count: int) -> None:
+    force, block = vector(health.tool.force), health.block
+    misplaced = _LEVER_ERROR * math.sqrt(dot(force, force))
+    for i in range(count):
+        torque = 0.0
+        for row in range(block.count):
+            torque += abs(dot(force, vector(block.samples[row, i].jacobian))) / block.count
+        for faulty in range(count):
+            allowance = health.motors[faulty].belief.allowance
+            for kind in range(SIGNATURES):
+                error = _LOAD_FRICTION_ERROR * torque + misplaced * (kind > WEAKNESS)
+                size = error / (math.sqrt(health.motors[i].squares[faulty, kind]) + 1e-6)
+                allowance[kind] = min(allowance[kind], size) if i else size
+
+
+@jitable
+def _conclude(health: Record, i: int, count: int) -> None:
+    motor, tolerance = health.motors[i], health.tolerance[i]
+    belief, severity = motor.belief, motor.severity
+    kind, worst, misfit, friction, chance = -1, 0.0, 0.0, 0.0, 0.0
+    for h in range(HYPOTHESES):
+        if SIGNATURE[h] != kind:
+            kind, worst = SIGNATURE[h], 0.0
+            for shown in range(count):
+                reach = math.sqrt(health.motors[shown].squares[i, kind])
+                worst = max(worst, reach / health.tolerance[shown] / _MARGINS[kind])
+            # A weak motor counts by the effort that it adds to moving, as friction does.
+            worst = motor.effort / tolerance if kind == WEAKNESS else worst
+        severity[h], probability = belief.size[h] * worst, belief.probability[h]
+        misfit, chance = (
+            misfit + probability * severity[h],
+            chance + probability * (severity[h] > 1),
+        )
+        per_size = motor.effort if kind == WEAKNESS else 1.0 if kind == FRICTION else 0.0
+        friction += probability * belief.size[h] * per_size
+    # A shaft that only rocks in its play seems to run free.
+    motor.misfit = misfit * (misfit > 0 or motor.stroke > _LEAST_STROKE * motor.seen)
+    motor.assessed |= belief.certainty >= _ASSESSED or motor.misfit > _SUSPECT
+    motor.friction, known = friction if motor.assessed else math.nan, motor.assessed
+
+    # The force becomes doubtful long before the fault is certain.
+    alarm = chance / (chance * chance + _EARLY**2)
+    play = (motor.backlash.play - motor.usual_play) / PLAY_TOLERANCE
+    health.doubt[i] += motor.backlash.pulse * (play > _SUSPECT)
+    for h in range(HYPOTHESES):
+        for shown in range(count * (severity[h] > 1)):
+            reach = math.sqrt(health.motors[shown].squares[i, SIGNATURE[h]])
+            health.doubt[shown] += reach * belief.probability[h] * belief.size[h] * alarm
+
+    if not health.identified:
+        # Sound arms differ by as much as a fault does, so only growth in this run counts.
+        if math.isnan(motor.first_friction) and belief.certainty >= _ACQUAINTED:
+            motor.first_friction = motor.friction
+        first = motor.first_friction
+        allowed = _STRANGER * tolerance + abs(first) / 2
+        for h in range(HYPOTHESES):
+            severity[h] = 0.0 if math.isnan(first) else (belief.size[h] - first) / allowed
+        known &= (motor.friction - first) / allowed > _SUSPECT or abs(motor.misfit) < _STRANGER
+    healthy = 0.0
+    for h in range(HYPOTHESES):
+        healthy += belief.probability[h] * soundness(severity[h])
+    health.score[i] = min(healthy, soundness(play)) if known else math.nan
+    motor.flagged = health.score[i] < (_RECOVERED if motor.flagged else FAULTY)
+    # A sound joint runs freer when it is warm, so that takes more.
+    motor.off = max(motor.misfit, -0.7 * motor.misfit) > (_FIT if motor.off else _MISFIT)

@@ -2,6 +2,7 @@
 
 import math
 from collections import deque
+from collections.abc import Callable
 
 import numpy as np
 
@@ -30,34 +31,35 @@ class EarlyWarnings:
         temperature: The latest of each servo, free of glitches [°C].
     """
 
-    def __init__(self, arm: ArmType, profile: Profile) -> None:
+    def __init__(self, arm: ArmType, profile: Profile, duty: Callable[[], Array]) -> None:
+        """`duty` gives the latest of each servo, measured or rebuilt."""
+        self._duty = duty
         joints = len(arm.joints)
         self._arm, self._usual_supply = arm, profile.servos.supply_voltage
         self._watches = [ServoWatch(i, ServoInfo(), arm.servo) for i in range(joints)]
         self._frames: list[Frame] = []
         self._trend: deque[tuple[float, Array]] = deque(maxlen=_TREND_BATCHES)
         self._unknown = self.temperature = self._supply = np.full(joints, np.nan)
-        self._time_left = self._duty = self._unknown
+        self._time_left = self._unknown
         self._heat = np.zeros(joints)
         self._heating = self._stalled = np.zeros(joints, dtype=bool)
         self._batches = 0
 
-    def add(self, frame: Frame, duty: Array | None) -> bool:
-        """Take a frame and the latest duty, and return whether that finished a batch."""
-        frames = self._frames
-        if frames and not 0 <= frame.time - frames[-1].time < _LEAST_TREND_TIME:
+    def add(self, frame: Frame) -> None:
+        self.catch_up()
+        if self._frames and not 0 <= frame.time - self._frames[-1].time < _LEAST_TREND_TIME:
             self.flush()
             self._trend.clear()
-            frames = self._frames
-        frames.append(frame)
-        self._duty = self._unknown if duty is None else duty
+        self._frames.append(frame)
+
+    def catch_up(self) -> None:
+        """Go through the frames so far, if they make a batch."""
+        frames = self._frames
         # Frames whose clock stands still must not pile up.
-        if len(frames) < 500 and (
-            frame.time - frames[0].time < _BATCH_TIME or len(frames) < _LEAST_BATCH
+        if len(frames) >= _LEAST_BATCH and (
+            frames[-1].time - frames[0].time >= _BATCH_TIME or len(frames) >= 500
         ):
-            return False
-        self.flush()
-        return True
+            self.flush()
 
     def flush(self) -> None:
         """Go through the frames so far."""
@@ -135,10 +137,8 @@ class EarlyWarnings:
         span = last.time - first.time
         if not span > 0:
             return
-        straining = np.fmin(self._duty**2, 1.0) - _BEARABLE_DUTY**2
-        still = (np.abs(last.position - first.position) < _STILL) & (
-            np.abs(self._duty) > _BEARABLE_DUTY
-        )
+        straining = np.minimum(self._duty() ** 2, 1.0) - _BEARABLE_DUTY**2
+        still = (np.abs(last.position - first.position) < _STILL) & (straining > 0)
         self._heat = np.where(
             still, self._heat + straining * span, self._heat - _STALL_HEAT * span / 2
         )

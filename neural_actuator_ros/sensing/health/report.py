@@ -9,12 +9,11 @@ import numpy as np
 
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array
-from neural_actuator_ros.arm.profile import Profile, load_profile
+from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.arm.status import Code, Finding, Status
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.sensing.health.monitor import HealthMonitor
-from neural_actuator_ros.sensing.health.playback import play
+from neural_actuator_ros.sensing.estimator import estimator_for
 
 _PERIOD = 0.5  # s between looks at the monitor
 
@@ -52,31 +51,27 @@ def report_health(
     """Run a fresh monitor over the consecutive parts of one recording."""
     parts = iter(parts)
     first = next(parts)
-    arm, profile = first.arm, load_profile(first.arm, profile)
-    monitor = HealthMonitor(arm, profile)
+    estimator = estimator_for(first, profile, "physics")
+    arm, monitor = first.arm, estimator.health
     rows = []
     found: list[dict[Code, Finding]] = [{} for _ in arm.joints]
 
     def look(time: float) -> None:
-        rows.append((time, monitor.condition, monitor.wear.friction, monitor.warnings.temperature))
+        readings = (monitor.condition, monitor.friction, monitor.warnings.temperature)
+        rows.append((time, *map(np.copy, readings)))
         for joint, seen in enumerate(found):
             for finding in monitor.findings(joint):
                 seen[finding.code] = finding
 
     usable, elapsed, due = False, 0.0, 0.0
     last = first.time[0]
-    for frame, mechanics, broken in play(chain([first], parts), profile):
-        monitor.watch(frame)
-        if broken:
-            monitor.interrupt()
-        if mechanics:
-            usable = True
-            monitor.update(frame, mechanics)
+    for frame in (frame for part in chain([first], parts) for frame in part.frames()):
+        usable |= estimator.step(frame).valid
         elapsed, last = elapsed + max(frame.time - last, 0.0), frame.time
         if elapsed >= due:
             due = elapsed + _PERIOD
             look(elapsed)
-    monitor.interrupt()
+    estimator.prepare()
     monitor.warnings.flush()
     look(elapsed)
     if not usable and np.isnan(monitor.warnings.temperature).all():

@@ -1,56 +1,63 @@
 """What each kind of fault adds to the joints' torques."""
 
-import numpy as np
-
-from neural_actuator_ros.arm.arm_type import ArmType
-from neural_actuator_ros.arm.frame import Array
-from neural_actuator_ros.arm.profile import Profile
-from neural_actuator_ros.arm.rigid_body import RigidBody
-from neural_actuator_ros.sensing.health.block import Block
+from neural_actuator_ros.physics import links
+from neural_actuator_ros.physics.compiling import MAX_JOINTS, Record, jitable, record
+from neural_actuator_ros.physics.spatial import ZERO
 
 KINDS = ("friction", "weakness", "stiffness", "stiffness", "stiffness", "slip", "slip")
 """The kind of each signature. Sizes are in N·m, a share of added effort, N·m/rad and rad."""
+SIGNATURES = len(KINDS)
+FRICTION, WEAKNESS, STIFFNESS, SLIP = 0, 1, 2, 5
 
-_SPRING_RESTS = np.array([-0.6, 0.0, 0.6])  # rad from home; a cable may pull towards anywhere
+_SPRING_SPACING = 0.6  # rad between the rests of three springs; a cable may pull towards anywhere
 _SLIP = 0.5  # rad; gravity is not linear in a slip, so each way has a secant of its own
 
+_ROW = (float, MAX_JOINTS)
+GRAVITY_SLOPES = record(
+    chain=links.CHAIN,
+    home=_ROW,
+    pose=_ROW,  # at which the slopes hold
+    slopes=(float, (MAX_JOINTS, MAX_JOINTS, 2)),  # by the joint that shows it and the slipped one
+    mean=_ROW,
+    still=_ROW,
+    aligned=_ROW,
+)
 
-class Signatures:
-    """Gives the excess torque that one unit of each fault would cause."""
 
-    def __init__(self, arm: ArmType, profile: Profile) -> None:
-        self._body = RigidBody(arm, profile)
-        self._joints = len(arm.joints)
-        self._rests = arm.home[:, None] + _SPRING_RESTS
-        self._slipping = range(arm.arm_joints.stop)
-        self._slipped = np.zeros((self._joints, self._joints, 2))
-        self._pose = np.full(self._joints, np.inf)
-
-    def of(self, block: Block) -> Array:
-        """Return an array of shape (samples, joints that show it, faulty joints, signatures)."""
-        own = np.arange(self._joints)
-        leverage = block.leverage[..., None]
-        signatures = np.zeros((len(block.time), self._joints, self._joints, len(KINDS)))
-        signatures[:, own, own, 0] = block.heading
+@jitable
+def signature(slopes: Record, sample: Record, shown: int, faulty: int, kind: int) -> float:
+    """Return the excess torque that one unit of a fault causes in a sample of the joint `shown`."""
+    if kind >= SLIP:
+        return slopes.slopes[shown, faulty, kind - SLIP] * sample.leverage
+    if shown != faulty:
+        return 0.0
+    if kind == FRICTION:
+        return sample.heading
+    if kind == WEAKNESS:
         # The torque that the motion needs: the measured one would also explain away any push.
-        signatures[:, own, own, 1] = (block.motor - block.excess) * np.abs(block.heading)
-        signatures[:, own, own, 2:5] = (block.position[..., None] - self._rests) * leverage
-        signatures[..., 5:] = self._slip(block.position.mean(axis=0)) * leverage[..., None]
-        return signatures
+        return (sample.motor - sample.excess) * abs(sample.heading)
+    rest = slopes.home[shown] + _SPRING_SPACING * (kind - STIFFNESS - 1)
+    return (sample.position - rest) * sample.leverage
 
-    def _slip(self, pose: Array) -> Array:
-        if np.abs(pose - self._pose).max() > 0.1:
-            self._pose, aligned = pose, self.gravity(pose)
-            for joint in self._slipping:
-                for way, angle in enumerate((_SLIP, -_SLIP)):
-                    turned = pose.copy()
-                    turned[joint] += angle
-                    self._slipped[:, joint, way] = self.gravity(turned)
-            self._slipped[:, self._slipping] -= aligned[:, None, None]
-            self._slipped /= _SLIP
-        return self._slipped
 
-    def gravity(self, pose: Array) -> Array:
-        """Return the torques [N·m] that hold a pose."""
-        self._body.move_to(pose)
-        return self._body.gravity_torque()
+@jitable
+def update_slopes(s: Record, block: Record, m: Record) -> None:
+    """Find how slipped horns would change gravity's torques, if the arm has moved on."""
+    count, moved = s.chain.count, False
+    for i in range(count):
+        s.mean[i] = 0.0
+        for row in range(block.count):
+            s.mean[i] += block.samples[row, i].position / block.count
+        moved |= abs(s.mean[i] - s.pose[i]) > 0.1
+    for trial in range(-1, 2 * m.arm_joints if moved else -1):
+        faulty, way = trial // 2, trial % 2
+        for i in range(count):
+            s.pose[i] = s.mean[i] + (i == faulty) * _SLIP * (1 - 2 * way)
+        links.place(s.chain, s.pose, m.placed)
+        links.inverse_dynamics(s.chain, m.placed, ZERO, s.still, s.still, m.work, m.torque)
+        for i in range(count):
+            s.pose[i] = s.mean[i]
+            if trial < 0:
+                s.aligned[i] = m.torque[i]
+            else:
+                s.slopes[i, faulty, way] = (m.torque[i] - s.aligned[i]) / _SLIP

@@ -6,7 +6,6 @@ import numpy as np
 
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array
-from neural_actuator_ros.simulation.simulator import STOP_MARGIN
 
 
 class Arms(ABC):
@@ -22,7 +21,6 @@ class Arms(ABC):
 
     def __init__(self, arm: ArmType, period: float) -> None:
         self.arm, self.period = arm, period
-        self._stops = arm.lower - STOP_MARGIN, arm.upper + STOP_MARGIN
 
     def reset(self, positions: Array, goals: Array) -> None:
         """Start from a history of shape (frames, arms, joints), oldest first.
@@ -46,9 +44,3 @@ class Arms(ABC):
             self.advance(goal)
             positions[row] = self.position
         return positions
-
-    def _move(self, velocity: Array, duration: float) -> None:
-        """Take the second half of a semi-implicit Euler step, up to the hard stops."""
-        free = self.position + velocity * duration
-        self.position = np.minimum(np.maximum(free, self._stops[0]), self._stops[1])
-        self.velocity = velocity * (self.position == free)

@@ -4,9 +4,10 @@ import numpy as np
 
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array
+from neural_actuator_ros.physics.rigid_body import RigidBody
+from neural_actuator_ros.physics.stepper import STOP_MARGIN
 from neural_actuator_ros.simulation.batch.arms import Arms
 from neural_actuator_ros.simulation.batch.gean import HISTORY, Ensemble, features
-from neural_actuator_ros.simulation.batch.links import Links
 
 
 class GeanArms(Arms):
@@ -14,7 +15,8 @@ class GeanArms(Arms):
 
     def __init__(self, arm: ArmType, ensemble: Ensemble) -> None:
         super().__init__(arm, ensemble.period)
-        self._ensemble, self._links = ensemble, Links(arm, ensemble.armature)
+        self._ensemble, self._links = ensemble, RigidBody(arm, armature=ensemble.armature)
+        self._stops = arm.lower - STOP_MARGIN, arm.upper + STOP_MARGIN
 
     def reset(self, positions: Array, goals: Array) -> None:
         super().reset(positions, goals)
@@ -31,7 +33,10 @@ class GeanArms(Arms):
             chosen = members.mean(axis=0)
         else:
             chosen = members[random.integers(len(members), size=len(goal)), np.arange(len(goal))]
-        inverse_mass, bias = self._links.terms(self.position, self.velocity)
-        acceleration = np.einsum("aij,aj->ai", inverse_mass, self._ensemble.torque(chosen) - bias)
-        self._move(self.velocity + acceleration * self.period, self.period)
+        links = self._links.at(self.position, self.velocity)
+        surplus = (self._ensemble.torque(chosen) - links.torque)[..., None]
+        velocity = self.velocity + np.linalg.solve(links.mass_matrix, surplus)[..., 0] * self.period
+        free = self.position + velocity * self.period
+        self.position = np.clip(free, *self._stops)
+        self.velocity = velocity * (self.position == free)
         return members.std(axis=0).sum(axis=1, dtype=np.float64)

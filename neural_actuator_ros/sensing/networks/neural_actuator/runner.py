@@ -8,8 +8,8 @@ from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array, Frame
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.physics.compiling import Record
 from neural_actuator_ros.sensing.force_model import ForceModel, ForceReading
-from neural_actuator_ros.sensing.mechanics import Mechanics
 from neural_actuator_ros.sensing.networks.model_folder import ModelFolder
 from neural_actuator_ros.sensing.networks.neural_actuator.layout import WINDOW
 from neural_actuator_ros.sensing.networks.neural_actuator.rate import is_at_period, resample
@@ -21,8 +21,6 @@ _KEPT_FRAMES = 150  # a whole window at 1 kHz
 
 class NeuralActuatorModel(ForceModel):
     """Gives force and contact from the first frame on, and no standard deviation."""
-
-    sees_payload = True
 
     def __init__(self, folder: ModelFolder, arm: ArmType) -> None:
         self._arm, self._network = arm, TrainedNetwork(folder, arm)
@@ -39,15 +37,14 @@ class NeuralActuatorModel(ForceModel):
         self._times: deque[float] = deque(maxlen=_KEPT_FRAMES)
         self._features: deque[Array] = deque(maxlen=_KEPT_FRAMES)
 
-    def step(self, frame: Frame, mechanics: Mechanics) -> ForceReading:
+    def step(self, frame: Frame, joints: Record, servos: Record, dt: float) -> ForceReading:
         encoder = self._network.encoder
-        table = self._reader.read(self._with_previous(frame), mechanics.servos, causal=True)
+        table = self._reader.read(self._with_previous(frame), servos, causal=True)
         self._times.append(frame.time)
         self._features.append(encoder.join(*encoder.split(table[-1:]))[0])
         outputs = self._network(self._window())
         return ForceReading(
             outputs.force,
-            sigma=np.full(3, np.nan),
             contact_probability=float(outputs.gate),
             condition=outputs.condition if self._network.condition_joints else None,
         )

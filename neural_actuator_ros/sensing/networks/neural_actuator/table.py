@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from neural_actuator_ros.arm.frame import Array
-from neural_actuator_ros.arm.rigid_body import RigidBody
-from neural_actuator_ros.arm.servo import ServoParameters, loop_duty, motor_current
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.physics.compiling import Record
+from neural_actuator_ros.physics.rigid_body import RigidBody
+from neural_actuator_ros.physics.servo import loop_duty, motor_current, servo_records
 from neural_actuator_ros.recordings.nad.columns import Column, nad_columns
 from neural_actuator_ros.sensing.networks.neural_actuator.layout import Layout
 
@@ -41,9 +42,7 @@ class TableReader:
                 joints.append(column.index)
         self._body = RigidBody(arm) if arm.servo.senses_torque else None
 
-    def read(
-        self, trajectory: Trajectory, servos: ServoParameters, *, causal: bool = False
-    ) -> Array:
+    def read(self, trajectory: Trajectory, servos: Record, *, causal: bool = False) -> Array:
         """Return the table, one row a frame. `causal` forbids the Franka's look ahead."""
         table = self._convert(trajectory)
         if np.isnan(table[:, self._needed]).any():
@@ -94,7 +93,7 @@ class TableReader:
                 )
             still = np.zeros_like(trajectory.position)
             stand_ins["tau_d"] = (
-                trajectory.effort - body.along(trajectory.position, still, still)[0]
+                trajectory.effort - body.at(trajectory.position, still, still).torque
             )
         for name, values in stand_ins.items():
             places = indices(f"{name}1..N")
@@ -110,9 +109,10 @@ class TableReader:
         return gain * position[np.minimum(np.arange(len(table)) + frames, len(table) - 1)]
 
 
-def _rebuild(trajectory: Trajectory, servos: ServoParameters) -> Trajectory:
+def _rebuild(trajectory: Trajectory, servos: Record) -> Trajectory:
     """Fill in speed, duty and current by the servo laws, from each row and the one before."""
-    position, time, family = trajectory.position, trajectory.time, trajectory.arm.servo
+    position, time = trajectory.position, trajectory.time
+    servos = servo_records(servos, trajectory.arm.servo)
     before = np.maximum(np.arange(len(time)) - 1, 0)
     speed = (position - position[before]) / np.maximum(time - time[before], 1e-3)[:, None]
     velocity = _where_missing(trajectory.velocity, speed)
@@ -120,11 +120,11 @@ def _rebuild(trajectory: Trajectory, servos: ServoParameters) -> Trajectory:
     if trajectory.goal is not None:
         # A row's goal has only just been sent, so the one before is still in force.
         error = trajectory.goal[before] - position
-        duty = _where_missing(duty, loop_duty(servos, family, error, velocity))
+        duty = _where_missing(duty, loop_duty(servos, error, velocity))
     current = trajectory.current
     if duty is not None:
         voltage = _where_missing(trajectory.voltage, servos.supply_voltage)
-        current = _where_missing(current, motor_current(family, duty, voltage, velocity))
+        current = _where_missing(current, motor_current(servos, duty, voltage, velocity))
     return replace(trajectory, velocity=velocity, duty=duty, current=current)
 
 

@@ -6,10 +6,9 @@ import numpy as np
 
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array, Frame
-from neural_actuator_ros.arm.rigid_body import GRAVITY, PAYLOAD_BODY
 from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.physics.compiling import Record
 from neural_actuator_ros.sensing.force_model import ForceModel, ForceReading
-from neural_actuator_ros.sensing.mechanics import Mechanics
 from neural_actuator_ros.sensing.momentum_observer import force_from_torque
 from neural_actuator_ros.sensing.networks.model_folder import GRAPH, SETTINGS, ModelFolder
 from neural_actuator_ros.sensing.networks.neural_actuator.rate import resample
@@ -48,32 +47,28 @@ class NextModel(ForceModel):
         self._torque: Array | None = None
         self._in_contact = False
 
-    def step(self, frame: Frame, mechanics: Mechanics) -> ForceReading | None:
-        window, joints = self._window(frame, mechanics), self._arm.arm_joints
+    def step(self, frame: Frame, joints: Record, servos: Record, dt: float) -> ForceReading | None:
+        window, arm = self._window(frame, joints["velocity"]), self._arm.arm_joints
         if window is None:
             return None
         output = self._session.run(None, {"window": window[None].astype(np.float32)})[0][0]
         effort = self._effort_mean + self._effort_std * output
-        expected = effort * signals.torque_per_effort(self._arm, mechanics.servos)
         # A motor works against a push, so the push is what the effort falls short by.
-        torque = expected - mechanics.motor[joints]
+        torque = effort * signals.torque_per_effort(self._arm, servos) - joints["motor"][arm]
         if self._torque is not None:
-            torque = signals.smoothed(self._torque, torque, float(mechanics.dt[0]))
-        self._torque = torque
-
-        jacobian, left_out = mechanics.jacobian[:, joints], _left_out(mechanics)
-        external = np.zeros(len(self._arm.joints))
-        external[joints] = torque - left_out @ jacobian
-        ratio = float(np.abs(external).sum()) / (self._off if self._in_contact else self._on)
-        self._in_contact = ratio > 1
+            torque = signals.smoothed(self._torque, torque, dt)
+        self._torque, external = torque, np.zeros(len(joints))
+        external[arm] = torque
         return ForceReading(
-            force_from_torque(jacobian, torque, _DAMPING) - left_out,
-            contact_probability=ratio**4 / (1 + ratio**4),
-            external_torque=external,
-            in_contact=self._in_contact,
+            force_from_torque(joints["jacobian"][arm].T, torque, _DAMPING), external
         )
 
-    def _window(self, frame: Frame, mechanics: Mechanics) -> Array | None:
+    def contact(self, force: Array, external_torque: Array) -> tuple[float, bool]:
+        ratio = float(np.abs(external_torque).sum()) / (self._off if self._in_contact else self._on)
+        self._in_contact = ratio > 1
+        return ratio**4 / (1 + ratio**4), self._in_contact
+
+    def _window(self, frame: Frame, velocity: Array) -> Array | None:
         joints, times, goal = self._arm.arm_joints, self._times, None
         if self._tracking_error:
             if frame.goal is None:
@@ -82,7 +77,7 @@ class NextModel(ForceModel):
                     "train without --tracking-error."
                 )
             goal = frame.goal[joints]
-        row = signals.features(frame.position[joints], mechanics.velocity[joints], goal)
+        row = signals.features(frame.position[joints], velocity[joints], goal)
         if not np.isfinite(row).all():
             self.reset()
             return None
@@ -95,9 +90,3 @@ class NextModel(ForceModel):
         if times[0] > at[0] + 1e-6:
             return None
         return resample(np.array(self._features), np.array(times), at)
-
-
-def _left_out(mechanics: Mechanics) -> Array:
-    """Return the tare and the known payload's weight, in base axes [N]."""
-    weight = np.array([0.0, 0.0, -GRAVITY * mechanics.body.model.body(PAYLOAD_BODY).mass[0]])
-    return weight if mechanics.tare is None else weight + mechanics.tare

@@ -4,7 +4,7 @@ import numpy as np
 
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array
-from neural_actuator_ros.arm.servo import ServoParameters
+from neural_actuator_ros.physics.compiling import Record
 
 KIND = "next"
 WINDOW = 50
@@ -19,7 +19,7 @@ def features(position: Array, velocity: Array, goal: Array | None) -> Array:
     return np.concatenate(parts, axis=-1)
 
 
-def torque_per_effort(arm: ArmType, servos: ServoParameters) -> Array:
+def torque_per_effort(arm: ArmType, servos: Record) -> Array:
     """Return the torque [N·m] of one unit of the network's output, for each of the arm's joints.
 
     The unit is a volt across the motor, so that a model outlives a new profile; on arms that sense

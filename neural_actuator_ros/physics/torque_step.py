@@ -1,4 +1,4 @@
-"""One frame of MuJoCo's Euler integrator for a batch of arms, compiled, and its adjoint.
+"""NeuralActuator's torque-driven arm: one frame of MuJoCo's Euler integrator, and its adjoint.
 
 Each step solves M·a = smooth + friction(a) for the dry friction, and then takes the acceleration
 (M + step·damping)⁻¹·(smooth + friction). The forward pass leaves on tapes what the adjoint needs.
@@ -9,18 +9,27 @@ from typing import TypeAlias
 import numpy as np
 
 from neural_actuator_ros.arm.frame import Array
-from neural_actuator_ros.learning.simulator.chain import Links
-from neural_actuator_ros.learning.simulator.rigid_kernel import (
+from neural_actuator_ros.physics.compiling import Record, compiled, jitable, record
+from neural_actuator_ros.physics.links import (
     SLOTS,
     inverse_dynamics,
     mass_matrix,
     place,
     subtract_gradient,
 )
-from neural_actuator_ros.learning.simulator.spatial import ZERO, Vector, add, compiled
+from neural_actuator_ros.physics.spatial import ZERO, add, vector
 
-Constants: TypeAlias = tuple[int, Vector, float, float, int]
-"""The fields of `Chain` after `links`, in order."""
+DRIVE = record(
+    damping=float,
+    friction_loss=float,
+    friction_gain=float,
+    friction_rate=float,
+    command_gain=float,
+    servo_stiffness=float,
+    servo_damping=float,
+    output_limit=float,
+)
+"""MuJoCo's dry friction is -friction_gain·(acceleration + friction_rate·speed), up to its loss."""
 Tapes: TypeAlias = tuple[Array, Array, Array]
 
 _VELOCITY, _WITH_FRICTION, _ACCELERATION, _STICKING, _UNSATURATED = 0, 1, 2, 3, 4
@@ -37,7 +46,7 @@ def make_tapes(batch: int, substeps: int, joints: int) -> Tapes:
     )
 
 
-@compiled
+@jitable
 def _solve(mass: Array, diagonal: Array, factor: Array, x: Array) -> None:
     """Replace x by (mass + diag(diagonal))⁻¹·x, through the LDLᵀ factors."""
     size = len(x)
@@ -57,63 +66,68 @@ def _solve(mass: Array, diagonal: Array, factor: Array, x: Array) -> None:
             x[i] -= factor[k, i] * x[k]
 
 
-@compiled
-def _add_friction(links: Links, mass: Array, guess: Array, joints: Array, torque: Array) -> None:
+@jitable
+def _add_friction(drives: Record, mass: Array, guess: Array, joints: Array, torque: Array) -> None:
     """Add MuJoCo's soft dry friction to `torque`, by Gauss-Seidel from the acceleration `guess`."""
     for _ in range(_MAX_SWEEPS):
         change = 0.0
-        for i in range(len(links)):
-            link, rest = links[i], torque[i]
-            for j in range(len(links)):
+        for i in range(len(drives)):
+            drive, rest = drives[i], torque[i]
+            for j in range(len(drives)):
                 if j != i:
                     rest -= mass[i, j] * guess[j]
-            share = link.friction_gain / (mass[i, i] + link.friction_gain)
-            holding = -share * (rest + mass[i, i] * link.friction_rate * joints[_VELOCITY, i])
-            friction = min(max(holding, -link.friction_loss), link.friction_loss)
-            joints[_STICKING, i] = link.friction_gain if friction == holding else 0.0
+            share = drive.friction_gain / (mass[i, i] + drive.friction_gain)
+            holding = -share * (rest + mass[i, i] * drive.friction_rate * joints[_VELOCITY, i])
+            friction = min(max(holding, -drive.friction_loss), drive.friction_loss)
+            joints[_STICKING, i] = drive.friction_gain if friction == holding else 0.0
             joints[_ACCELERATION, i] = friction
             acceleration = (rest + friction) / mass[i, i]
             change = max(change, abs(acceleration - guess[i]))
             guess[i] = joints[_WITH_FRICTION, i] = acceleration
         if change < _TOLERANCE:
             break
-    for i in range(len(links)):
+    for i in range(len(drives)):
         torque[i] += joints[_ACCELERATION, i]
 
 
 @compiled
 def forward(
-    links: Links, constants: Constants, state: Array, command: Array, force: Array, tapes: Tapes
+    chain: Record,
+    drives: Record,
+    step: float,
+    state: Array,
+    command: Array,
+    force: Array,
+    tapes: Tapes,
 ) -> None:
     """Advance `state`, of shape (batch, 2, joints), in place. It is not clamped."""
-    tool_link, tool_offset, gravity, step, substeps = constants
-    size = len(links)
+    size, substeps = len(drives), tapes[0].shape[1]
     work, factor = np.empty((size, SLOTS, 6)), np.empty((size, size))
     torque, implicit, guess = np.empty(size), np.empty(size), np.empty(size)
     still = np.zeros(size)
     has_friction = False
     for i in range(size):
-        implicit[i] = step * (links[i].damping + links[i].servo_damping)
-        has_friction |= links[i].friction_loss > 0
+        implicit[i] = step * (drives[i].damping + drives[i].servo_damping)
+        has_friction |= drives[i].friction_loss > 0
     for b in range(len(state)):
         q, v = state[b, 0], state[b, 1]
-        loads = gravity, tool_link, (force[b, 0], force[b, 1], force[b, 2])
+        push = vector(force[b])
         guess[:] = 0.0
         for s in range(substeps):
             placed, mass, joints = tapes[0][b, s], tapes[1][b, s], tapes[2][b, s]
-            place(links, tool_offset, q, placed)
-            mass_matrix(links, placed, mass)
-            inverse_dynamics(placed, loads, v, still, work, torque)
+            place(chain, q, placed)
+            mass_matrix(chain, placed, mass)
+            inverse_dynamics(chain, placed, push, v, still, work, torque)
             for i in range(size):
-                link = links[i]
-                asked = link.command_gain * command[b, i]
-                asked -= link.servo_stiffness * q[i] + link.servo_damping * v[i]
-                motor = min(max(asked, -link.output_limit), link.output_limit)
-                torque[i] = motor - link.damping * v[i] - torque[i]
+                drive = drives[i]
+                asked = drive.command_gain * command[b, i]
+                asked -= drive.servo_stiffness * q[i] + drive.servo_damping * v[i]
+                motor = min(max(asked, -drive.output_limit), drive.output_limit)
+                torque[i] = motor - drive.damping * v[i] - torque[i]
                 joints[_VELOCITY, i], joints[_STICKING, i] = v[i], 0.0
                 joints[_UNSATURATED, i] = 1.0 if motor == asked else 0.0
             if has_friction:
-                _add_friction(links, mass, guess, joints, torque)
+                _add_friction(drives, mass, guess, joints, torque)
             _solve(mass, implicit, factor, torque)
             for i in range(size):
                 joints[_ACCELERATION, i] = torque[i]
@@ -123,8 +137,9 @@ def forward(
 
 @compiled
 def backward(
-    links: Links,
-    constants: Constants,
+    chain: Record,
+    drives: Record,
+    step: float,
     force: Array,
     tapes: Tapes,
     by_state: Array,
@@ -132,15 +147,14 @@ def backward(
     by_force: Array,
 ) -> None:
     """Turn the gradient by the final state into that by the first, and fill in the other two."""
-    tool_link, _, gravity, step, substeps = constants
-    size = len(links)
+    size, substeps = len(drives), tapes[0].shape[1]
     work, factor = np.empty((size, SLOTS, 6)), np.empty((size, size))
     implicit, damped, stuck = np.empty(size), np.empty(size), np.empty(size)
     for i in range(size):
-        implicit[i] = step * (links[i].damping + links[i].servo_damping)
+        implicit[i] = step * (drives[i].damping + drives[i].servo_damping)
     for b in range(len(by_state)):
         by_q, by_v, by_push = by_state[b, 0], by_state[b, 1], ZERO
-        loads = gravity, tool_link, (force[b, 0], force[b, 1], force[b, 2])
+        push = vector(force[b])
         by_command[b] = 0.0
         for s in range(substeps - 1, -1, -1):
             placed, mass, joints = tapes[0][b, s], tapes[1][b, s], tapes[2][b, s]
@@ -154,18 +168,18 @@ def backward(
                 stuck[i] = -sticking[i] * damped[i]
                 any_sticks |= sticking[i] > 0
             a = joints[_ACCELERATION]
-            part = subtract_gradient(placed, loads, v, a, damped, work, by_q, by_v)
+            part = subtract_gradient(chain, placed, push, v, a, damped, work, by_q, by_v)
             by_push = add(by_push, part, 1.0)
             if any_sticks:
                 _solve(mass, sticking, factor, stuck)
                 a = joints[_WITH_FRICTION]
-                part = subtract_gradient(placed, loads, v, a, stuck, work, by_q, by_v)
+                part = subtract_gradient(chain, placed, push, v, a, stuck, work, by_q, by_v)
                 by_push = add(by_push, part, 1.0)
             for i in range(size):
-                link, by_torque = links[i], damped[i] + stuck[i]
+                drive, by_torque = drives[i], damped[i] + stuck[i]
                 by_motor = by_torque * joints[_UNSATURATED, i]
-                by_command[b, i] += link.command_gain * by_motor
-                by_q[i] -= link.servo_stiffness * by_motor
-                by_v[i] -= (link.damping + sticking[i] * link.friction_rate) * by_torque
-                by_v[i] -= link.servo_damping * by_motor
+                by_command[b, i] += drive.command_gain * by_motor
+                by_q[i] -= drive.servo_stiffness * by_motor
+                by_v[i] -= (drive.damping + sticking[i] * drive.friction_rate) * by_torque
+                by_v[i] -= drive.servo_damping * by_motor
         by_force[b, 0], by_force[b, 1], by_force[b, 2] = by_push

@@ -7,78 +7,105 @@ import math
 from typing import TypeAlias
 
 from neural_actuator_ros.arm.frame import Array
-from neural_actuator_ros.learning.simulator.chain import Links
-from neural_actuator_ros.learning.simulator.spatial import (
+from neural_actuator_ros.physics.compiling import MAX_JOINTS, Record, jitable, record
+from neural_actuator_ros.physics.spatial import (
     ZERO,
     ZERO6,
+    Matrix,
     Spatial,
     Vector,
     add,
     add6,
     apply,
-    compiled,
     cross,
     cross_force,
     cross_motion,
     dot,
     dot6,
     get,
+    matrix,
     put,
+    vector,
 )
+
+GRAVITY = 9.81
+
+LINK = record(
+    axis=(float, 3),
+    offset=(float, 3),
+    center=(float, 3),
+    inertia=(float, (3, 3)),
+    mass=float,
+    armature=float,
+    slides=bool,
+)
+"""A joint and all that it alone moves, in base axes at the zero pose.
+
+`offset` leads from the previous joint's anchor to this one's, and `center` from there to the centre
+of mass [m].
+"""
+CHAIN = record(
+    links=(LINK, MAX_JOINTS),
+    count=int,
+    tool_link=int,
+    tool_offset=(float, 3),
+    tool_axes=(float, (3, 3)),
+    gravity=float,
+)
+"""The tool frame is `tool_offset` from its link's anchor. The rows of `tool_axes` are its axes."""
 
 Inertia: TypeAlias = tuple[Spatial, Spatial]
 """About the base's origin: ((xx, yy, zz), (xy, xz, yz)) and (mass·centre, (mass, 0, 0))."""
 
 SLOTS = 4
-_AXIS, _TENSOR, _MOMENT, _TOOL = 0, 1, 2, 3
+_AXIS, _TENSOR, _MOMENT, _POINTS = 0, 1, 2, 3
 _VELOCITY, _ACCELERATION, _FORCE, _VIRTUAL = 0, 1, 2, 3
 
 
-@compiled
+@jitable
 def _turn(a: Vector, axis: Vector, sine: float, cosine: float) -> Vector:
     return add(add(add(ZERO, a, cosine), cross(axis, a), sine), axis, dot(axis, a) * (1 - cosine))
 
 
-@compiled
+@jitable
 def _inertia(placed: Array, link: int) -> Inertia:
     return get(placed, link, _TENSOR), get(placed, link, _MOMENT)
 
 
-@compiled
+@jitable
 def _times(inertia: Inertia, motion: Spatial) -> Spatial:
     ((xx, yy, zz), (xy, xz, yz)), (moment, (mass, _, _)) = inertia
     spin = apply(((xx, xy, xz), (xy, yy, yz), (xz, yz, zz)), motion[0])
     return add(spin, cross(moment, motion[1]), 1.0), add(cross(motion[0], moment), motion[1], mass)
 
 
-@compiled
-def place(links: Links, tool_offset: Vector, position: Array, placed: Array) -> None:
-    """Find each joint's axis and each link's inertia, and where the tool would be on that link."""
-    rows = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
+@jitable
+def place(chain: Record, position: Array, placed: Array) -> Matrix:
+    """Find each joint's axis and anchor, and each link's inertia. Return the tool's axes."""
+    rows = tool_axes = ((1.0, 0.0, 0.0), (0.0, 1.0, 0.0), (0.0, 0.0, 1.0))
     anchor = ZERO
-    for i in range(len(links)):
-        link = links[i]
-        own_axis = (link.axis[0], link.axis[1], link.axis[2])
-        anchor = add(anchor, apply(rows, (link.offset[0], link.offset[1], link.offset[2])), 1.0)
+    for i in range(chain.count):
+        link = chain.links[i]
+        own_axis = vector(link.axis)
+        anchor = add(anchor, apply(rows, vector(link.offset)), 1.0)
         axis = apply(rows, own_axis)
-        sine, cosine = -math.sin(position[i]), math.cos(position[i])
+        if link.slides:
+            anchor, twist, sine, cosine = add(anchor, axis, position[i]), (ZERO, axis), 0.0, 1.0
+        else:
+            twist = axis, cross(anchor, axis)
+            sine, cosine = -math.sin(position[i]), math.cos(position[i])
         rows = x, y, z = (
             _turn(rows[0], own_axis, sine, cosine),
             _turn(rows[1], own_axis, sine, cosine),
             _turn(rows[2], own_axis, sine, cosine),
         )
-        c = add(anchor, apply(rows, (link.center[0], link.center[1], link.center[2])), 1.0)
-        own, mass = link.inertia, link.mass
-        tensor = (
-            (own[0, 0], own[0, 1], own[0, 2]),
-            (own[1, 0], own[1, 1], own[1, 2]),
-            (own[2, 0], own[2, 1], own[2, 2]),
-        )
+        c = add(anchor, apply(rows, vector(link.center)), 1.0)
+        tensor, mass = matrix(link.inertia), link.mass
         tx, ty, tz = apply(tensor, x), apply(tensor, y), apply(tensor, z)
         xx, yy, zz = c[0] * c[0], c[1] * c[1], c[2] * c[2]
         diagonal = add((dot(x, tx), dot(y, ty), dot(z, tz)), (yy + zz, xx + zz, xx + yy), mass)
         products = (c[0] * c[1], c[0] * c[2], c[1] * c[2])
-        put(placed, i, _AXIS, (axis, cross(anchor, axis)))
+        put(placed, i, _AXIS, twist)
         put(
             placed,
             i,
@@ -86,28 +113,46 @@ def place(links: Links, tool_offset: Vector, position: Array, placed: Array) -> 
             (diagonal, add((dot(x, ty), dot(x, tz), dot(y, tz)), products, -mass)),
         )
         put(placed, i, _MOMENT, (add(ZERO, c, mass), (mass, 0.0, 0.0)))
-        put(placed, i, _TOOL, (add(anchor, apply(rows, tool_offset), 1.0), ZERO))
+        put(placed, i, _POINTS, (add(anchor, apply(rows, vector(chain.tool_offset)), 1.0), anchor))
+        if i == chain.tool_link:
+            own = matrix(chain.tool_axes)
+            tool_axes = apply(rows, own[0]), apply(rows, own[1]), apply(rows, own[2])
+    return tool_axes
 
 
-@compiled
-def mass_matrix(links: Links, placed: Array, mass: Array) -> None:
+@jitable
+def tool_position(chain: Record, placed: Array) -> Vector:
+    return get(placed, chain.tool_link, _POINTS)[0]
+
+
+@jitable
+def tool_motion(chain: Record, placed: Array, joint: int) -> Vector:
+    """Return one column of the tool's Jacobian: its velocity per unit of this joint's speed."""
+    spin, slide = get(placed, joint, _AXIS)
+    if joint > chain.tool_link:
+        return ZERO
+    return add(slide, cross(spin, tool_position(chain, placed)), 1.0)
+
+
+@jitable
+def mass_matrix(chain: Record, placed: Array, mass: Array) -> None:
     """Fill `mass` by the composite rigid body algorithm, rotors included."""
     composite = (ZERO6, ZERO6)
-    for i in range(len(links) - 1, -1, -1):
+    for i in range(chain.count - 1, -1, -1):
         tensor, moment = _inertia(placed, i)
         composite = add6(composite[0], tensor, 1.0), add6(composite[1], moment, 1.0)
         force = _times(composite, get(placed, i, _AXIS))
         for j in range(i + 1):
             mass[i, j] = mass[j, i] = dot6(get(placed, j, _AXIS), force)
-        mass[i, i] += links[i].armature
+        mass[i, i] += chain.links[i].armature
 
 
-@compiled
+@jitable
 def _link_forces(
-    placed: Array, gravity: float, velocity: Array, acceleration: Array, work: Array
+    chain: Record, placed: Array, velocity: Array, acceleration: Array, work: Array
 ) -> None:
-    v, a = ZERO6, (ZERO, (0.0, 0.0, gravity))
-    for i in range(len(placed)):
+    v, a = ZERO6, (ZERO, (0.0, 0.0, chain.gravity))
+    for i in range(chain.count):
         axis, inertia = get(placed, i, _AXIS), _inertia(placed, i)
         v = add6(v, axis, velocity[i])
         a = add6(add6(a, axis, acceleration[i]), cross_motion(v, axis), velocity[i])
@@ -116,30 +161,31 @@ def _link_forces(
         put(work, i, _FORCE, add6(_times(inertia, a), cross_force(v, _times(inertia, v)), 1.0))
 
 
-@compiled
+@jitable
 def inverse_dynamics(
+    chain: Record,
     placed: Array,
-    loads: tuple[float, int, Vector],
+    push: Vector,
     velocity: Array,
     acceleration: Array,
     work: Array,
     torque: Array,
 ) -> None:
-    """Fill `torque` by recursive Newton-Euler. `loads` is gravity, the tool's link, its force."""
-    gravity, tool_link, push = loads
-    _link_forces(placed, gravity, velocity, acceleration, work)
+    """Fill `torque` by recursive Newton-Euler, with the force `push` acting on the tool."""
+    _link_forces(chain, placed, velocity, acceleration, work)
     force = ZERO6
-    for i in range(len(placed) - 1, -1, -1):
+    for i in range(chain.count - 1, -1, -1):
         force = add6(force, get(work, i, _FORCE), 1.0)
-        if i == tool_link:
-            force = add6(force, (cross(get(placed, i, _TOOL)[0], push), push), -1.0)
+        if i == chain.tool_link:
+            force = add6(force, (cross(get(placed, i, _POINTS)[0], push), push), -1.0)
         torque[i] = dot6(get(placed, i, _AXIS), force)
 
 
-@compiled
+@jitable
 def subtract_gradient(
+    chain: Record,
     placed: Array,
-    loads: tuple[float, int, Vector],
+    push: Vector,
     velocity: Array,
     acceleration: Array,
     weights: Array,
@@ -152,22 +198,21 @@ def subtract_gradient(
     Turning a joint moves every axis and inertia beyond it along one twist. So each link's
     geometry yields one wrench, and a joint's gradient is its axis times the sum of those beyond.
     """
-    gravity, tool_link, push = loads
-    _link_forces(placed, gravity, velocity, acceleration, work)
+    _link_forces(chain, placed, velocity, acceleration, work)
     w = ZERO6
-    for i in range(len(placed)):
+    for i in range(chain.count):
         w = add6(w, get(placed, i, _AXIS), weights[i])
         put(work, i, _VIRTUAL, w)
     by_w = by_v = by_a = wrench = ZERO6
     by_push = ZERO
-    for i in range(len(placed) - 1, -1, -1):
+    for i in range(chain.count - 1, -1, -1):
         axis, inertia = get(placed, i, _AXIS), _inertia(placed, i)
         v, a, w = get(work, i, _VELOCITY), get(work, i, _ACCELERATION), get(work, i, _VIRTUAL)
         swept = cross_motion(v, w)
         momentum, of_w, of_swept = _times(inertia, v), _times(inertia, w), _times(inertia, swept)
         by_w = add6(by_w, get(work, i, _FORCE), 1.0)
-        if i == tool_link:
-            tool = get(placed, i, _TOOL)[0]
+        if i == chain.tool_link:
+            tool = get(placed, i, _POINTS)[0]
             by_w = add6(by_w, (cross(tool, push), push), -1.0)
             by_push = add(w[1], cross(w[0], tool), 1.0)
             by_tool = cross(w[0], push)
