@@ -4,6 +4,8 @@ import math
 from collections import deque
 from dataclasses import dataclass, field
 
+from neural_actuator_ros.arm.servo_family import ServoFamily
+
 _LAG = 0.1  # s for which a servo may still be heading for an earlier goal, if it has no ramp
 _USUAL_SPEED = 3.0  # rad/s from which a ramp must brake
 _SURGE, _UNCALLED_FOR = 0.2, 0.6  # duty gained in one cycle, and duty beyond the loop's
@@ -15,6 +17,20 @@ _UNBEARABLE_SPEED, _UNBEARABLE_DUTY = 1.4, 1.1
 # Cutting the torque of a joint that was only struck would drop the arm, and a motor that has
 # followed its loop this far [rad] is hardly reversed. It then takes twice the blow.
 _PROOF = 0.05
+_RATED_VOLTAGE = 12.0  # V
+
+
+def looks_reversed(
+    family: ServoFamily, duty: float, velocity: float, current: float, voltage: float
+) -> bool:
+    """Return whether one reading shows a motor that turns against its duty by its own power.
+
+    One that is turned by force draws more current than when it is held, and a reversed one less.
+    """
+    held = family.stall_current * abs(duty) * voltage / _RATED_VOLTAGE
+    # An unsigned current is that of the supply, which flows only while the bridge is on.
+    held *= 1.0 if family.signed_current else abs(duty)
+    return velocity * duty < 0 and abs(velocity) > _FORCED_SPEED and abs(current) <= held
 
 
 @dataclass
@@ -35,7 +51,8 @@ class RunawayWatch:
 
     A working loop pushes in proportion to its error, and eases off as its joint passes the goal.
     One that surges without cause, or does not ease off, has miscounted a turn. A joint that gains
-    speed while the loop pulls it back has a reversed motor or encoder.
+    speed while the loop pulls it back has a reversed motor or encoder, if the servo's own
+    reading agrees: a shove or a late cycle gives the same angles.
     """
 
     def __init__(self, time: float, position: float, gain: float, acceleration: float) -> None:
@@ -44,15 +61,18 @@ class RunawayWatch:
         self._time, self._position, self._gain = time, position, gain
         self._sides = [_Side(1, position), _Side(-1, -position)]
 
-    def runs_away(self, time: float, position: float, goal: float, duty: float) -> bool:
+    def runs_away(
+        self, time: float, position: float, goal: float, duty: float, suspect: bool
+    ) -> bool:
+        """`suspect` says whether the reading `looks_reversed`."""
         travel = math.remainder(position - self._position, math.tau)
         speed = travel / max(time - self._time, 1e-3)
         self._time, self._position = time, self._position + travel
         self._followed += abs(travel) * (travel * duty > 0)
-        up, down = (self._leaves(side, speed, goal, duty) for side in self._sides)
+        up, down = (self._leaves(side, speed, goal, duty, suspect) for side in self._sides)
         return up or down
 
-    def _leaves(self, side: _Side, speed: float, goal: float, duty: float) -> bool:
+    def _leaves(self, side: _Side, speed: float, goal: float, duty: float, suspect: bool) -> bool:
         position, speed, duty = side.sign * self._position, side.sign * speed, side.sign * duty
         side.goals.append((self._time, side.sign * goal))
         furthest = max(angle for _, angle in side.goals)
@@ -69,6 +89,6 @@ class RunawayWatch:
         blow = speed / _UNBEARABLE_SPEED - duty / _UNBEARABLE_DUTY
         unbearable = duty < 0 and blow > (2 if self._followed > _PROOF else 1)
         gains = speed >= max(side.speed, side.speed_at_bound + _FORCED_SPEED)
-        forced = excess > _FORCED_MARGIN and gains and unbearable
+        forced = excess > _FORCED_MARGIN and gains and unbearable and suspect
         side.speed, side.duty = speed, duty
         return surges or driven or forced

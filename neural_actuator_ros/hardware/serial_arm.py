@@ -15,10 +15,10 @@ from neural_actuator_ros.hardware.backend import ArmDescription, Backend, Readin
 from neural_actuator_ros.hardware.bus import TIMEOUT, BusError, patiently
 from neural_actuator_ros.hardware.calibration import TICK, calibrate
 from neural_actuator_ros.hardware.link import Link
-from neural_actuator_ros.hardware.registers import XM430, servo_model
-from neural_actuator_ros.hardware.runaway import RunawayWatch
+from neural_actuator_ros.hardware.registers import VOLT, XM430, servo_model
+from neural_actuator_ros.hardware.runaway import RunawayWatch, looks_reversed
 from neural_actuator_ros.hardware.servo_chain import Sample
-from neural_actuator_ros.hardware.units import Units, servo_info
+from neural_actuator_ros.hardware.units import Units, servo_info, velocity_unit
 
 _log = logging.getLogger(__name__)
 
@@ -155,7 +155,7 @@ class SerialArm(Backend):
             self._power(link, [index for index in self._joints if index not in tripped])
             self._wanted = set(self._joints).difference(tripped).union(latched)
             self._restart_times.clear()
-            self._unsettled.clear()
+            self._unsettled = set(latched)  # A start-up setting may power them before we do.
             self._ran_away.clear()
             self._doomed.clear()
             for index in latched:
@@ -234,14 +234,18 @@ class SerialArm(Backend):
 
     def _cut_off(self, link: Link, sample: Sample) -> bool:
         """Switch off the servos that run away or have dropped their output. Return if any did."""
-        chain, duty_unit = link.chain, self._model.duty_sign * self.arm_type.servo.duty_step
+        chain, family = link.chain, self.arm_type.servo
         for index in self._wanted:
             if not sample["torque"][index] or index in chain.disturbed | self._unsettled:
                 continue
             angles = sample["position"][index], chain.within(index, sample["goal"][index])
             position, goal = (ticks * TICK for ticks in angles)
-            duty = sample["duty"][index] * duty_unit
-            if self._watches[index].runs_away(self._time, position, goal, duty):
+            duty = sample["duty"][index] * self._model.duty_sign * family.duty_step
+            current = sample["current"][index] * family.current_step
+            velocity = sample["velocity"][index] * velocity_unit(self.arm_type)
+            voltage = sample["voltage"][index] * VOLT
+            suspect = looks_reversed(family, duty, velocity, current, voltage)
+            if self._watches[index].runs_away(self._time, position, goal, duty, suspect):
                 self._ran_away.add(index)
                 self._doomed.add(index)
             tripped = sample["status"][index] & chain.settings[index]["shutdown"]

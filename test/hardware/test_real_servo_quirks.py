@@ -21,6 +21,21 @@ def calibrated_across_the_seam(bench):
     return bench
 
 
+def reverse_motor(bench, joint):
+    """Swap a motor's leads, which turns round its torque and its back-EMF."""
+    bench.simulator.faults.weakness[joint] = 2.0
+    servo, family = bench.servos[joint], bench.type.servo
+    sense = servo.sense
+
+    def reversed_sense(angle, readings, duration):
+        duty, speed = bench.simulator.frame().duty[joint], bench.simulator.velocity[joint]
+        current = family.stall_current * (duty + speed / family.free_speed)
+        current = current if family.signed_current else abs(current * duty)
+        sense(angle, readings | {"current": round(current / family.current_step)}, duration)
+
+    servo.sense = reversed_sense
+
+
 def test_a_counted_turn_is_hidden_and_drives_the_emulated_joint_away(make_bench):
     bench = calibrated_across_the_seam(make_bench())
     servo, start = bench.servos[1], bench.simulator.position[1]
@@ -60,7 +75,7 @@ def test_a_joint_that_runs_away_is_stopped_and_the_rest_hold(make_rig, robot, ca
         if cycle == 20 and cause == "turn":
             rig.bench.happen(f"turn {name}")
         elif cycle == 20:
-            rig.simulator.faults.weakness[0] = 2.0
+            reverse_motor(rig.bench, 0)
         rig.command(**{name: speed * cycle * rig.period + 0.02 * (cycle > 20)})
         rig.step()
     powered, position = rig.channel("torque_enabled")[21:, 0], rig.channel("position")[20:, 0]
@@ -87,6 +102,44 @@ def test_hard_work_is_not_taken_for_a_runaway(make_bench, make_rig, robot, accel
         rig.simulator.force_in_base = random.normal(0.0, 3.0, 3)
         rig.run(random.uniform(0.05, 0.5))
     assert rig.channel("torque_enabled").all()
+
+
+@pytest.mark.parametrize("force", [(0, 20, 0), (0, 0, -20)])
+def test_a_shove_does_not_drop_the_arm(make_rig, robot, force):
+    rig = make_rig(robot)
+    rig.simulator.force_in_base = np.array(force, dtype=float)
+    rig.run(0.3)
+    rig.simulator.force_in_base = np.zeros(3)
+    rig.run(0.5)
+    assert np.ptp(rig.channel("position"), axis=0).max() > 0.05
+    assert rig.channel("torque_enabled").all()
+
+
+@pytest.mark.parametrize(("rate", "delay"), [(62.5, 0.05), (10.0, 0.0)])
+def test_slow_or_late_readings_are_not_taken_for_a_runaway(make_rig, robot, rate, delay):
+    rig = make_rig(robot, approach_speed=3.0, rate=rate)
+    random, arm = np.random.default_rng(0), rig.type
+    for _ in range(30):
+        target = arm.to_urdf(arm.home + random.uniform(-0.5, 0.5, len(arm.joints)))
+        rig.command(**dict(zip(arm.joint_names, target, strict=True)))
+        rig.simulator.payload_mass = random.choice([0.0, 0.4])
+        rig.simulator.force_in_base = random.normal(0.0, 3.0, 3)
+        for _ in range(round(random.uniform(0.1, 0.6) * rate)):
+            began = rig.time + rig.period  # A busy machine may read well after the cycle began.
+            for _ in range(round((rig.period + delay * (random.random() < 0.2)) / 0.008)):
+                rig.wait(0.008)  # The simulator reports the mean duty of a step.
+            assert rig.driver.cycle(began).frame.torque_enabled.all()
+
+
+def test_a_tripped_xm430_that_powers_itself_on_reboot_recovers(make_bench, make_rig):
+    bench = make_bench("omx")
+    bench.servos[1]["startup"] = 1
+    bench.happen("overload joint2")
+    rig = make_rig(bench, torque_on_start=False)
+    rig.driver.set_torque(True)
+    rig.wait(0.15)
+    rig.run(0.1)
+    assert rig.frame.torque_enabled.all() and rig.command(joint2=0.1) == ""
 
 
 def test_servos_with_the_factorys_acceleration_are_powered(make_bench, make_rig):
