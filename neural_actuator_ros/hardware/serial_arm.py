@@ -4,6 +4,7 @@ import logging
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from statistics import median
 
 import numpy as np
 
@@ -24,6 +25,7 @@ _log = logging.getLogger(__name__)
 
 _RESTART_PAUSE = 1.0  # s; a servo that drops out again sooner is left limp
 _REBOOT_TIME = 2.0  # s
+_CUT_SHARE = 0.5  # of the highest supply voltage; USB alone gives 5 V in place of 12
 _PUSH_LEAD = 0.15  # rad; enough to saturate any usual position loop at a leader's small duty
 _PAST_SEAM = (
     "It stands past its encoder's seam, which the servo cannot cross. "
@@ -71,6 +73,7 @@ class SerialArm(Backend):
         self._watches: dict[int, RunawayWatch] = {}
         self._ran_away: set[int] = set()
         self._doomed: set[int] = set()
+        self._full_supply, self._supply_is_cut = 0.0, False
         self._time = 0.0
 
     def connect(self) -> ArmDescription:
@@ -107,6 +110,7 @@ class SerialArm(Backend):
             return None
         try:
             self._sample = sample = link.chain.sample(time)
+            self._watch_supply(sample)
             if self._cut_off(link, sample) or self._recover(link, sample):
                 self._sample = sample = link.chain.sample(time)
         except BusError as error:
@@ -231,6 +235,15 @@ class SerialArm(Backend):
             position = self._sample["position"][index] * TICK
             ramp = link.chain.acceleration(index) * TICK
             self._watches[index] = RunawayWatch(self._time, position, gain, ramp)
+
+    def _watch_supply(self, sample: Sample) -> None:
+        """Treat a power cut that the servos outlive, and its end, as a restart of them all."""
+        supply = median(sample["voltage"])
+        self._full_supply = max(self._full_supply, supply)
+        is_cut = supply < _CUT_SHARE * self._full_supply
+        if is_cut != self._supply_is_cut:
+            self._unsettled |= self._wanted
+        self._supply_is_cut = is_cut
 
     def _cut_off(self, link: Link, sample: Sample) -> bool:
         """Switch off the servos that run away or have dropped their output. Return if any did."""

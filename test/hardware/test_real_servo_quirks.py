@@ -222,6 +222,21 @@ def test_after_a_power_cut_nothing_moves_until_the_arm_is_enabled(make_rig, robo
     assert rig.command(**{name: 0.4}) == ""
 
 
+@pytest.mark.parametrize(("volts", "holds"), [(5, True), (10, False)])
+def test_a_power_cut_that_the_servos_outlive_also_holds_the_arm(make_rig, robot, volts, holds):
+    rig = make_rig(robot)
+    name = rig.type.joint_names[0]
+    for supply in (volts, 12):  # Some adapters go on feeding the servos from USB.
+        rig.bench.happen(f"supply {supply}")
+        for _ in range(20):
+            rig.step()
+            refusal = rig.command(**{name: 0.4})
+    assert ("lost power" in refusal) == holds == (abs(rig.frame.position[0]) < 0.05)
+    rig.driver.set_torque(True)
+    rig.run(0.1)
+    assert rig.command(**{name: 0.4}) == "" and rig.frame.torque_enabled.all()
+
+
 def test_a_limp_xm430_counts_on_and_torque_brings_it_within_a_turn(make_bench):
     bench = make_bench("omx")
     bench.place(bench.type.home + np.array([2 * np.pi, 0, 0, 0, 0]))
