@@ -39,6 +39,8 @@ def judge_take(take: Trajectory, *, labelled: bool) -> None:
             name = str(fault.name).lower()
             what = "restarted" if fault is Fault.RESET else f"reported a fault ({name})"
             troubles[what] = take.faults & fault.value != 0
+            if fault is Fault.OVERLOAD and take.arm.gripper is not None:
+                troubles[what][:, take.arm.gripper] = False  # With LeRobot's settings, a firm grip.
     if take.torque_enabled is not None:
         troubles["was limp"] = ~take.torque_enabled & answered
     time = take.time[:, None] - take.time[0]

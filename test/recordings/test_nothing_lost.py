@@ -113,9 +113,9 @@ def test_a_take_that_cannot_be_converted_waits_for_the_next_record(tmp_path):
     made_up.assert_same(load_recording(path), NEW)
 
 
-def with_cell(channel, usual, value):
+def with_cell(channel, usual, value, joint=2):
     values = np.full(NEW.position.shape, usual)
-    values[100, 2] = value
+    values[100, joint] = value
     return replace(NEW, **{channel: values})
 
 
@@ -125,6 +125,7 @@ def with_cell(channel, usual, value):
         (with_cell("torque_enabled", True, False), "elbow_flex was limp at 1.6 s"),
         (with_cell("faults", 0, Fault.RESET), "elbow_flex restarted"),
         (with_cell("faults", 0, Fault.TEMPERATURE), r"elbow_flex reported a fault \(temperature"),
+        (with_cell("faults", 0, Fault.OVERLOAD), r"elbow_flex reported a fault \(overload"),
         (NEW[np.r_[:50, 150:200]], "stopped answering at 0.8 s"),
     ],
 )
@@ -134,3 +135,10 @@ def test_a_take_with_a_servo_in_trouble_becomes_no_nad_file(tmp_path, take, caus
         record(writer, replay(take))
     assert names(tmp_path) == ["001.csv.aside"]
     assert len(load_recording(tmp_path / "001.csv.aside")) == len(take)
+
+
+def test_a_firm_grip_does_not_spoil_a_take(tmp_path):
+    take, path = with_cell("faults", 0, Fault.OVERLOAD, NEW.arm.gripper), tmp_path / "001.csv"
+    with new_take(path, take.arm, overwrite=False) as writer:
+        record(writer, replay(take))
+    assert names(tmp_path) == ["001.csv"]
