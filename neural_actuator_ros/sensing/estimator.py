@@ -68,7 +68,8 @@ class Estimator:
         if p_gain is not None:
             servos = servos.at_p_gain(_numbers("p_gain", p_gain, count))
 
-        self._state = state = np.zeros(1, pipeline.STATE)[0]
+        self._states = np.zeros(1, pipeline.STATE)
+        self._state = state = self._states[0]
         self._mechanics = mechanics = state["mechanics"]
         self._bare_chain = mechanics["chain"] = load_chain(arm, self.profile)
         self._servos = mechanics["servos"][:count] = servo_records(servos, arm.servo)
@@ -86,7 +87,7 @@ class Estimator:
         self.reset()
         if self._model:
             pipeline.complete(state, np.full(self._width, np.nan))
-        self._memory = state.base.view(np.uint8)
+        self._memory = self._states.view(np.uint8)
         self._fresh = self._memory.copy()
 
     def step(self, frame: Frame) -> Estimate:
@@ -94,7 +95,7 @@ class Estimator:
         self._check_size(len(frame.position))
         self._time[0], result = frame.time, np.empty(self._width)
         pipeline.run(
-            self._state,
+            self._states,
             self._time,
             frame.position,
             _NONE if frame.goal is None else frame.goal,
@@ -157,7 +158,7 @@ class Estimator:
 
     def prepare(self) -> None:
         """Do now the work with which the next `step` would begin. No estimate changes."""
-        pipeline.run(self._state, *_NO_FRAMES)
+        pipeline.run(self._states, *_NO_FRAMES)
         self.health.warnings.catch_up()
 
     def set_goal(self, goal: ArrayLike) -> None:
@@ -225,7 +226,7 @@ class Estimator:
         channels = (r.time, r.position, r.goal, r.duty, r.voltage, r.effort)
         arguments = [_flat(channel, _NONE) for channel in channels]
         arguments += [_flat(r.torque_enabled, _ALL_POWERED), results.ravel(), trace]
-        pipeline.run(self._state, *arguments)
+        pipeline.run(self._states, *arguments)
         return results
 
     def _forget_force(self, present: Array | None) -> None:

@@ -30,7 +30,7 @@ FORCE, FORCE_IN_TOOL, SIGMA, JOINTS = range(5, 15, 3)
 
 @compiled
 def run(
-    state: Record,
+    states: Record,
     time: Array,
     position: Array,
     goal: Array,
@@ -46,6 +46,7 @@ def run(
     `trace`, unless empty, gets each usable frame's `JOINT` records. With no frame, it only judges a
     block of motion that is waiting.
     """
+    state = states[0]  # An array is handed over a hundred times faster than a record.
     m, frame, health = state.mechanics, state.frame, state.health
     count = m.chain.count
     width = JOINTS + 3 * count

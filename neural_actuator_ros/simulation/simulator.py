@@ -86,7 +86,7 @@ class Simulator:
 
         self.data.qpos[:joints] = self.goal
         mujoco.mj_forward(self.model, self.data)
-        self._records = servo_records(self._servos, arm.servo)
+        self._records = np.asarray(servo_records(self._servos, arm.servo))
         self._drives, self._force = np.zeros(joints, _DRIVE), np.zeros(3)
         self._drives["home"], self._play = arm.home, self._drives["play"]
         self._jacobian = np.zeros((3, self.model.nv))
@@ -125,7 +125,7 @@ class Simulator:
     @p_gain.setter
     def p_gain(self, registers: Array) -> None:
         self._servos = self.profile.servos.at_p_gain(np.asarray(registers, dtype=np.float64))
-        self._records = servo_records(self._servos, self.arm.servo)
+        self._records[:] = servo_records(self._servos, self.arm.servo)
 
     def true_force(self) -> Array:
         """Return the push and the payload's weight together, in base axes [N]."""
