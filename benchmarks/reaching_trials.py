@@ -12,14 +12,17 @@ import tyro
 from reaching_policy import act, describe, load_policy
 from ros_measure import load_note, running_nodes
 
-from neural_actuator_ros.nodes import messages, topics
+from neural_actuator_ros.arm.arm_type import load_arm_type
+from neural_actuator_ros.loop import messages
+from neural_actuator_ros.nodes import topics
 from neural_actuator_ros.simulation.reaching import EPISODE_STEPS, PERIOD, Reaching, clear_poses
 
 
 class RunningArm:
     def __init__(self, client):
         self._client, self._commands = client, topics.JOINT_COMMANDS.publisher(client.node)
-        self.arm, _ = client.find_arm("", timeout=120.0)
+        client.wait(lambda: client.counts[topics.ARM_INFO], 120.0)
+        self.arm = load_arm_type(client.latest(topics.ARM_INFO).arm_type)
         client.wait(self._commands.get_subscription_count, 60.0)
 
     def frame_after(self, time):
@@ -33,11 +36,10 @@ class RunningArm:
             message = client.latest(telemetry)
             stamp = messages.to_nanoseconds(message.header.stamp) / messages.NANOSECONDS
             if stamp >= time:
-                return messages.telemetry_frame(self.arm, message, stamp)
+                return messages.telemetry_frame(self.arm.joint_names, message, stamp)
 
     def send(self, goal):
-        stamp = self._client.node.get_clock().now().to_msg()
-        self._commands.publish(messages.command_message(self.arm, goal, stamp))
+        self._commands.publish(messages.command_message(self.arm, goal, 0))
 
 
 def main(policy: Path, profile: Path, trials: int, /):

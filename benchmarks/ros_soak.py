@@ -17,7 +17,8 @@ from ros_measure import cpu_seconds, load_note, megabytes, running_nodes
 
 from neural_actuator_ros.arm.arm_type import ArmType, load_arm_type
 from neural_actuator_ros.hardware.settings import DriverSettings
-from neural_actuator_ros.nodes import messages, topics
+from neural_actuator_ros.loop import messages
+from neural_actuator_ros.nodes import topics
 
 _UNPLUGGED = 2.0  # s
 
@@ -57,7 +58,7 @@ def _soak(arm: ArmType, link: Path, emulator: Any, duration: float) -> None:
         def command() -> None:
             goal, elapsed = arm.home, time.time() - start
             goal[:4] += 0.3 * math.sin(elapsed * math.tau / 4)
-            commands.publish(messages.command_message(arm, goal, messages.to_stamp(0)))
+            commands.publish(messages.command_message(arm, goal, 0))
 
         start, cpu, memory = time.time(), cpu_seconds(node), megabytes(node)
         client.sink = keep

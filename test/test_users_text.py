@@ -2,6 +2,7 @@
 
 import io
 from html import escape
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -13,15 +14,19 @@ from matplotlib.text import Text
 
 from neural_actuator_ros import InputError, markdown
 from neural_actuator_ros.arm.arm_type import load_arm_type
+from neural_actuator_ros.arm.frame import Frame
 from neural_actuator_ros.arm.profile import load_profile
 from neural_actuator_ros.cli.main import main
 from neural_actuator_ros.learning.splits import listed
+from neural_actuator_ros.loop.cycle import Cycle
+from neural_actuator_ros.loop.session import Snapshot
 from neural_actuator_ros.recordings.bags.folders import missing_files
 from neural_actuator_ros.recordings.nad.file import write_nad
 from neural_actuator_ros.resources import resource
 from neural_actuator_ros.sensing.networks.model_folder import read_model_folder
 from neural_actuator_ros.simulation.scenarios import make_scenario, record
 from neural_actuator_ros.simulation.simulator import Simulator
+from neural_actuator_ros.views.terminal import LiveView
 
 ARM = load_arm_type("so101")
 JOINT = "_[b]pan$^$|*x*"
@@ -74,21 +79,10 @@ def test_plots_and_reports_show_names_as_written(tmp_path, robot, drawn):
 
 
 def test_the_live_view_shows_a_joint_as_it_is_named():
-    pytest.importorskip("rclpy")
-    from neural_actuator_ros.msg import ServoTelemetry
-
-    from neural_actuator_ros.cli.live_view import LiveView
-
-    class Client:
-        def age(self, topic):
-            return 0.0
-
-        def statuses(self, node):
-            return {}
-
-    names, view = ["[/wrist]", "[red]:smile:"], LiveView(Client())
+    names = ["[/wrist]", "[red]:smile:"]
+    view = LiveView(SimpleNamespace(silence=lambda: 0.0, statuses=lambda part: {}))
     view._console.file = io.StringIO()
-    view._console.print(view._motors(ServoTelemetry(name=names), None))
+    view._console.print(view._motors(Snapshot("", names, Cycle(0, Frame(0.0, [0.0, 0.0])))))
     assert all(name in view._console.file.getvalue() for name in names)
 
 

@@ -48,6 +48,9 @@ def main(
         seed: Seeds the scenario, the noise and the faults.
         force: Replace a link that exists.
     """
+    if sys.platform == "win32":
+        raise InputError("`emulate` needs a pseudo-terminal. On Windows, run it in WSL.")
+
     from neural_actuator_ros.arm.arm_type import load_arm_type
     from neural_actuator_ros.arm.profile import load_profile
     from neural_actuator_ros.hardware.calibration_files import read_calibration_file

@@ -13,29 +13,38 @@ _GOOD, _FAIR = 0.4, 0.8  # degrees of replay error
 
 
 def main(
-    files: Positional[list[Path]],
-    out: Path,
+    files: Positional[tuple[Path, ...]] = (),
+    out: Path = Path("my_arm.yaml"),
+    port: str = "",
+    calibration: str = "",
+    yes: bool = False,
     weight: Annotated[tuple[Path, float] | None, arg(metavar="FILE KG")] = None,
     profile: Path | None = None,
     robot: str | None = None,
     force: bool = False,
 ) -> None:
-    """Fit one arm's profile to its recordings.
+    """Fit one arm's profile to its recordings, or to a sweep that it makes now.
 
     Args:
         files: NAD files, bags or folders of them. `test` folders inside them are left out. Rows
             without a force label count as free motion.
         out: The profile to write.
+        port: Sweep the arm on this serial device first. The sweep is kept beside the profile.
+        calibration: With --port, the LeRobot calibration: a file or an id.
+        yes: Start the sweep without asking.
         weight: One more recording, in which the gripper held this many kilograms in the air
             throughout. It fixes the force scale.
         profile: The profile to start from; otherwise the arm type's default.
         robot: so101, omx, franka or a YAML file, if the recordings do not show which.
         force: Overwrite an existing output.
     """
+    from neural_actuator_ros.arm.arm_type import load_arm_type
     from neural_actuator_ros.arm.profile import load_profile, save_profile
+    from neural_actuator_ros.cli.sweep import run_sweep
     from neural_actuator_ros.errors import InputError
     from neural_actuator_ros.identification.identify import holding, identify
-    from neural_actuator_ros.outputs import check_distinct, check_output
+    from neural_actuator_ros.loop.settings import DEFAULT_ROBOT
+    from neural_actuator_ros.outputs import check_distinct, check_output, unused_name
     from neural_actuator_ros.recordings.load import load_recording, locate
 
     weighed = [locate(weight[0])] if weight else []
@@ -45,15 +54,23 @@ def main(
     recordings = [load_recording(path, robot) for path in paths]
     if weight:
         recordings.append(holding(load_recording(weight[0], robot), weight[1]))
+    if port:
+        arm = load_arm_type(robot or (recordings[0].arm if recordings else DEFAULT_ROBOT))
+        load_profile(arm, profile)  # Refused now, not after the sweep.
+        bag = unused_name(out.with_suffix(""), "sweep")
+        options = {"robot": robot or arm.name, "port": port, "calibration": calibration}
+        run_sweep(bag, options, yes=yes, overwrite=False)
+        print(f"Recorded {bag}.")
+        recordings.insert(0, load_recording(bag, arm))
     if not recordings:
-        raise InputError("No recording was given. Name a NAD file, a bag or a folder.")
+        raise InputError("No recording was given. Name a NAD file, a bag, a folder or --port.")
     result = identify(recordings, load_profile(recordings[0].arm, profile))
     save_profile(result.profile, out, overwrite=force)
     _report(result, recordings[0].arm.arm_joints)
     print(f"Wrote {out}. Use it with --profile, or profile:= at launch.")
 
 
-def _without_tests(files: list[Path]) -> list[Path]:
+def _without_tests(files: tuple[Path, ...]) -> list[Path]:
     from neural_actuator_ros.recordings.load import find_splits
 
     top, splits = find_splits(files)

@@ -12,11 +12,11 @@ from neural_actuator_ros import __version__
 from neural_actuator_ros.errors import InputError
 
 COMMANDS = {
-    "up": "run the nodes, with a live terminal view",
-    "record": "record labelled takes of a running arm into a NAD tree",
-    "sweep": "move a running arm through the motion that identify needs",
+    "up": "run an arm, with a live terminal view",
+    "record": "record labelled takes of an arm into a NAD tree",
+    "sweep": "move an arm through the motion that identify needs",
     "estimate": "estimate force, contact and motor condition for a recording",
-    "identify": "fit an arm's profile to recordings",
+    "identify": "fit an arm's profile to a sweep or to recordings",
     "simulate": "predict a recording from its first pose, goals and force labels",
     "train": "train a model",
     "evaluate": "score models and baselines on recordings held out",
@@ -92,7 +92,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1
     except BrokenPipeError:  # As after `| head`. Python would complain again when it flushes.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 128 + signal.SIGPIPE
+        return 141  # As if SIGPIPE, which Windows lacks, had ended it.
     except OSError as error:
         print(f"error: {error}. Check the path, its permissions and free space.", file=sys.stderr)
         return 1

@@ -5,7 +5,7 @@ import re
 from functools import partial
 from pathlib import Path
 
-from neural_actuator_ros.cli.ros_environment import prepare_ros
+from neural_actuator_ros.cli.console import confirm, keyboard
 from neural_actuator_ros.errors import InputError
 
 _MAX_PAYLOAD = 10.0  # kg; anything above was meant as grams
@@ -20,12 +20,17 @@ def main(
     validation: int = 1,
     test: int = 1,
     duration: float | None = None,
+    port: str = "",
+    calibration: str = "",
+    leader_port: str = "",
+    leader_calibration: str = "",
+    yes: bool = False,
     robot: str = "",
     namespace: str = "",
     network: bool = False,
     force: bool = False,
 ) -> None:
-    """Record takes of a running arm to OUT/TASK/PAYLOAD/{train,validation,test}/001.csv and on.
+    """Record takes of an arm to OUT/TASK/PAYLOAD/{train,validation,test}/001.csv and on.
 
     Args:
         out: The root of the tree. Takes that are already there are kept and skipped.
@@ -36,7 +41,12 @@ def main(
         validation: How many for validation.
         test: How many for testing.
         duration: End each take by itself after this time [s].
-        robot: The arm type's YAML file, if it is not a shipped one.
+        port: The arm's serial device. Without it, the arm is the one that runs in ROS.
+        calibration: With --port, the LeRobot calibration: a file or an id.
+        leader_port: With --port, the serial device of a leader arm to follow.
+        leader_calibration: The leader's LeRobot calibration.
+        yes: Follow the leader without asking.
+        robot: With --port, omx or a YAML file instead of so101; otherwise only a YAML file.
         namespace: The arm's ROS namespace.
         network: Look for the arm on other machines too.
         force: Record the takes that are already there again.
@@ -66,31 +76,37 @@ def main(
     if not missing:
         say(f"{folder} is complete.")
         return
-    prepare_ros(network=network)
-    out.mkdir(parents=True, exist_ok=True)  # Fail now, not after the first take.
+    if port and leader_port and not yes:
+        confirm("The arm will move to the leader's pose, and follow it.")
 
-    from neural_actuator_ros.nodes import topics
-    from neural_actuator_ros.nodes.client import open_client
-    from neural_actuator_ros.nodes.keyboard import single_keys
-    from neural_actuator_ros.nodes.takes import Takes, sensor_topic
     from neural_actuator_ros.physics.links import GRAVITY
+    from neural_actuator_ros.cli.session import open_session
+    from neural_actuator_ros.loop.takes import Takes
 
-    sensor = sensor_topic(wrench) if wrench else None
-    listen = [topics.ARM_INFO, topics.TELEMETRY, *([sensor] if sensor else [])]
-    with open_client("record", namespace, listen) as client, single_keys():
-        arm, info = client.find_arm(robot)
-        weight = 0.0 if sensor else payload * GRAVITY
-        takes = Takes(client, arm, weight, sensor, say)
-        takes.check_sensor(info)
+    options = {"robot": robot, "port": port, "calibration": calibration}
+    options |= {"leader_port": leader_port, "leader_calibration": leader_calibration}
+    opening = open_session("record", options, namespace, network=network, wrench=wrench)
+    with opening as (session, interruption), keyboard(piped=True) as key:
+        out.mkdir(parents=True, exist_ok=True)  # Fail now, not after the first take.
+        weight = 0.0 if wrench else payload * GRAVITY
+        takes = Takes(session, weight, key, say, interruption)
+        session.offer("~/set_recording", takes.set_recording)
+        session.offer("~/set_held", takes.set_held)
         marking = " Space marks the weight as held or down." if weight else ""
         say(f"Enter starts and ends a take.{marking} d discards a take, q quits.")
+        say("After a power cut, e enables the arm again.")
         while missing:
             say(f"Take {paths.index(missing[0]) + 1} of {len(paths)}: press Enter to start.")
             if not takes.wait_for_start():
                 break
             say("  Recording.")
             try:
-                summary = takes.record(missing[0], duration or math.inf, overwrite=force)
+                summary = takes.record(
+                    missing[0],
+                    duration or math.inf,
+                    labelled=bool(payload or wrench),
+                    overwrite=force,
+                )
                 say(f"  Saved {missing.pop(0)}: {summary}.")
             except BadTake as error:
                 say(f"  Not saved. {error}")

@@ -16,7 +16,11 @@ _SOURCED = "_NEURAL_ACTUATOR_SOURCED"
 
 def prepare_ros(*, network: bool) -> None:
     """Make rclpy and the messages importable, and without `network` keep DDS on this machine."""
-    _find_ros()
+    if problem := missing_ros():
+        raise InputError(
+            f"Without --port this needs ROS 2 and this package's messages ({problem}). Name the "
+            "arm's port, run `make setup` in a checkout, or source a workspace that has it built."
+        )
     if network:
         return
     if name := own_setting(os.environ):
@@ -24,17 +28,16 @@ def prepare_ros(*, network: bool) -> None:
     os.environ.update(confinement(os.environ))
 
 
-def _find_ros() -> None:
+def missing_ros() -> str:
+    """Return why the nodes cannot run here, or "". It may start the process again, sourced."""
     try:
         import_module("neural_actuator_ros.nodes.topics")
     except ImportError as error:
         setup = resource("install", "setup.bash")
         if _SOURCED in os.environ or not setup.is_file():
-            raise InputError(
-                f"This command needs ROS 2 and this package's messages ({error}). "
-                "Run `make setup` in a checkout, or source a workspace in which it is built."
-            ) from error
+            return str(error)
         # The library path is read only when a process starts, so start again.
         os.environ[_SOURCED] = "1"
         script = 'source "$0"; exec "$@"'
         os.execvp("bash", ["bash", "-c", script, str(setup), sys.executable, *sys.orig_argv[1:]])
+    return ""

@@ -3,83 +3,115 @@
 import math
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from neural_actuator_ros.cli.ros_environment import prepare_ros
+from neural_actuator_ros.cli.console import confirm
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.outputs import check_output
 
 if TYPE_CHECKING:
     from neural_actuator_ros.arm.arm_type import ArmType
-    from neural_actuator_ros.hardware.sweep import Sweep
+    from neural_actuator_ros.behaviours.motion import Motion
 
 
 def main(
     out: Path | None = None,
     dry_run: bool = False,
     yes: bool = False,
+    port: str = "",
+    calibration: str = "",
     robot: str = "",
     namespace: str = "",
     network: bool = False,
     force: bool = False,
 ) -> None:
-    """Move a running arm through its range, empty-handed, and record it for `identify`.
+    """Move an arm through its range, empty-handed, and record it for `identify`.
 
     Args:
         out: The recording: a bag, which also keeps the servos' gains, or a .csv NAD file.
         dry_run: Plan and describe the motion from the arm's pose, and move nothing.
         yes: Start without asking.
-        robot: The arm type's YAML file, if it is not a shipped one.
+        port: The arm's serial device. Without it, the arm is the one that runs in ROS.
+        calibration: With --port, the LeRobot calibration: a file or an id.
+        robot: With --port, omx or a YAML file instead of so101; otherwise only a YAML file.
         namespace: The arm's ROS namespace.
         network: Look for the arm on other machines too.
         force: Replace the output if it exists.
     """
-    from neural_actuator_ros.recordings.bags.writer import check_bag_output, new_bag
-
-    as_table = out is not None and out.suffix.lower() in (".csv", ".parquet")
-    if out:
-        (check_output if as_table else check_bag_output)(out, overwrite=force)
-    elif not dry_run:
+    if not (out or dry_run):
         raise InputError("A sweep needs --out for its recording. To only see it, pass --dry-run.")
-    prepare_ros(network=network)
+    options = {"robot": robot, "port": port, "calibration": calibration}
+    run_sweep(
+        None if dry_run else out, options, namespace, yes=yes, network=network, overwrite=force
+    )
+    if not dry_run:
+        name = shlex.quote(str(out))
+        print(f"Recorded {out}. Next: neural-actuator identify {name} --out my_arm.yaml")
 
+
+def run_sweep(
+    out: Path | None,
+    options: dict[str, Any],
+    namespace: str = "",
+    *,
+    yes: bool,
+    network: bool = False,
+    overwrite: bool,
+) -> None:
+    """Describe the sweep; and with `out` ask, move and record."""
     from rich.markup import escape
     from rich.progress import Progress
 
-    from neural_actuator_ros.hardware.sweep import plan_sweep
-    from neural_actuator_ros.nodes.client import open_client
-    from neural_actuator_ros.nodes.keyboard import confirm
-    from neural_actuator_ros.nodes.messages import arm_info_values
-    from neural_actuator_ros.nodes.recorder import recording
-    from neural_actuator_ros.nodes.sweeping import LISTENED, Sweeper
+    from neural_actuator_ros.arm.status import Code
+    from neural_actuator_ros.behaviours.sweep import Sweep, check_servos, plan_sweep
+    from neural_actuator_ros.cli.session import open_session
+    from neural_actuator_ros.recordings.bags.writer import check_bag_output, new_bag
     from neural_actuator_ros.recordings.takes import new_take
 
-    with open_client("sweep", namespace, LISTENED) as client:
-        arm, info = client.find_arm(robot)
-        sweeper = Sweeper(client, arm)
-        for warning in sweeper.check_servos():
-            print(warning)
-        limits = [arm_info_values(arm, info, name) for name in ("lower", "upper")]
-        _describe(arm, plan_sweep(arm, sweeper.frame().position, *limits))
-        if dry_run or out is None:
+    as_table = out is not None and out.suffix.lower() in (".csv", ".parquet")
+    if out:
+        (check_output if as_table else check_bag_output)(out, overwrite=overwrite)
+    options = options | {"torque_on_start": False}  # Not before the user has said yes.
+    with open_session("sweep", options, namespace, network=network) as (session, interruption):
+        arm = session.arm
+        check_servos(arm, session.statuses("hardware"))
+        for status in session.problems():
+            if status.codes != {Code.NO_TORQUE}:
+                print(f"{status.name}: {status.message}")
+        _describe(arm, plan_sweep(arm, session.frame().position, *session.limits))
+        if out is None:
             return
-        if not yes and not confirm(client, "The arm will move. Type yes to start: "):
-            raise InputError("The sweep was not confirmed. Type yes, or pass --yes.")
+        if not yes:
+            confirm("The arm will move.")
+        if interruption.requested:
+            raise KeyboardInterrupt
+        session.take_over()
         # Planned again, because the arm may have moved meanwhile.
-        sweep = plan_sweep(arm, sweeper.take_over().position, *limits)
-        sweeper.frame()  # Skips the frames that queued up during planning.
-        output = new_take(out, arm, overwrite=force) if as_table else new_bag(out, overwrite=force)
-        with output as bag, recording(client, bag), Progress(transient=True) as bar:
-            task = bar.add_task("", total=sweep.duration)
-            sweeper.run(
-                sweep, lambda t: bar.update(task, completed=t, description=escape(sweep.phase(t)))
-            )
-    print(
-        f"Recorded {out}. Next: neural-actuator identify {shlex.quote(str(out))} --out my_arm.yaml"
-    )
+        sweep = Sweep(arm, plan_sweep(arm, session.frame().position, *session.limits))
+        output = (
+            new_take(out, arm, overwrite=overwrite)
+            if as_table
+            else new_bag(out, overwrite=overwrite)
+        )
+        with output as bag, session.recording(bag), Progress(transient=True) as bar:
+            task = bar.add_task("", total=sweep.motion.duration)
+
+            def progress() -> None:
+                if interruption.requested:
+                    raise KeyboardInterrupt
+                phase = escape(sweep.motion.phase(sweep.time))
+                bar.update(task, completed=sweep.time, description=phase)
+
+            if not (outcome := session.perform(sweep, progress)):
+                found = [f"{status.name}: {status.message}" for status in session.problems()]
+                raise InputError(
+                    "\n".join(
+                        [f"The sweep stopped after {sweep.time:.0f} s. {outcome.reason}", *found]
+                    )
+                )
 
 
-def _describe(arm: "ArmType", sweep: "Sweep") -> None:
+def _describe(arm: "ArmType", sweep: "Motion") -> None:
     print(f"The sweep takes {sweep.duration:.0f} s and ends in the home pose. The joints move")
     for name, angles in zip(arm.joint_names, sweep.poses.T, strict=True):
         low, high = math.degrees(angles.min()), math.degrees(angles.max())

@@ -1,22 +1,25 @@
-"""`neural-actuator up`: the nodes without `launch`."""
+"""`neural-actuator up`: an arm with a live view, as the ROS nodes or in this process."""
 
 import math
-from contextlib import ExitStack
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import Field, field, make_dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from time import monotonic
+from typing import TYPE_CHECKING, Annotated, Any
 
 import tyro
 
-from neural_actuator_ros.cli.ros_environment import prepare_ros
+from neural_actuator_ros.cli.console import keyboard
+from neural_actuator_ros.cli.ros_environment import missing_ros, prepare_ros
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.nodes.settings import (
-    GRAPH_OPTIONS,
-    HardwareSettings,
-    check_options,
-    settings_from,
-)
+from neural_actuator_ros.loop.settings import HardwareSettings, settings_from
+from neural_actuator_ros.nodes.settings import GRAPH_OPTIONS, check_options
 from neural_actuator_ros.outputs import check_distinct
+from neural_actuator_ros.signals import deferred_signals
+
+if TYPE_CHECKING:
+    from neural_actuator_ros.loop.session import Session
 
 
 def _flag(option: Field[Any]) -> tuple[Any, Any]:
@@ -46,9 +49,10 @@ def main(
     params_file: Path | None = None,
     use_sim_time: bool = False,
     network: bool = False,
+    ros: bool = True,
     force: bool = False,
 ) -> int:
-    """Run the hardware and estimator nodes, and show force and motor health.
+    """Run an arm, and show force and motor health. With ROS installed, it runs the nodes.
 
     Args:
         record: Write the topics to this bag, a new folder.
@@ -57,6 +61,7 @@ def main(
         params_file: A ROS parameter file for both nodes. Flags outrank it.
         use_sim_time: Take the time from /clock.
         network: Let other machines see and command the arm.
+        ros: Start no nodes, even if ROS is installed.
         force: Replace an existing bag.
     """
     unset = vars(Nodes())
@@ -68,42 +73,107 @@ def main(
     if params_file and not params_file.is_file():
         raise InputError(f"{params_file} does not exist. Check the path.")
     if record:
-        from neural_actuator_ros.recordings.bags.writer import check_bag_output, new_bag
+        from neural_actuator_ros.recordings.bags.writer import check_bag_output
 
         check_distinct([record], inputs=[Path(options["file"])] if options.get("file") else [])
         check_bag_output(record.expanduser(), overwrite=force)
-    prepare_ros(network=network)
+    if ros and not missing_ros():
+        prepare_ros(network=network)
+        options |= {"use_sim_time": use_sim_time, "network": network}
+        _run_nodes(options, duration or math.inf, record, force, namespace, params_file)
+    elif namespace or params_file or use_sim_time or network:
+        raise InputError(
+            "--namespace, --params-file, --use-sim-time and --network are for the ROS nodes. "
+            "Leave them out, or source a workspace in which this package is built."
+        )
+    else:
+        _run_here(options, duration or math.inf, record, force)
+    return 0
 
-    from neural_actuator_ros.cli.live_view import VIEWED, LiveView
+
+@contextmanager
+def _terminal(session: "Session") -> Iterator[tuple[Callable[[], None], Callable[[str], None]]]:
+    """Yield the ways to keep the view and its key alive, and to print above it."""
+    from neural_actuator_ros.views.terminal import LiveView
+
+    with keyboard(piped=False) as key, LiveView(session) as view:
+
+        def update() -> None:
+            view.update()
+            if key() == "e":
+                view.log(session.try_to_enable())
+
+        yield update, view.log
+
+
+def _run_here(options: dict[str, Any], duration: float, record: Path | None, force: bool) -> None:
+    from neural_actuator_ros.loop.local import LocalSession
+    from neural_actuator_ros.recordings.bags.writer import new_bag
+
+    with ExitStack() as stack:
+        bag = stack.enter_context(new_bag(record, overwrite=force)) if record else None
+        session = stack.enter_context(LocalSession(options))
+        interruption = stack.enter_context(deferred_signals())
+        if bag:
+            stack.enter_context(session.recording(bag))
+        stack.callback(session.close)  # Before the recording ends, so that it has every frame.
+        session.start()
+        end, told = monotonic() + duration, set()
+        with _terminal(session) as (update, log):
+            while session.running and not interruption.requested and monotonic() < end:
+                session.spin()
+                update()
+                for status in session.problems():
+                    if (kind := (status.name, frozenset(status.codes))) not in told:
+                        told.add(kind)
+                        log(f"{status.name}: {status.message}")
+    estimation = session.loop.estimation
+    assert estimation is not None
+    _summarise(session.frames, 0, estimation.frames - estimation.unusable, record)
+
+
+def _run_nodes(
+    options: dict[str, Any],
+    duration: float,
+    record: Path | None,
+    force: bool,
+    namespace: str,
+    params_file: Path | None,
+) -> None:
+    from neural_actuator_ros.loop.backends import arm_type_of
     from neural_actuator_ros.nodes import topics
-    from neural_actuator_ros.nodes.arms import arm_type_of
     from neural_actuator_ros.nodes.client import open_client
-    from neural_actuator_ros.nodes.recorder import recording
+    from neural_actuator_ros.nodes.remote import RemoteSession
     from neural_actuator_ros.nodes.supervisor import Supervisor
+    from neural_actuator_ros.recordings.bags.writer import new_bag
 
     if options.get("file"):
         options.setdefault("robot", arm_type_of(settings_from(HardwareSettings, options)).name)
-    options |= {"use_sim_time": use_sim_time, "network": network}
-    listen = topics.RECORDED if record else VIEWED
+    listen = topics.RECORDED if record else topics.VIEWED
     with (
-        open_client("up", namespace, listen, use_sim_time=use_sim_time) as client,
-        LiveView(client) as view,
+        open_client("up", namespace, listen, use_sim_time=options["use_sim_time"]) as client,
+        _terminal(session := RemoteSession(client)) as (update, log),
     ):
-        supervisor = Supervisor(client, options, params_file, view.log)
+        supervisor = Supervisor(client, options, params_file, log)
         try:
             with ExitStack() as stack:
                 bag = stack.enter_context(new_bag(record, overwrite=force)) if record else None
                 if supervisor.start_estimator():
                     if bag:
-                        stack.enter_context(recording(client, bag))
-                    supervisor.run_hardware(duration or math.inf, view.update)
+                        stack.enter_context(session.recording(bag))
+                    supervisor.run_hardware(duration, update)
                 supervisor.stop()
                 if "hardware" in supervisor.failed:  # Such a run replaces no older bag.
                     raise InputError("The hardware node failed, for the reason above.")
         finally:
             supervisor.stop()
-    if client.counts[topics.TELEMETRY]:
-        print(view.summary() + (f" Recorded {record}." if record else ""))
+    if frames := client.counts[topics.TELEMETRY]:
+        lost = client.latest(topics.TELEMETRY).sequence + 1 - frames
+        _summarise(frames, lost, client.counts[topics.FORCE_ESTIMATE], record)
     if supervisor.failed:
         raise InputError(f"The {supervisor.failed[0]} node failed, for the reason above.")
-    return 0
+
+
+def _summarise(frames: int, lost: int, estimates: int, record: Path | None) -> None:
+    recorded = f" Recorded {record}." if record else ""
+    print(f"{frames} frames{f' ({lost} more lost)' * (lost > 0)}, {estimates} estimates.{recorded}")

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array, Frame
 from neural_actuator_ros.arm.servo_family import ServoInfo
@@ -17,6 +19,16 @@ class ArmDescription:
     hardware: str
     servos: Mapping[str, ServoInfo] = field(default_factory=dict)
     calibration: str = ""
+
+    def values(self, arm: ArmType, name: str) -> Array:
+        """Return one field of `ServoInfo` for each joint."""
+        servos = (self.servos.get(joint, ServoInfo()) for joint in arm.joint_names)
+        return np.array([getattr(servo, name) for servo in servos])
+
+    def limits(self, arm: ArmType) -> tuple[Array, Array]:
+        """Return the least and the greatest angles that both type and servos allow [rad]."""
+        lower, upper = self.values(arm, "lower"), self.values(arm, "upper")
+        return np.fmax(arm.lower, lower), np.fmin(arm.upper, upper)
 
 
 @dataclass(frozen=True)

@@ -106,6 +106,8 @@ class Bus:
 
 def _explain(port: str, error: OSError) -> str:
     path = Path(port)
+    if os.name == "nt":  # A COM port is no file to look at.
+        return f"{error}. End any program that has it; `neural-actuator doctor` finds the port."
     if not path.exists():
         return "there is no such device. Plug the arm in; `neural-actuator doctor` finds its port."
     if not path.is_char_device():

@@ -8,6 +8,7 @@ import numpy as np
 
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array
+from neural_actuator_ros.errors import MotionRefused
 
 SOURCE_TIMEOUT = 1.0
 """Silence after which a sender gives way to another [s]."""
@@ -21,11 +22,8 @@ class Source(enum.Enum):
     TOPIC = "topic"
     LEADER = "leader"
     SWEEP = "sweep"
+    BEHAVIOUR = "behaviour"
     CONTROLLER = "controller"
-
-
-class Refused(Exception):
-    """A command does not count. The message names the cause and the remedy."""
 
 
 class CommandGate:
@@ -33,7 +31,7 @@ class CommandGate:
 
     def __init__(self, arm_type: ArmType, max_jump: float) -> None:
         self._arm_type = arm_type
-        self._max_jump = max_jump
+        self.max_jump = max_jump
         self._source: Source | None = None
         self._sender = ""
         self._heard = -math.inf
@@ -53,11 +51,17 @@ class CommandGate:
         self._source, self._sender, self._heard = source, sender, time
         return takes_over
 
+    def release(self, source: Source) -> bool:
+        """Free the arm at once if `source` had it last, and return whether it had."""
+        if had := source is self._source:
+            self._source = None
+        return had
+
     def admit(self, source: Source, names: Sequence[str], positions: Iterable[float]) -> Array:
         """Return the shaft angles [rad] that a command asks for, NaN for the joints it omits."""
         positions = list(positions)
         if not names or len(names) != len(positions) or len(set(names)) != len(names):
-            raise Refused(
+            raise MotionRefused(
                 f"It has {len(names)} names and {len(positions)} positions. "
                 "Name each joint once, with one position."
             )
@@ -67,25 +71,27 @@ class CommandGate:
             if source is Source.CONTROLLER and name not in self.controlled:
                 continue
             if name not in known:
-                raise Refused(f"There is no joint '{name}'. Use {', '.join(known)}.")
+                raise MotionRefused(f"There is no joint '{name}'. Use {', '.join(known)}.")
             if not math.isfinite(position):
-                raise Refused(f"The position of {name} is {position}. Send finite numbers.")
+                raise MotionRefused(f"The position of {name} is {position}. Send finite numbers.")
             wanted[known.index(name)] = position
         return self._arm_type.from_urdf(wanted)
 
     def check_distance(self, source: Source, wanted: Array, goal: Array, target: Array) -> None:
         """Refuse angles far from both the present goal and the last target."""
         arm = self._arm_type.arm_joints  # A gripper is told "open" or "closed" in one step.
-        distance = np.nan_to_num(np.minimum(abs(wanted - goal), abs(wanted - target))[arm])
+        distance = np.fmax(np.minimum(abs(wanted - goal), abs(wanted - target))[arm], 0.0)
         worst = int(distance.argmax())
-        zeros = not np.nan_to_num(wanted[arm]).any()
-        if source is Source.CONTROLLER and zeros and distance[worst] > _NEAR_ZERO:
+        zeros = source is Source.CONTROLLER and not np.nan_to_num(wanted[arm]).any()
+        if zeros and distance[worst] > _NEAR_ZERO:
             # A restarted controller_manager sends these before anyone can know that it is idle.
-            raise Refused("It is all zeros, as ros2_control sends without a controller. Start one.")
-        if distance[worst] > self._max_jump:
-            raise Refused(
+            raise MotionRefused(
+                "It is all zeros, as ros2_control sends without a controller. Start one."
+            )
+        if distance[worst] > self.max_jump:
+            raise MotionRefused(
                 f"It is {distance[worst]:.2f} rad from {self._arm_type.joint_names[worst]}'s goal. "
-                f"Move in steps under max_jump ({self._max_jump:g} rad)."
+                f"Move in steps under max_jump ({self.max_jump:g} rad)."
             )
 
     def check_free(self, source: Source, sender: str, time: float) -> None:
@@ -93,10 +99,10 @@ class CommandGate:
         owner = self.owner(time)
         if owner not in (None, source):
             assert owner is not None
-            raise Refused(f"The {owner.value} has the arm. Stop it first.")
+            raise MotionRefused(f"The {owner.value} has the arm. Stop it first.")
         heard = source is self._source and time - self._heard < SOURCE_TIMEOUT
         if heard and sender != self._sender:
-            raise Refused(
+            raise MotionRefused(
                 f"Another sender has the arm{f' ({self._sender})' if self._sender else ''}. "
                 "Stop it first, or send all joints from one publisher."
             )

@@ -12,14 +12,13 @@ import numpy as np
 from neural_actuator_ros.arm.frame import Array, Bits, Fault, Frame
 from neural_actuator_ros.arm.servo_family import ServoInfo
 from neural_actuator_ros.arm.status import Code, Finding, Level, Status
-from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.errors import InputError, MotionRefused
 from neural_actuator_ros.hardware.backend import ArmDescription, Backend, Reading
-from neural_actuator_ros.hardware.commands import CommandGate, Refused, Source
+from neural_actuator_ros.hardware.commands import CommandGate, Source
 from neural_actuator_ros.hardware.force_limit import ForceReport
 from neural_actuator_ros.hardware.goal_ramp import GoalRamp
 from neural_actuator_ros.hardware.protection import Protection
 from neural_actuator_ros.hardware.settings import DriverSettings
-from neural_actuator_ros.hardware.teleoperation import Leader
 from neural_actuator_ros.sensing.health.servo_watch import ServoWatch
 
 _log = logging.getLogger(__name__)
@@ -30,8 +29,9 @@ _SLOW_SHARE = 0.8
 _EXIT_TIME = 3.0  # s that backing off may take at exit
 _HALTED = (
     "The arm holds, because servos lost power or restarted. "
-    "When it is safe to move, call set_torque with true, or start the driver again."
+    "When it is safe to move, enable it: press e in `up`, or call Arm.enable() or set_torque."
 )
+_LIMP = "Torque is off. Switch it on: press e in `up`, or call Arm.enable() or set_torque."
 _NO_ESTIMATE = (
     "Holding, because force_limit is set and the force estimate is stale. "
     "Start the estimator, or see its diagnostics."
@@ -39,14 +39,11 @@ _NO_ESTIMATE = (
 
 
 class Driver:
-    """Owns an arm, and a leader if there is one. Call it from one thread, with one clock."""
+    """The guards around a backend. Call it from one thread, with one clock."""
 
-    def __init__(
-        self, arm: Backend, settings: DriverSettings | None = None, leader: Backend | None = None
-    ) -> None:
+    def __init__(self, arm: Backend, settings: DriverSettings | None = None) -> None:
         self.arm = arm
         self.settings = settings = settings or DriverSettings()
-        self._leader = Leader(leader, settings.force_feedback) if leader else None
         arm_type = arm.arm_type
         self._gate = CommandGate(arm_type, settings.max_jump)
         self._protection = Protection(arm_type, settings)
@@ -55,16 +52,16 @@ class Driver:
         self._limits = (arm_type.lower, arm_type.upper)
         self._ramp: GoalRamp | None = None
         self._report: ForceReport | None = None
-        self._position = arm_type.home
+        self.position = arm_type.home
         self._limp: list[str] = []
         self._torque = self._stopped = self._halted = False
         self._overloaded = np.zeros(len(arm_type.joints), dtype=bool)
-        self._scripted = leader is None
+        self._scripted = True
         self._time = self._read_time = -math.inf
         self._refusal = (-math.inf, "")
         self._refusals = 0
         self._read_times: deque[float] = deque(maxlen=round(2 * settings.rate))
-        self._is_serial = False
+        self._elapsed, self._is_serial, self._complete = 0.0, False, False
 
     @property
     def hindrance(self) -> str:
@@ -74,7 +71,7 @@ class Driver:
         if self._stopped:
             return "The arm is stopped. Clear the stop."
         if not self._torque or self._arm_is_limp():
-            return "Torque is off. Switch it on with set_torque."
+            return _LIMP
         if self._halted:
             return _HALTED
         if self._ramp is None or self._time - self._read_time > _OUTAGE:
@@ -83,13 +80,21 @@ class Driver:
             return "The force estimate is stale. Send it again when there is one."
         return ""
 
-    def connect(self) -> ArmDescription:
-        """Open the arm and the leader without moving them, or raise `InputError`."""
+    def configure(self, settings: DriverSettings) -> None:
+        """Go by other settings from the next cycle on."""
+        if settings.rate != self.settings.rate:
+            self._read_times = deque(maxlen=round(2 * settings.rate))
+        self.settings, self._gate.max_jump = settings, settings.max_jump
+        self._protection.configure(settings)
+        if self._ramp:
+            self._ramp.settings = settings
+
+    def connect(self, prepare: Callable[[ArmDescription], None] = lambda _: None) -> ArmDescription:
+        """Open the arm without moving it, or raise `InputError`. `prepare` runs before torque."""
         arm_type = self.arm.arm_type
         description = self.arm.connect()
         try:
-            if self._leader:
-                self._leader.connect(description)
+            prepare(description)
         except BaseException:
             self.arm.close()
             raise
@@ -97,10 +102,7 @@ class Driver:
         self._watches = [ServoWatch(i, info, arm_type.servo) for i, info in enumerate(servos)]
         for guard, info in zip(self._guards, servos, strict=True):
             guard.servo = info
-        self._limits = (
-            np.fmax(arm_type.lower, [info.lower for info in servos]),
-            np.fmin(arm_type.upper, [info.upper for info in servos]),
-        )
+        self._limits = description.limits(arm_type)
         if self.settings.release_on_exit:
             _log.warning("release_on_exit is set: the arm will fall when the driver stops.")
         if self.settings.torque_on_start:
@@ -113,20 +115,27 @@ class Driver:
 
     def cycle(self, time: float) -> Reading | None:
         """Run one cycle at `time` [s]. Return fresh telemetry, with the goals just sent."""
+        reading = self.read(time)
+        return reading and self.write(reading)
+
+    def read(self, time: float) -> Reading | None:
+        """Begin the cycle at `time` [s], and return fresh telemetry if there is any."""
         self._time = time
-        reading = self.arm.read(time)
-        if self._leader:
-            self._follow(self._leader, time)
-        if reading is None:
+        if (reading := self.arm.read(time)) is None:
             return None
-        elapsed, self._read_time = time - self._read_time, time
+        self._elapsed, self._read_time = time - self._read_time, time
         self._read_times.append(time)
         for watch in self._watches:
             watch.update(reading.frame)
-        if not self.arm.takes_goals or not np.isfinite(reading.frame.position).all():
-            return reading
-        ramp = self._synchronise(reading.frame, elapsed)
-        if not self._torque or len(self._limp) == len(self._guards):
+        self._complete = self.arm.takes_goals and bool(np.isfinite(reading.frame.position).all())
+        if self._complete:
+            self._synchronise(reading.frame, self._elapsed)
+        return reading
+
+    def write(self, reading: Reading) -> Reading:
+        """End the cycle: send the guarded goals, and return the reading with them."""
+        ramp = self._ramp
+        if not (ramp and self._complete and self._torque) or len(self._limp) == len(self._guards):
             return reading
         script = self.arm.script() if self._scripted else None
         if script is not None and not (self._stopped or self._limp or self._halted):
@@ -135,11 +144,11 @@ class Driver:
             # Forgotten, because a new estimator starts blind to a force that is already there.
             ramp.hold()
         # A late cycle must not make up for lost time in one step.
-        dt = min(max(elapsed, 0.0), 2 / self.settings.rate)
+        dt = min(max(self._elapsed, 0.0), 2 / self.settings.rate)
         hot = [watch.hot for watch in self._watches]
-        target = self._protection.target(ramp, reading.frame, self._fresh_report(), hot, dt)
+        target = self._protection.target(ramp, reading.frame, self.fresh_report, hot, dt)
         self.arm.write(ramp.step(dt, target))
-        return replace(reading, frame=replace(reading.frame, goal=ramp.goal))
+        return Reading(replace(reading.frame, goal=ramp.goal), reading.force_label)
 
     def command(
         self,
@@ -155,25 +164,39 @@ class Driver:
         """
         if source is Source.CONTROLLER and not self._gate.controlled:
             return "No controller is active. Activate one."  # Usual at start: not a diagnostic.
-        self._end_script()
+        self.end_script()
         try:
             self._gate.check_free(source, sender, time)
             wanted = self._gate.admit(source, names, positions)
             ramp = self._movable_ramp()
             self._gate.check_distance(source, wanted, ramp.goal, ramp.target)
             self._aim(ramp, source, wanted, time, sender)
-        except Refused as refusal:
+        except MotionRefused as refusal:
             origin = f"{source.value} ({sender})" if sender else source.value
             self._refusal = (time, f"Refused a command from the {origin}. {refusal}")
             self._refusals += 1
             return str(refusal)
         return ""
 
+    def aim(self, source: Source, wanted: Array) -> None:
+        """Aim at shaft angles [rad] in this cycle, or raise `MotionRefused`. NaN leaves a joint."""
+        self.end_script()
+        self._gate.check_free(source, "", self._time)
+        ramp = self._movable_ramp()
+        if source is not Source.LEADER:  # It is approached slowly, from however far.
+            self._gate.check_distance(source, wanted, ramp.goal, ramp.target)
+        self._aim(ramp, source, wanted, self._time)
+
+    def release(self, source: Source, *, hold: bool) -> None:
+        """End the turn of `source`, if it has the arm. With `hold`, its last targets end too."""
+        if self._gate.release(source) and hold and not self._stopped:
+            self._hold()
+
     def set_controlled_joints(self, names: Iterable[str]) -> None:
         """Name the joints that active ros2_control controllers command; none when all are idle."""
         controlled = frozenset(names).intersection(self.arm.arm_type.joint_names)
         if controlled:
-            self._end_script()
+            self.end_script()
         if self._gate.controlled - controlled:
             self._hold()
         self._gate.controlled = controlled
@@ -193,7 +216,7 @@ class Driver:
         self._hold()
         if stopped and self._ramp:
             # Else a joint that a hand holds back would leap to its goal on being let go.
-            self._ramp.rein_in(self._position, self.arm.arm_type.arm_joints)
+            self._ramp.rein_in(self.position, self.arm.arm_type.arm_joints)
 
     def report_force(self, report: ForceReport) -> None:
         """Take the newest force estimate. One with NaN in it counts as missing."""
@@ -205,9 +228,6 @@ class Driver:
         """Leave the arm holding, with stalls backed off, or limp if so set. Then close it."""
         try:
             self.set_stopped(True)
-            if self._leader:
-                self._leader.arm.close()
-                self._leader = None
             if self.settings.release_on_exit:
                 self.set_torque(False)
                 return
@@ -223,7 +243,7 @@ class Driver:
             self.arm.close()
 
     def statuses(self, time: float) -> list[Status]:
-        """Return the diagnostics: "bus", "commands", one for each joint, and any "leader"."""
+        """Return the diagnostics: "bus", "commands", and one for each joint."""
         own = {status.name: status for status in self.arm.statuses()}
         stale = time - self._read_time > _OUTAGE
 
@@ -241,7 +261,7 @@ class Driver:
         joints = zip(self.arm.arm_type.joint_names, self._watches, self._guards, strict=False)
         for name, watch, guard in joints:
             statuses.append(merged(name, watch.findings() + guard.findings(), watch.values()))
-        return statuses + ([self._leader.status(time)] if self._leader else [])
+        return statuses
 
     def _pace(self) -> tuple[list[Finding], dict[str, str]]:
         times, wanted = self._read_times, self.settings.rate
@@ -266,7 +286,7 @@ class Driver:
                 Finding(Level.WARN, Code.STOPPED, "Stopped. Clear the stop to move again.")
             )
         if self.arm.takes_goals and not self._torque:
-            text = "Torque is off. Switch it on with set_torque."
+            text = _LIMP
             if self._ramp and len(self._limp) < len(self._guards):
                 text = "Servos are still powered, with no stall protection. Call set_torque."
             findings.append(Finding(Level.WARN, Code.NO_TORQUE, text))
@@ -280,7 +300,7 @@ class Driver:
         doing = f"Following the {owner.value}" if owner else "Holding"
         return Status.of("commands", findings, values, doing if self.arm.takes_goals else "OK")
 
-    def _synchronise(self, frame: Frame, elapsed: float) -> GoalRamp:
+    def _synchronise(self, frame: Frame, elapsed: float) -> None:
         """Start from the goals that the servos really hold, and hold after any upset."""
         arm_type = self.arm.arm_type
         held = frame.position if frame.goal is None else frame.goal
@@ -292,7 +312,7 @@ class Driver:
         upset = False
         if frame.faults is not None and (frame.faults.any() or self._overloaded.any()):
             upset, held = self._take_faults(frame.faults, frame.position, held)
-        self._position = frame.position
+        self.position = frame.position
         if self._ramp is None or elapsed > _OUTAGE or upset:
             self._ramp = GoalRamp(held, *self._limits, self.settings)
             for guard in self._guards:
@@ -303,7 +323,6 @@ class Driver:
             self._ramp.goal = np.where(differs, held, self._ramp.goal)
         if self._arm_is_limp():
             self._ramp.hold()
-        return self._ramp
 
     def _take_faults(self, faults: Bits, position: Array, held: Array) -> tuple[bool, Array]:
         """Return whether a servo has just restarted or tripped, and the goals to hold."""
@@ -318,18 +337,6 @@ class Driver:
         # A tripped servo sinks until its goal comes back to it, and would then climb unasked.
         return restarted or bool(tripped.any()), np.where(tripped, position, held)
 
-    def _follow(self, leader: Leader, time: float) -> None:
-        targets = leader.read(time)
-        report = self._fresh_report()
-        try:
-            if targets is not None:
-                self._aim(self._movable_ramp(), Source.LEADER, targets, time)
-            elif leader.lost(time) and self._gate.owner(time) is Source.LEADER:
-                self._hold()
-        except Refused:
-            report = None  # The "commands" status already says what holds the arm.
-        leader.give_feedback(report, self._position, 1 / self.settings.rate)
-
     def _aim(
         self, ramp: GoalRamp, source: Source, wanted: Array, time: float, sender: str = ""
     ) -> None:
@@ -339,23 +346,25 @@ class Driver:
 
     def _movable_ramp(self) -> GoalRamp:
         if hindrance := self.hindrance:
-            raise Refused(hindrance)
+            raise MotionRefused(hindrance)
         assert self._ramp is not None
         return self._ramp
 
     def _arm_is_limp(self) -> bool:
-        arm_type = self.arm.arm_type
-        return any(name in self._limp for name in arm_type.joint_names[arm_type.arm_joints])
+        arm = self.arm.arm_type
+        return any(name in arm.joint_names[arm.arm_joints] for name in self._limp)
 
-    def _fresh_report(self) -> ForceReport | None:
+    @property
+    def fresh_report(self) -> ForceReport | None:
         report = self._report
         fresh = report and abs(self._time - report.time) <= self.settings.estimate_timeout
         return report if fresh else None
 
     def _lacks_estimate(self) -> bool:
-        return bool(self.settings.force_limit) and self._fresh_report() is None
+        return bool(self.settings.force_limit) and self.fresh_report is None
 
-    def _end_script(self) -> None:
+    def end_script(self) -> None:
+        """Stop following a simulated arm's scenario, for good."""
         if self._scripted:
             self._scripted = False
             self._hold()

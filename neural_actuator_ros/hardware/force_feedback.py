@@ -24,12 +24,12 @@ class ForceFeedback:
     towards the follower, and ends when the leader is back at the wall.
     """
 
-    def __init__(self, arm: ArmType, share: float) -> None:
+    def __init__(self, arm: ArmType) -> None:
         self._arm = arm
-        self._duty_per_torque = share / load_profile(arm).servos.stall_torque
+        self._duty_per_torque = 1 / load_profile(arm).servos.stall_torque
         self._strength = np.zeros(len(arm.joints))
 
-    def duty(self, report: ForceReport | None, lead: Array, dt: float) -> Array:
+    def duty(self, report: ForceReport | None, share: float, lead: Array, dt: float) -> Array:
         """Return the leader's duties. `lead` is its angles less the follower's [rad]."""
         torque = np.zeros(len(lead))
         if report is not None:
@@ -40,7 +40,7 @@ class ForceFeedback:
                 torque[self._arm.gripper] = report.grip_effort
         direction = np.sign(torque)
         bounds = (
-            abs(torque) * self._duty_per_torque,
+            share * abs(torque) * self._duty_per_torque,
             -_SPRING * direction * lead,
             self._strength + _RISE * dt,
         )

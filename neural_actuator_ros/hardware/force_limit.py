@@ -28,18 +28,18 @@ class ForceReport:
 
 
 class ForceLimit:
-    """Above the limit, lets through only motion that yields to the force."""
+    """Above `force` [N], lets through only motion that yields to the force."""
 
-    def __init__(self, limit: float, arm_joints: slice) -> None:
-        self._limit, self._arm = limit, arm_joints
+    def __init__(self, arm_joints: slice) -> None:
+        self.force, self._arm = 0.0, arm_joints
         self._exceeded = False
 
     def limit(self, report: ForceReport | None, goal: Array, target: Array) -> Array:
         """Return the target that may be followed from `goal`. The driver holds without a report."""
-        if not self._limit or report is None:
+        if not self.force or report is None:
             self._exceeded = False
             return target
-        threshold = self._limit * (_RELEASE_SHARE if self._exceeded else 1.0)
+        threshold = self.force * (_RELEASE_SHARE if self._exceeded else 1.0)
         self._exceeded = bool(np.linalg.norm(report.force) > threshold)
         if not self._exceeded:
             return target
@@ -50,6 +50,6 @@ class ForceLimit:
 
     def findings(self) -> list[Finding]:
         if self._exceeded:
-            text = f"The force is at force_limit ({self._limit:g} N). Move away from the obstacle."
+            text = f"The force is at force_limit ({self.force:g} N). Move away from the obstacle."
             return [Finding(Level.WARN, Code.FORCE_LIMIT, text)]
         return []

@@ -22,16 +22,14 @@ class GoalRamp:
         self.target = goal.copy()
         self.caught_up: Mask = np.zeros(len(goal), dtype=bool)
         self._lower, self._upper = lower, upper
-        self._fast = settings.max_speed
-        self._slow = min(settings.approach_speed, settings.max_speed)
+        self.settings = settings
         self._velocity = np.zeros(len(goal))
         self._commanded: Mask = np.zeros(len(goal), dtype=bool)
 
     def limit(self, wanted: Array) -> Array:
         """Clip to the limits. A joint that stands outside them may stay or come back."""
-        return np.clip(
-            wanted, np.minimum(self._lower, self.goal), np.maximum(self._upper, self.goal)
-        )
+        above = np.maximum(wanted, np.minimum(self._lower, self.goal))
+        return np.minimum(above, np.maximum(self._upper, self.goal))
 
     def aim(self, wanted: Array) -> None:
         """Set the targets of the joints for which `wanted` is not NaN."""
@@ -57,10 +55,12 @@ class GoalRamp:
 
     def step(self, dt: float, target: Array) -> Array:
         """Move the goals for `dt` [s] towards `target`, which the guards made of `self.target`."""
-        distance = target - self.goal
-        rising = np.sign(distance) * self._velocity + self._fast * dt / _RISE_TIME
-        speed = np.minimum(np.maximum(rising, _INSTANT_SHARE * self._fast), self._fast)
-        reach = np.where(self.caught_up, speed, np.minimum(speed, self._slow)) * dt
+        distance, fast = target - self.goal, self.settings.max_speed
+        rising = np.sign(distance) * self._velocity + fast * dt / _RISE_TIME
+        speed = np.minimum(np.maximum(rising, _INSTANT_SHARE * fast), fast)
+        reach = (
+            np.where(self.caught_up, speed, np.minimum(speed, self.settings.approach_speed)) * dt
+        )
         travel = np.minimum(np.maximum(distance, -reach), reach)
         self.goal, self._velocity = self.goal + travel, travel / max(dt, 1e-6)
         self.caught_up |= self._commanded & (abs(self.target - self.goal) <= reach)

@@ -1,4 +1,4 @@
-"""What Linux knows about USB serial ports."""
+"""USB serial ports. Only Linux gives them stable names and shows their latency timers."""
 
 from pathlib import Path
 
@@ -8,20 +8,19 @@ SYSFS_TTY = Path("/sys/class/tty")
 DEVICES = Path("/dev")
 
 ADAPTERS = {
-    ("1a86", "55d3"): "CH343, as on the SO-101's Waveshare board",
-    ("1a86", "7523"): "CH340, as on Feetech's URT-1",
-    ("0403", "6014"): "FT232H, as in the ROBOTIS U2D2",
+    (0x1A86, 0x55D3): "CH343, as on the SO-101's Waveshare board",
+    (0x1A86, 0x7523): "CH340, as on Feetech's URT-1",
+    (0x0403, 0x6014): "FT232H, as in the ROBOTIS U2D2",
 }
 """By USB vendor and product. A search sends nothing to other devices, which might act on it."""
 
 
 def find_ports() -> list[str]:
     """Return the serial ports whose USB adapter is of a kind that these arms use."""
-    return [
-        stable_name(str(DEVICES / tty.name))
-        for tty in sorted([*SYSFS_TTY.glob("ttyACM*"), *SYSFS_TTY.glob("ttyUSB*")])
-        if _usb_id(tty) in ADAPTERS
-    ]
+    from serial.tools import list_ports
+
+    found = [port.device for port in list_ports.comports() if (port.vid, port.pid) in ADAPTERS]
+    return [stable_name(port) for port in sorted(found)]
 
 
 def stable_name(port: str) -> str:
@@ -55,13 +54,6 @@ def latency_findings(port: str) -> list[Finding]:
 
 def _timer_file(port: str) -> Path:
     return SYSFS_TTY / Path(port).resolve().name / "device" / "latency_timer"
-
-
-def _usb_id(tty: Path) -> tuple[str, str] | None:
-    for folder in (tty / "device").resolve().parents:
-        if vendor := _read(folder / "idVendor"):
-            return vendor, _read(folder / "idProduct")
-    return None
 
 
 def _read(path: Path) -> str:

@@ -16,15 +16,19 @@ class Protection:
     """The guards of one arm."""
 
     def __init__(self, arm: ArmType, settings: DriverSettings) -> None:
+        self.force_limit, self._gripper = ForceLimit(arm.arm_joints), arm.gripper
+        self.guards = [StallGuard(index == arm.gripper) for index in range(len(arm.joints))]
+        self.configure(settings)
+
+    def configure(self, settings: DriverSettings) -> None:
         self._guards_stalls = settings.stall_protection
-        self.force_limit = ForceLimit(settings.force_limit, arm.arm_joints)
-        stall, grip = settings.stall_duty, settings.grip_duty
-        self.guards = [
-            StallGuard(grip, grip, is_gripper=True)
-            if index == arm.gripper
-            else StallGuard(stall, _HOLDING_SHARE * stall, is_gripper=False)
-            for index in range(len(arm.joints))
-        ]
+        self.force_limit.force = settings.force_limit
+        for index, guard in enumerate(self.guards):
+            grips = index == self._gripper
+            guard.stall_duty = settings.grip_duty if grips else settings.stall_duty
+            guard.holding_duty = guard.stall_duty * (1.0 if grips else _HOLDING_SHARE)
+            if not self._guards_stalls:
+                guard.reset()
 
     def target(
         self, ramp: GoalRamp, frame: Frame, report: ForceReport | None, hot: list[bool], dt: float

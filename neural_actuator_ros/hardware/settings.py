@@ -1,6 +1,7 @@
 """The driver's settings. The hardware node declares one parameter for each field."""
 
 from dataclasses import dataclass, field, fields
+from numbers import Real
 from typing import Any
 
 from neural_actuator_ros.errors import InputError
@@ -48,7 +49,9 @@ class DriverSettings:
     def __post_init__(self) -> None:
         for setting in fields(self):
             bounds, value = setting.metadata["bounds"], getattr(self, setting.name)
-            if bounds and not bounds[0] <= value <= bounds[1]:
+            if not bounds and value not in (True, False):
+                raise InputError(f"{setting.name} is {value!r}. Give True or False.")
+            if bounds and not (isinstance(value, Real) and bounds[0] <= float(value) <= bounds[1]):
                 raise InputError(
                     f"{setting.name} is {value}. Give a value from {bounds[0]} to {bounds[1]}."
                 )

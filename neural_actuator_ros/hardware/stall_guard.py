@@ -38,8 +38,8 @@ class StallGuard:
     joint that yields meanwhile and strains no less for it is holding a weight, so its goal stays.
     """
 
-    def __init__(self, stall_duty: float, holding_duty: float, is_gripper: bool) -> None:
-        self._stall_duty, self._holding_duty = stall_duty, holding_duty
+    def __init__(self, is_gripper: bool) -> None:
+        self.stall_duty = self.holding_duty = 1.0
         self._is_gripper = is_gripper
         self._stall: _Stall | None = None
         self._rest = math.nan
@@ -65,7 +65,7 @@ class StallGuard:
     ) -> float:
         """Return the target that the joint may follow in this cycle."""
         share = _HOT_SHARE if hot else 1.0
-        strained = abs(duty) > share * self._stall_duty
+        strained = abs(duty) > share * self.stall_duty
         # The servo's own clock runs on until the duty has been far below where it started.
         threshold = (
             self.servo.protective_duty - 1e-6 if self._tripping else self.servo.overload_duty
@@ -89,7 +89,7 @@ class StallGuard:
             stall.springy_duty = (1 - _RELIEF) * (abs(duty) if first else stall.springy_duty)
             stall.yielded_to = position
         lead = stall.direction * (goal - position)
-        strains = stall.direction * duty > share * self._holding_duty or self._tripping
+        strains = stall.direction * duty > share * self.holding_duty or self._tripping
         bearable = stall.carries_load and abs(duty) < _TRIP_DUTY
         stall.easing = strains and not bearable and lead > -_STILL
         if stall.easing:

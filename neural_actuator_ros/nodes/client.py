@@ -1,8 +1,9 @@
-"""A command's own node: it listens to a running arm, and records what it hears."""
+"""A command's own node: it listens to a running arm."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -12,15 +13,14 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.serialization import deserialize_message
 
-from neural_actuator_ros.arm.arm_type import ArmType, load_arm_type
 from neural_actuator_ros.arm.status import Status
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.msg import ArmInfo
+from neural_actuator_ros.loop.messages import read_status
 from neural_actuator_ros.nodes import topics
-from neural_actuator_ros.nodes.diagnostics import read_status, status_prefix
-from neural_actuator_ros.nodes.messages import check_arm_info
-from neural_actuator_ros.nodes.process import Interruption, catch_up, ros_context
+from neural_actuator_ros.nodes.diagnostics import status_prefix
+from neural_actuator_ros.nodes.process import catch_up, ros_context
 from neural_actuator_ros.nodes.topics import Topic
+from neural_actuator_ros.signals import Interruption
 
 Sink = Callable[[Topic, bytes], None]
 
@@ -29,7 +29,7 @@ class Client:
     """Keeps each topic's newest message as it came, and decodes it only when asked."""
 
     def __init__(self, node: Node, interruption: Interruption, listen: Sequence[Topic]) -> None:
-        self.node, self._interruption = node, interruption
+        self.node, self.interruption = node, interruption
         self.sink: Sink | None = None
         """Gets every message, still serialised."""
         self.counts = dict.fromkeys(listen, 0)
@@ -42,7 +42,7 @@ class Client:
 
     @property
     def interrupted(self) -> bool:
-        return self._interruption.requested
+        return self.interruption.requested
 
     def spin(self, timeout: float = 0.05) -> None:
         """Handle one message or request, waiting for it at most `timeout` [s]."""
@@ -70,21 +70,6 @@ class Client:
             for _ in range(2 * len(self.counts)):
                 self.spin(0.01)
 
-    def find_arm(self, robot: str, timeout: float = 15.0) -> tuple[ArmType, ArmInfo]:
-        """Wait for the running arm, and return its type (`robot`, if given) and description."""
-        if not self.wait(
-            lambda: self.counts[topics.ARM_INFO] and self.counts[topics.TELEMETRY], timeout
-        ):
-            raise InputError(
-                f"No arm is running in the namespace {self.node.get_namespace()}. Start one with "
-                "`neural-actuator up` or the launch file, with the same ROS_DOMAIN_ID; for one on "
-                "another machine, pass --network."
-            )
-        info = self.latest(topics.ARM_INFO)
-        arm = load_arm_type(robot or info.arm_type)
-        check_arm_info(arm, info)
-        return arm, info
-
     def raw(self, topic: Topic) -> bytes:
         return self._newest[topic][1]
 
@@ -101,7 +86,7 @@ class Client:
         """Return the recent diagnostics of a node in this namespace, by component."""
         prefix, now = status_prefix(self.node, node), time.monotonic()
         return {
-            name.removeprefix(prefix): status
+            name.removeprefix(prefix): replace(status, name=name.removeprefix(prefix))
             for name, (heard, status) in self._statuses.items()
             if name.startswith(prefix) and now - heard <= max_age
         }

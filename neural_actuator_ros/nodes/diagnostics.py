@@ -3,11 +3,11 @@
 import time
 from collections.abc import Callable
 
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.clock import Clock, ClockType
 from rclpy.node import Node
 
-from neural_actuator_ros.arm.status import Code, Finding, Level, Status
+from neural_actuator_ros.arm.status import Level, Status
+from neural_actuator_ros.loop.messages import diagnostics_message
 from neural_actuator_ros.nodes import topics
 
 _CHECK_PERIOD = 0.25  # s
@@ -39,9 +39,10 @@ class Diagnostics:
         self._levels = {status.name: status.level for status in statuses}
         for status in changed:
             self._log(status, now)
-        message = DiagnosticArray(status=[self._message(status) for status in statuses])
-        message.header.stamp = self._node.get_clock().now().to_msg()
-        self._publisher.publish(message)
+        stamp = self._node.get_clock().now().nanoseconds
+        self._publisher.publish(
+            diagnostics_message(statuses, self._prefix, self._hardware_id, stamp)
+        )
 
     def _log(self, status: Status, now: float) -> None:
         key = (status.name, status.level)
@@ -49,27 +50,7 @@ class Diagnostics:
             self._quiet_until[key] = now + _LOG_PAUSE
             self._node.get_logger().warning(f"{status.name}: {status.message}")
 
-    def _message(self, status: Status) -> DiagnosticStatus:
-        values = dict(status.values)
-        if status.findings:
-            values["codes"] = " ".join(sorted(code.name for code in status.codes))
-        return DiagnosticStatus(
-            level=bytes([status.level]),
-            name=self._prefix + status.name,
-            message=status.message,
-            hardware_id=self._hardware_id,
-            values=[KeyValue(key=key, value=value) for key, value in values.items()],
-        )
-
 
 def status_prefix(node: Node, name: str) -> str:
     """Return how the statuses of the node `name` in `node`'s namespace begin: "left/name: "."""
     return f"{node.get_namespace()}/{name}: ".lstrip("/")
-
-
-def read_status(message: DiagnosticStatus) -> Status:
-    level = Level(min(message.level[0], Level.STALE))
-    values = {pair.key: pair.value for pair in message.values}
-    named = values.pop("codes", "").split()
-    findings = (Finding(level, code, message.message) for code in Code if code.name in named)
-    return Status(message.name, level, message.message, values, tuple(findings))

@@ -1,4 +1,4 @@
-"""The `hardware` node: a lifecycle node around the driver and its arm."""
+"""The `hardware` node: a lifecycle node around the arm loop."""
 
 import math
 import os
@@ -20,17 +20,19 @@ from neural_actuator_ros.arm.status import Level, Status
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.hardware.backend import Backend
 from neural_actuator_ros.hardware.commands import Source
-from neural_actuator_ros.hardware.driver import Driver
 from neural_actuator_ros.hardware.replay import ReplayArm
 from neural_actuator_ros.hardware.settings import DriverSettings
+from neural_actuator_ros.loop import backends, messages
+from neural_actuator_ros.loop.arm_loop import ArmLoop
+from neural_actuator_ros.loop.messages import NANOSECONDS
+from neural_actuator_ros.loop.settings import EstimatorSettings, HardwareSettings
 from neural_actuator_ros.msg import ForceEstimate
-from neural_actuator_ros.nodes import arms, messages, topics
+from neural_actuator_ros.nodes import topics
 from neural_actuator_ros.nodes.arm_claim import claim_arm
 from neural_actuator_ros.nodes.arm_publisher import ArmPublisher
 from neural_actuator_ros.nodes.confinement import confinement, own_setting
 from neural_actuator_ros.nodes.controllers import Controllers
 from neural_actuator_ros.nodes.diagnostics import Diagnostics
-from neural_actuator_ros.nodes.messages import NANOSECONDS
 from neural_actuator_ros.nodes.parameters import (
     declare,
     declare_settings,
@@ -41,7 +43,6 @@ from neural_actuator_ros.nodes.parameters import (
 from neural_actuator_ros.nodes.process import Restart, run_node
 from neural_actuator_ros.nodes.replaying import Replaying
 from neural_actuator_ros.nodes.senders import SignedInbox
-from neural_actuator_ros.nodes.settings import EstimatorSettings, HardwareSettings
 
 _LISTENER_TIME = 20  # s
 _INACTIVE = "The hardware node is not active. Configure and activate it."
@@ -56,12 +57,12 @@ class HardwareNode(LifecycleNode):
         self._claim = claim_arm(self)
         self._settings = settings = declare_settings(self, HardwareSettings)
         self._driver_settings = declare_settings(self, DriverSettings)
-        self._arm_type = arm_type = arms.arm_type_of(settings)
+        self._arm_type = arm_type = backends.arm_type_of(settings)
         self._offsets = self._declare_offsets("offset")
         self._leader_offsets = self._declare_offsets("leader_offset")
         warn_of_unknown(self, others=vars(EstimatorSettings()))
         self._arm: Backend | None = None
-        self._driver: Driver | None = None
+        self._loop: ArmLoop | None = None
         self._replaying: Replaying | None = None
         self._failure: Exception | None = None
         self._stopped = False
@@ -154,22 +155,20 @@ class HardwareNode(LifecycleNode):
         return TransitionCallbackReturn.SUCCESS
 
     def _load(self) -> None:
-        self._arm = arms.make_arm(self._arm_type, self._settings, self._offsets)
+        self._arm = backends.make_arm(self._arm_type, self._settings, self._offsets)
 
     def _connect(self) -> None:
         assert self._arm is not None
         arm, settings = self._arm, self._driver_settings
-        leader = arms.make_leader(self._arm_type, self._settings, self._leader_offsets)
-        if not arm.takes_goals:
-            settings = replace(settings, torque_on_start=False, release_on_exit=False)
-        driver = Driver(arm, settings, leader)
-        description = driver.connect()
-        driver.set_stopped(self._stopped)
-        self._read_inboxes()  # With no driver yet, this drops what came while inactive.
-        self._driver = driver
+        leader = backends.make_leader(self._arm_type, self._settings, self._leader_offsets)
+        loop = ArmLoop(arm, settings, leader)
+        description = loop.connect()
+        loop.set_stopped(self._stopped)
+        self._read_inboxes()  # With no loop yet, this drops what came while inactive.
+        self._loop = loop
         if isinstance(arm, ReplayArm):
             self._replaying = Replaying(
-                arm, driver, description, self._publisher, self._settings.wait_for
+                arm, loop, description, self._publisher, self._settings.wait_for
             )
         else:
             self._publisher.describe(description, 1 / settings.rate, self._now()[1])
@@ -177,9 +176,9 @@ class HardwareNode(LifecycleNode):
 
     def _disconnect(self) -> None:
         self._timer.cancel()
-        driver, self._driver, self._replaying = self._driver, None, None
-        if driver:
-            driver.shutdown()
+        loop, self._loop, self._replaying = self._loop, None, None
+        if loop:
+            loop.shutdown()
 
     def _now(self) -> tuple[float, int]:
         """Return the driver's time [s], which a change of date leaves alone, and a stamp [ns]."""
@@ -191,9 +190,9 @@ class HardwareNode(LifecycleNode):
             self._on_estimate(estimate)
         for source, inbox in self._inboxes.items():
             for sender, message in inbox.take_signed():
-                if self._driver:
+                if self._loop:
                     time = self._now()[0]
-                    self._driver.command(
+                    self._loop.driver.command(
                         source, message.name, message.position, time, sender=sender
                     )
         if self._controllers:
@@ -202,7 +201,7 @@ class HardwareNode(LifecycleNode):
             self._check_hindrance()
 
     def _check_hindrance(self) -> None:
-        if self._controllers and (not self._driver or self._driver.hindrance):
+        if self._controllers and (not self._loop or self._loop.driver.hindrance):
             self._controllers.hinder()
 
     def _cycle(self) -> None:
@@ -210,18 +209,18 @@ class HardwareNode(LifecycleNode):
         time, stamp = self._now()
         if self._replaying:
             self._replaying.advance(time, stamp)
-        elif self._driver and (reading := self._driver.cycle(time)):
-            delay = round((reading.frame.time - time) * NANOSECONDS)
-            self._publisher.publish(reading, stamp + delay)
-            if np.isfinite(reading.frame.position).all():
-                self._position = reading.frame.position
+        elif self._loop and (cycle := self._loop.cycle(time)):
+            delay = round((cycle.frame.time - time) * NANOSECONDS)
+            self._publisher.publish(cycle, stamp + delay)
+            if np.isfinite(cycle.frame.position).all():
+                self._position = cycle.frame.position
         self._check_hindrance()
 
     def _statuses(self) -> list[Status]:
-        if not self._driver:
+        if not self._loop:
             return [Status("bus", Level.STALE, str(self._failure or _INACTIVE))]
         time = self._now()[0]
-        return (self._replaying or self._driver).statuses(time)
+        return (self._replaying or self._loop).statuses(time)
 
     def _declare_offsets(self, group: str) -> dict[str, float]:
         description = "Added to this serial joint's calibrated angle [rad]."
@@ -233,27 +232,31 @@ class HardwareNode(LifecycleNode):
     def _on_controller_command(self, controllers: Controllers, message: JointState) -> None:
         sent = dict(zip(message.name, message.position, strict=False))
         wanted = controllers.handover.commands(sent, self._position)
-        if wanted and self._driver:
-            self._driver.command(Source.CONTROLLER, list(wanted), wanted.values(), self._now()[0])
+        if wanted and self._loop:
+            self._loop.driver.command(
+                Source.CONTROLLER, list(wanted), wanted.values(), self._now()[0]
+            )
 
     def _set_controlled_joints(self, names: set[str]) -> None:
         self._read_inboxes()  # What the plugin sent before its controller started does not count.
-        if self._driver:
-            self._driver.set_controlled_joints(names)
+        if self._loop:
+            self._loop.driver.set_controlled_joints(names)
 
     def _on_estimate(self, message: ForceEstimate) -> None:
-        if self._driver:
+        if self._loop:
             time, stamp = self._now()
             age = (stamp - messages.to_nanoseconds(message.header.stamp)) / NANOSECONDS
-            self._driver.report_force(messages.force_report(self._arm_type, message, time - age))
+            self._loop.report(
+                messages.read_estimate(self._arm_type.joint_names, message, time - age)
+            )
 
     async def _set_torque(
         self, request: SetBool.Request, response: SetBool.Response
     ) -> SetBool.Response:
         try:
-            if not self._driver:
+            if not self._loop:
                 raise InputError(_INACTIVE)
-            self._driver.set_torque(request.data)
+            self._loop.set_torque(request.data)
         except InputError as error:
             return SetBool.Response(success=False, message=str(error))
         await self._settle()
@@ -263,8 +266,8 @@ class HardwareNode(LifecycleNode):
     async def _stop(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
         self._read_inboxes()  # A command sent during a stop must not outlive it.
         self._stopped = request.data
-        if self._driver:
-            self._driver.set_stopped(request.data)
+        if self._loop:
+            self._loop.set_stopped(request.data)
         await self._settle()
         message = "The arm holds until the stop is cleared." if request.data else "Stop cleared."
         return SetBool.Response(success=True, message=message)

@@ -18,7 +18,8 @@ from sensor_msgs.msg import JointState
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Frame
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.nodes import messages, topics
+from neural_actuator_ros.loop import messages
+from neural_actuator_ros.nodes import topics
 
 _log = logging.getLogger(__name__)
 
@@ -61,7 +62,7 @@ class JointStateSource:
 
     def _frame(self, message: JointState, time: float) -> Frame:
         arm = self._arm
-        order = messages.joint_order(arm, message.name, "joint_states")
+        order = messages.joint_order(arm.joint_names, message.name, "joint_states")
         if len(message.position) != len(message.name):
             raise InputError("joint_states lacks positions. Mend its publisher.")
         if unknown := [name for name in arm.joint_names[arm.arm_joints] if name not in self._goals]:

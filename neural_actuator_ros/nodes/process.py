@@ -2,12 +2,10 @@
 
 import logging
 import os
-import signal
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import Any
 
 import rclpy
@@ -17,15 +15,7 @@ from rclpy.signals import SignalHandlerOptions
 
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.nodes.settings import READY
-
-_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-
-
-@dataclass
-class Interruption:
-    """Whether a signal has asked the process to end."""
-
-    requested: bool = False
+from neural_actuator_ros.signals import Interruption, deferred_signals
 
 
 class Restart(Exception):
@@ -37,23 +27,15 @@ class Restart(Exception):
 
 @contextmanager
 def ros_context(arguments: Sequence[str]) -> Iterator[Interruption]:
-    """Start ROS. A signal only sets a flag, so that none can cut short a write to the arm."""
-    interruption = Interruption()
-
-    def request(*_: object) -> None:
-        interruption.requested = True
-
-    previous = {number: signal.signal(number, request) for number in _SIGNALS}
-    try:
+    with deferred_signals() as interruption:
         try:
             rclpy.init(args=list(arguments), signal_handler_options=SignalHandlerOptions.NO)
         except RuntimeError as error:
             raise InputError(f"ROS cannot start: {error}") from error
-        yield interruption
-    finally:
-        rclpy.try_shutdown()
-        for number, handler in previous.items():
-            signal.signal(number, handler)
+        try:
+            yield interruption
+        finally:
+            rclpy.try_shutdown()
 
 
 def run_node(create: Callable[[], Any]) -> int:

@@ -4,10 +4,10 @@ import logging
 
 from neural_actuator_ros.arm.status import Level, Status
 from neural_actuator_ros.hardware.backend import ArmDescription
-from neural_actuator_ros.hardware.driver import Driver
 from neural_actuator_ros.hardware.replay import ReplayArm
+from neural_actuator_ros.loop.arm_loop import ArmLoop
+from neural_actuator_ros.loop.messages import NANOSECONDS
 from neural_actuator_ros.nodes.arm_publisher import ArmPublisher
-from neural_actuator_ros.nodes.messages import NANOSECONDS
 
 _log = logging.getLogger(__name__)
 
@@ -21,12 +21,12 @@ class Replaying:
     def __init__(
         self,
         arm: ReplayArm,
-        driver: Driver,
+        loop: ArmLoop,
         description: ArmDescription,
         publisher: ArmPublisher,
         listeners: tuple[str, ...],
     ) -> None:
-        self._arm, self._driver, self._description = arm, driver, description
+        self._arm, self._loop, self._description = arm, loop, description
         self._publisher, self._listeners = publisher, listeners
         self._missing = list(listeners)
         self._origin: int | None = None
@@ -49,11 +49,11 @@ class Replaying:
             self._publisher.describe(self._description, self._arm.trajectory.period, self._origin)
             _log.info("Replaying %s.", self._arm.trajectory.source)
         self._file_time = min(time + self._offset, self._file_time + _MAX_STEP)
-        while reading := self._driver.cycle(self._file_time):
-            self._publisher.publish(reading, self._origin + round(reading.frame.time * NANOSECONDS))
+        while cycle := self._loop.cycle(self._file_time):
+            self._publisher.publish(cycle, self._origin + round(cycle.frame.time * NANOSECONDS))
 
     def statuses(self, time: float) -> list[Status]:
         if self._file_time >= self._first:
-            return self._driver.statuses(self._file_time)
+            return self._loop.statuses(self._file_time)
         waiting = f"Waiting for {', '.join(self._missing)} to subscribe to servo_telemetry."
         return [Status("bus", Level.STALE, waiting if self._missing else "Starting the replay.")]

@@ -4,111 +4,14 @@ The launch files import this under ROS's own interpreter, so it needs the standa
 """
 
 from collections.abc import Mapping
-from dataclasses import Field, dataclass, field, fields
-from pathlib import Path
+from dataclasses import Field, fields
 from typing import Any
 
-from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.hardware.settings import DriverSettings
+from neural_actuator_ros.loop.settings import EstimatorSettings, HardwareSettings, settings_from
 
-DEFAULT_ROBOT = "so101"
 READY = "Ready."
 """What a node that was started with --say-ready prints once it has loaded its files."""
-
-
-def _option(default: Any, description: str, *choices: str, graph: bool = True) -> Any:
-    metadata = {"description": description, "choices": choices, "graph": graph}
-    return field(default=default, metadata=metadata)
-
-
-@dataclass(frozen=True)
-class ArmSettings:
-    """What both nodes must agree on."""
-
-    robot: str = _option(
-        "", "Arm type: so101, omx, franka or a YAML file. Unset: a file's, or so101."
-    )
-    profile: str = _option("", "This arm's profile, from `identify`. Unset: the type's default.")
-    frame_prefix: str = _option("", "Put before every TF frame name, as in left/.")
-
-    def __post_init__(self) -> None:
-        for setting in fields(self):
-            choices, value = setting.metadata["choices"], getattr(self, setting.name)
-            if choices and value != setting.default and value not in choices:
-                raise InputError(f"{setting.name} is '{value}'. Use one of {', '.join(choices)}.")
-            if isinstance(value, str) and value.startswith("~/"):  # No shell expands name:=~/path.
-                object.__setattr__(self, setting.name, str(Path(value).expanduser()))
-
-
-@dataclass(frozen=True)
-class HardwareSettings(ArmSettings):
-    """Which arm the hardware node opens. `DriverSettings` says how it drives it."""
-
-    hardware: str = _option(
-        "", "sim, serial or replay. Unset: serial with a port, replay with a file, else sim.",
-        "sim", "serial", "replay",
-    )  # fmt: skip
-    port: str = _option("", "The arm's serial device, such as /dev/ttyACM0.")
-    calibration: str = _option("", "LeRobot calibration: a file or an id. Unset: look for it.")
-    leader_port: str = _option("", "Serial device of a leader arm to follow.")
-    leader_calibration: str = _option("", "The leader's LeRobot calibration.")
-    file: str = _option("", "The NAD file or bag to replay.")
-    scenario: str = _option(
-        "",
-        "The simulated arm's script: demo, still, free, squeeze, pushes or payloads. "
-        "Unset: demo; free with a fault; still under a leader or ros2_control.",
-    )
-    fault: str = _option("", "Faults of the simulated arm, such as 'friction 0.3 elbow_flex'.")
-    controller_manager: str = _option(
-        "", "The ros2_control node whose active controllers may command the arm.", graph=False
-    )
-    wait_for: tuple[str, ...] = _option(
-        (), "Nodes that must be listening before the arm starts.", graph=False
-    )
-    autostart: bool = _option(True, "Configure and activate at start.", graph=False)
-    network: bool = _option(False, "Let other machines see and command a serial arm.", graph=False)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        for name, kind in (("port", "serial"), ("file", "replay")):
-            if self.kind == kind and not getattr(self, name):
-                raise InputError(f"Hardware '{kind}' needs a {name}. Give one.")
-            if self.kind != kind and getattr(self, name):
-                raise InputError(f"Hardware '{self.kind}' takes no {name}. Use '{kind}' for that.")
-        if self.kind != "sim" and (self.scenario or self.fault):
-            raise InputError(f"Hardware '{self.kind}' takes no scenario or fault. Use 'sim'.")
-        if self.fault and self.scenario == "demo":
-            raise InputError("The demo has a fault of its own. Choose another scenario.")
-        if self.kind == "replay" and (self.leader_port or self.controller_manager):
-            raise InputError("A replay cannot be moved. Leave out the leader and ros2_control.")
-        if self.leader_port and self.leader_port == self.port:
-            raise InputError(f"Leader and follower are both on {self.port}. Give each its port.")
-
-    @property
-    def kind(self) -> str:
-        return self.hardware or ("serial" if self.port else "replay" if self.file else "sim")
-
-    @property
-    def confined(self) -> bool:
-        """Whether real motors are to be kept from other machines."""
-        return bool(self.port or self.leader_port) and not self.network
-
-
-@dataclass(frozen=True)
-class EstimatorSettings(ArmSettings):
-    """What the estimator node runs, and on which topics."""
-
-    model: str = _option("default", "A model folder, or a shipped name such as physics.")
-    source: str = _option(
-        "servo_telemetry", "servo_telemetry, or joint_states beside another driver.",
-        "servo_telemetry", "joint_states", graph=False,
-    )  # fmt: skip
-    command_topics: tuple[str, ...] = _option(
-        (),
-        "Where the goals are, with source joint_states. Unset: joint_commands and the trajectory "
-        "and position controllers in this namespace.",
-        graph=False,
-    )
 
 
 NODE_SETTINGS = {"hardware": (HardwareSettings, DriverSettings), "estimator": (EstimatorSettings,)}
@@ -120,12 +23,6 @@ GRAPH_OPTIONS: dict[str, Field[Any]] = {
     if setting.metadata.get("graph", True)
 }
 """The parameters that the launch files and `up` offer under the same name."""
-
-
-def settings_from(kind: Any, options: Mapping[str, Any]) -> Any:
-    """Return checked settings of one kind, from those of `options` that it knows."""
-    names = {setting.name for setting in fields(kind)}
-    return kind(**{name: value for name, value in options.items() if name in names})
 
 
 def check_options(options: Mapping[str, Any]) -> None:

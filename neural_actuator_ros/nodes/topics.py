@@ -109,6 +109,7 @@ JOINT_COMMANDS = Topic("joint_commands", JointState, depth=50)
 SWEEP_COMMANDS = Topic("sweep_commands", JointState, depth=5)
 CONTROLLER_COMMANDS = Topic("controller_commands", JointState, depth=20)
 
+VIEWED = (ARM_INFO, TELEMETRY, FORCE_LABEL, FORCE_ESTIMATE, DIAGNOSTICS)
 RECORDED = (
     ARM_INFO,
     TELEMETRY,

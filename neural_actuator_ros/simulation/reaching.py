@@ -5,8 +5,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array
+from neural_actuator_ros.behaviours.clearance import Clearance
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.hardware.clearance import Clearance
 
 PERIOD = 0.08
 """The time between a policy's actions [s]."""

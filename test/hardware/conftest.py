@@ -9,9 +9,9 @@ import pytest
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.hardware.commands import Source
-from neural_actuator_ros.hardware.driver import Driver
 from neural_actuator_ros.hardware.serial_arm import SerialArm
 from neural_actuator_ros.hardware.settings import DriverSettings
+from neural_actuator_ros.loop.arm_loop import ArmLoop
 from neural_actuator_ros.simulation.emulator.arm import EmulatedArm
 from neural_actuator_ros.simulation.emulator.events import Event
 from neural_actuator_ros.simulation.emulator.terminal import Terminal
@@ -80,8 +80,8 @@ class Rig:
         self.simulator = bench.simulator
         arm = SerialArm(self.type, bench.port, calibration, offsets, timeout=timeout)
         hand = leader and SerialArm(self.type, leader.port, leader=True, timeout=timeout)
-        self.driver = Driver(arm, DriverSettings(**settings), hand)
-        self.description = self.driver.connect()
+        self.loop = ArmLoop(arm, DriverSettings(**settings), hand)
+        self.driver, self.description = self.loop.driver, self.loop.connect()
         self.time, self.period = 0.0, 1 / self.driver.settings.rate
         self.frames = []
 
@@ -91,7 +91,7 @@ class Rig:
 
     def step(self):
         self.wait(self.period)
-        reading = self.driver.cycle(self.time)
+        reading = self.loop.cycle(self.time)
         if reading:
             self.frames.append(reading.frame)
         return reading and reading.frame
@@ -109,13 +109,13 @@ class Rig:
             self.step()
             if condition():
                 return
-        pytest.fail(f"not within {limit} simulated seconds: {self.driver.statuses(self.time)}")
+        pytest.fail(f"not within {limit} simulated seconds: {self.loop.statuses(self.time)}")
 
     def command(self, source=Source.TOPIC, **positions):
         return self.driver.command(source, list(positions), positions.values(), self.time)
 
     def status(self, name):
-        return next(s for s in self.driver.statuses(self.time) if s.name == name)
+        return next(s for s in self.loop.statuses(self.time) if s.name == name)
 
     def channel(self, name):
         return np.array([getattr(frame, name) for frame in self.frames])

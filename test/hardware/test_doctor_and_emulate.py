@@ -9,6 +9,7 @@ import sys
 import time
 from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
@@ -26,18 +27,16 @@ from neural_actuator_ros.simulation.emulator.terminal import Terminal
 @pytest.fixture(autouse=True)
 def plug(tmp_path, monkeypatch):
     """Replace the machine's devices with a tree of our own. Returns a way to add an adapter."""
+    adapters = []
+    monkeypatch.setattr("serial.tools.list_ports.comports", lambda: adapters)
     monkeypatch.setattr(ports, "SYSFS_TTY", tmp_path / "class")
     monkeypatch.setattr(ports, "DEVICES", tmp_path / "dev")
     monkeypatch.setattr(checkup, "examine", partial(checkup.examine, timeout=0.08))
     (tmp_path / "dev").mkdir()
 
     def add(name, vendor, product, bench):
-        usb = tmp_path / "usb" / name
-        (usb / "interface").mkdir(parents=True)
-        (usb / "idVendor").write_text(vendor)
-        (usb / "idProduct").write_text(product)
-        (tmp_path / "class" / name).mkdir(parents=True)
-        (tmp_path / "class" / name / "device").symlink_to(usb / "interface")
+        device = str(tmp_path / "dev" / name)
+        adapters.append(SimpleNamespace(device=device, vid=int(vendor, 16), pid=int(product, 16)))
         (tmp_path / "dev" / name).symlink_to(bench.port)
 
     return add

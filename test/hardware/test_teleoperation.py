@@ -68,7 +68,7 @@ def test_a_leader_may_have_either_supply(make_bench, make_rig, low_voltage):
     leader = make_bench(leader=True, low_voltage=low_voltage)
     rig = make_rig(make_bench(low_voltage=not low_voltage), leader=leader)
     rig.run(0.1)
-    assert all(status.level == Level.OK for status in rig.driver.statuses(rig.time))
+    assert all(status.level == Level.OK for status in rig.loop.statuses(rig.time))
 
 
 def test_a_leader_on_the_wrong_supply_is_reported(make_bench, make_rig):
@@ -80,7 +80,7 @@ def test_swapped_ports_do_not_drop_a_holding_follower(make_bench, make_rig):
     first = make_rig()
     first.simulator.payload_mass = 0.2  # more than the gears' friction holds
     first.run(0.5)
-    first.driver.shutdown(first.wait)
+    first.loop.shutdown(first.wait)
     with pytest.raises(InputError, match="swapped"):
         make_rig(make_bench(leader=True), leader=first.bench)
     assert all(first.bench.registers("torque"))
@@ -142,7 +142,7 @@ def test_feedback_is_off_unless_asked_for(make_pair):
 def test_exit_leaves_the_leader_limp_with_its_own_limits(make_pair):
     rig, _ = squeezing(make_pair, force_feedback=0.5)
     assert rig.leader.registers("torque")[5]
-    rig.driver.shutdown(rig.wait)
+    rig.loop.shutdown(rig.wait)
     assert not any(rig.leader.registers("torque"))
     assert rig.leader.registers("duty_limit")[5] == 500
 

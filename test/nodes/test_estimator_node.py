@@ -3,6 +3,8 @@ import math
 import numpy as np
 import pytest
 from neural_actuator_ros.srv import SetPayload
+from rclpy.serialization import deserialize_message
+from rclpy.time import Time
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Header
 from std_srvs.srv import Trigger
@@ -12,7 +14,8 @@ from neural_actuator_ros.arm.frame import Frame
 from neural_actuator_ros.arm.servo_family import ServoInfo
 from neural_actuator_ros.arm.status import Level
 from neural_actuator_ros.hardware.backend import ArmDescription
-from neural_actuator_ros.nodes import messages, topics
+from neural_actuator_ros.loop import messages
+from neural_actuator_ros.nodes import topics
 from neural_actuator_ros.sensing.estimator import Estimator
 from neural_actuator_ros.simulation.scenarios import make_scenario, record
 from neural_actuator_ros.simulation.simulator import Simulator
@@ -28,7 +31,7 @@ def lift():
 
 
 def header(time):
-    return Header(stamp=messages.to_stamp(ORIGIN + round(time * 1e9)))
+    return Header(stamp=Time(nanoseconds=ORIGIN + round(time * 1e9)).to_msg())
 
 
 def force_of(message):
@@ -135,7 +138,7 @@ def test_bad_frames_give_a_diagnostic_and_no_wrench(graph, lift):
 
     refused({"position": np.full(6, np.nan)}, "nan")
     refused({"time": good.time + 0.02, "torque_enabled": np.zeros(6)}, "torque")
-    newer = arm_info()
+    newer = deserialize_message(arm_info(), topics.ARM_INFO.type)
     newer.format_version = 99
     graph.publisher(topics.ARM_INFO).publish(newer)
     refused({"position": np.full(6, np.nan)}, "format version 99")

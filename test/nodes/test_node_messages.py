@@ -2,8 +2,9 @@ import math
 
 import numpy as np
 import pytest
-from neural_actuator_ros.msg import ServoTelemetry
-from rclpy.serialization import deserialize_message, serialize_message
+from neural_actuator_ros.msg import ArmInfo, ServoTelemetry
+from rclpy.serialization import deserialize_message
+from sensor_msgs.msg import JointState
 from std_msgs.msg import Header
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
@@ -13,9 +14,10 @@ from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.hardware.backend import ArmDescription
 from neural_actuator_ros.hardware.replay import ReplayArm
-from neural_actuator_ros.nodes import messages
-from neural_actuator_ros.nodes.arms import make_arm
-from neural_actuator_ros.nodes.settings import HardwareSettings, check_options
+from neural_actuator_ros.loop import messages
+from neural_actuator_ros.loop.backends import make_arm
+from neural_actuator_ros.loop.settings import HardwareSettings
+from neural_actuator_ros.nodes.settings import check_options
 
 SO101, OMX = load_arm_type("so101"), load_arm_type("omx")
 
@@ -26,22 +28,23 @@ def test_a_frame_survives_the_wire_in_any_joint_order():
     channels["temperature"][2] = math.nan
     frame = Frame(1.0, **channels, torque_enabled=[1, 0, 1, 1, 1, 1], faults=range(6))
     sent = messages.telemetry_message(SO101, frame, Header(), 7)
-    message = deserialize_message(serialize_message(sent), ServoTelemetry)
+    message = deserialize_message(sent, ServoTelemetry)
     for name in list(message.get_fields_and_field_types())[2:]:
         setattr(message, name, list(getattr(message, name))[::-1])
-    received = messages.telemetry_frame(SO101, message, 1.0)
+    received = messages.telemetry_frame(SO101.joint_names, message, 1.0)
     assert received.effort is None
     for name in set(CHANNELS) - {"effort"}:
         np.testing.assert_array_equal(getattr(received, name), getattr(frame, name))
 
 
 def test_telemetry_of_another_arm_or_with_a_short_array_is_refused():
-    message = messages.telemetry_message(SO101, Frame(0.0, SO101.home), Header(), 0)
+    sent = messages.telemetry_message(SO101, Frame(0.0, SO101.home), Header(), 0)
+    message = deserialize_message(sent, ServoTelemetry)
     with pytest.raises(InputError, match="no joint joint1"):
-        messages.telemetry_frame(OMX, message, 0.0)
+        messages.telemetry_frame(OMX.joint_names, message, 0.0)
     message.load = [0.1]
     with pytest.raises(InputError, match="1 values of load for 6 joints"):
-        messages.telemetry_frame(SO101, message, 0.0)
+        messages.telemetry_frame(SO101.joint_names, message, 0.0)
 
 
 def test_fault_constants_equal_the_frames():
@@ -51,7 +54,7 @@ def test_fault_constants_equal_the_frames():
 
 def test_joint_states_give_the_omx_finger_in_metres_and_no_effort():
     frame = Frame(0.0, OMX.home, velocity=np.full(5, 0.5), duty=np.ones(5), current=np.ones(5))
-    message = messages.joint_state_message(OMX, frame, Header())
+    message = deserialize_message(messages.joint_state_message(OMX, frame, Header()), JointState)
     later = OMX.to_urdf(OMX.home + 0.5e-4)
     assert 0 < message.position[4] < 0.02
     np.testing.assert_allclose(message.velocity, (later - message.position) / 1e-4, rtol=1e-3)
@@ -60,10 +63,12 @@ def test_joint_states_give_the_omx_finger_in_metres_and_no_effort():
 
 def test_arm_info_keeps_an_origin_before_1970_and_unknown_gains():
     description = ArmDescription("serial", {"elbow_flex": ServoInfo(model="STS3215", p_gain=32)})
-    info = messages.arm_info_message(SO101, description, "left/", 0.016, -1_500_000_001)
+    sent = messages.arm_info_message(SO101, description, "left/", 0.016, -1_500_000_001)
+    info = deserialize_message(sent, ArmInfo)
+    assert info.format_version == ArmInfo.FORMAT_VERSION
     assert messages.to_nanoseconds(info.time_origin) == -1_500_000_001
     assert (info.tool_frame, info.model[2]) == ("left/gripper_frame_link", "STS3215")
-    gains = messages.arm_info_values(SO101, info, "p_gain")
+    gains = messages.joint_values(SO101.joint_names, info, "p_gain")
     assert gains[2] == 32
     assert np.isnan(gains).sum() == 5
 

@@ -7,17 +7,23 @@ from std_msgs.msg import Header
 from std_srvs.srv import SetBool
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
+from neural_actuator_ros.behaviours.motion import Motion
+from neural_actuator_ros.behaviours.sweep import Sweep
 from neural_actuator_ros.cli.main import main
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.hardware.sweep import Sweep
-from neural_actuator_ros.nodes import messages, topics
-from neural_actuator_ros.nodes.recorder import recording
-from neural_actuator_ros.nodes.sweeping import Sweeper
-from neural_actuator_ros.nodes.takes import sensor_topic
+from neural_actuator_ros.loop import messages
+from neural_actuator_ros.nodes import topics
+from neural_actuator_ros.nodes.remote import RemoteSession, sensor_topic
 from neural_actuator_ros.recordings.load import load_recording
 from neural_actuator_ros.recordings.takes import new_take
 
 ARM = load_arm_type("so101")
+
+
+def attached(graph):
+    session = RemoteSession(graph.client)
+    session.attach()
+    return session
 
 
 def says(graph, command, text, times=1):
@@ -210,29 +216,30 @@ def test_a_sweep_waits_for_a_slow_driver_is_recorded_and_obeys_a_stop(graph, tmp
     graph.start_node("hardware", scenario="still", max_speed=0.2, approach_speed=0.2)
     graph.next(topics.TELEMETRY)
     graph.client.sink = None
-    sweeper = Sweeper(graph.client, ARM)
-    start = sweeper.take_over().position
+    session = attached(graph)
+    session.take_over()
+    start = session.frame().position
     there = start + np.array([0.3, 0, -0.2, 0, 0, 0])
-    sweep = Sweep((0.0, 0.5, 2.0), np.array([start, there, there]), ("out", "out", "rest"))
+    sweep = Motion((0.0, 0.5, 2.0), np.array([start, there, there]), ("out", "out", "rest"))
     with (
         new_take(tmp_path / "sweep.csv", ARM, overwrite=False) as bag,
-        recording(graph.client, bag),
+        session.recording(bag),
     ):
-        sweeper.run(sweep, lambda time: None)
+        assert session.perform(Sweep(ARM, sweep), lambda: None).ok
     assert [path.name for path in tmp_path.glob("*sweep*")] == ["sweep.csv"]
     recorded = load_recording(tmp_path / "sweep.csv")
     np.testing.assert_allclose(recorded.position[[0, -1]], [start, there], atol=0.1)
 
     assert graph.call(SetBool, "hardware/stop", data=True).success
-    back = Sweep((0.0, 2.0), np.array([there, start]), ("back", "back"))
-    with pytest.raises(InputError, match=r"holds the arm back.*Stopped"):
-        sweeper.run(back, lambda time: None)
+    back = Motion((0.0, 2.0), np.array([there, start]), ("back", "back"))
+    assert "holds the arm back" in session.perform(Sweep(ARM, back), lambda: None).reason
+    assert "Stopped" in session.problems()[0].message
 
 
 def test_a_second_sweep_leaves_the_first_alone(graph):
     graph.start_node("hardware", scenario="still")
     graph.next(topics.TELEMETRY)
-    first, second = Sweeper(graph.client, ARM), Sweeper(graph.client, ARM)
+    first, second = attached(graph), attached(graph)
     first.take_over()
     with pytest.raises(InputError, match="Another sweep"):
         second.take_over()

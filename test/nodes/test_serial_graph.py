@@ -8,7 +8,8 @@ import pytest
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.status import Level
 from neural_actuator_ros.hardware.serial_arm import SerialArm
-from neural_actuator_ros.nodes import messages, topics
+from neural_actuator_ros.loop import messages
+from neural_actuator_ros.nodes import topics
 
 
 @pytest.mark.parametrize("robot", ["so101", "omx"])
@@ -26,7 +27,7 @@ def test_a_leader_drives_a_follower_whose_payload_is_estimated(graph, robot):
 
     info = graph.client.latest(topics.ARM_INFO)
     assert info.hardware == "serial"
-    assert np.isfinite(messages.arm_info_values(arm, info, "p_gain")).all()
+    assert np.isfinite(messages.joint_values(arm.joint_names, info, "p_gain")).all()
     positions = np.array([message.position for message in graph.heard(topics.TELEMETRY)])
     assert np.ptp(positions[:, :4], axis=0).min() > 0.1
     weights = [message.force.z for message in graph.heard(topics.FORCE_ESTIMATE)[-300:]]

@@ -12,7 +12,8 @@ from rosbags.highlevel import AnyReader
 from neural_actuator_ros.arm.status import Level
 from neural_actuator_ros.cli.main import main
 from neural_actuator_ros.evaluation.phases import airborne_frames
-from neural_actuator_ros.nodes import messages, topics
+from neural_actuator_ros.loop import messages
+from neural_actuator_ros.nodes import topics
 from neural_actuator_ros.nodes.confinement import loopback_environment
 from neural_actuator_ros.recordings.load import load_recording
 from neural_actuator_ros.sensing.estimator import estimate_trajectory

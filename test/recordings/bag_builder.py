@@ -99,10 +99,8 @@ def serialize(item, little_endian=True):
 
 
 def record(writer, entries):
-    for topic, type_name in {(topic, item.__msgtype__) for topic, _, item in entries}:
-        writer.add_topic(topic, type_name, latched=topic == "/arm_info")
     for topic, received, item in entries:
-        writer.write(topic, received, serialize(item))
+        writer.write(topic, item.__msgtype__, received, serialize(item))
 
 
 def write_bag(path, entries, storage="MCAP", compression="NONE", version=9):

@@ -31,7 +31,7 @@ from neural_actuator_ros.recordings.bags.folders import (
     storage_files,
     unfinished_bags,
 )
-from neural_actuator_ros.recordings.bags.message_types import typestore
+from neural_actuator_ros.recordings.bags.message_types import ARM_INFO, typestore
 
 logger = logging.getLogger(__name__)
 
@@ -78,9 +78,8 @@ class BagWriter:
         self._topics: dict[str, Connection] = {}
         self._flushed = time.monotonic()
 
-    def add_topic(self, topic: str, type_name: str, latched: bool = False) -> None:
-        """Declare a topic by its full name, with a type such as `sensor_msgs/msg/JointState`."""
-        default = QosTime(0, 0)
+    def _add_topic(self, topic: str, type_name: str) -> None:
+        default, latched = QosTime(0, 0), type_name == ARM_INFO
         qos = Qos(
             history=QosHistory.KEEP_LAST,
             depth=1 if latched else 100,
@@ -96,9 +95,11 @@ class BagWriter:
             topic, type_name, typestore=typestore(), offered_qos_profiles=[qos]
         )
 
-    def write(self, topic: str, stamp_ns: int, data: bytes | memoryview) -> None:
-        """Append one CDR message, received at `stamp_ns`."""
+    def write(self, topic: str, type_name: str, stamp_ns: int, data: bytes | memoryview) -> None:
+        """Append one CDR message of a topic, named in full, received at `stamp_ns`."""
         try:
+            if topic not in self._topics:
+                self._add_topic(topic, type_name)
             self._writer.write(self._topics[topic], stamp_ns, data)
             if (now := time.monotonic()) - self._flushed > _FLUSH_PERIOD:
                 self._flushed = now

@@ -1,17 +1,20 @@
 """The motion that `identify` needs, planned clear of the table and of the arm itself."""
 
-import bisect
 import itertools
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array, Frame
-from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.hardware.clearance import Clearance
+from neural_actuator_ros.arm.status import Code, Level, Status
+from neural_actuator_ros.behaviours.behaviour import Outcome
+from neural_actuator_ros.behaviours.clearance import Clearance
+from neural_actuator_ros.behaviours.motion import Motion, Tracking
+from neural_actuator_ros.errors import MotionRefused
+from neural_actuator_ros.hardware.commands import Source
+from neural_actuator_ros.sensing.estimate import Estimate
 
 # Mean speeds [rad/s]; a move's peak is π/2 times its mean.
 _CREEP, _SLOW, _FAST = 0.2, 0.35, 1.0
@@ -23,51 +26,38 @@ _CANDIDATES = 300
 _JOINT_MOVES = 16
 
 
-@dataclass(frozen=True, eq=False)
-class Sweep:
-    """Smooth moves between poses, in shaft angles [rad].
+class Sweep(Tracking):
+    """Runs a planned sweep. The arm is empty-handed, so it gives way to whatever stops it."""
 
-    Attributes:
-        times: When each pose is reached [s], from 0.
-        poses: Of shape (times, joints).
-        phases: What the move that ends at each pose is for, in a few words.
-    """
+    source = Source.SWEEP
 
-    times: tuple[float, ...]
-    poses: Array
-    phases: tuple[str, ...]
+    def step(self, frame: Frame, estimate: Estimate | None) -> Array | Outcome:
+        result = super().step(frame, estimate)
+        if isinstance(result, Outcome) and not result.ok:
+            return Outcome(False, result.reason, goal=frame.position)
+        return result
 
-    @property
-    def duration(self) -> float:
-        return self.times[-1]
 
-    def goal(self, time: float) -> Array:
-        """Return the goals at `time` [s]; before and after the sweep, its first and last."""
-        end = self._move(time)
-        share = (time - self.times[end - 1]) / (self.times[end] - self.times[end - 1])
-        eased = (1 - math.cos(math.pi * min(max(share, 0.0), 1.0))) / 2
-        return self.poses[end - 1] + (self.poses[end] - self.poses[end - 1]) * eased
-
-    def phase(self, time: float) -> str:
-        return self.phases[self._move(time)]
-
-    def _move(self, time: float) -> int:
-        return min(max(bisect.bisect_right(self.times, time), 1), len(self.times) - 1)
+def check_servos(arm: ArmType, statuses: Mapping[str, Status]) -> None:
+    """Refuse a faulty servo, or angles with which the check against the table means nothing."""
+    for status in map(statuses.__getitem__, arm.joint_names):
+        if status.level >= Level.ERROR or Code.CALIBRATION in status.codes:
+            raise MotionRefused(f"This arm is not safe to sweep. {status.name}: {status.message}")
 
 
 def plan_sweep(
     arm: ArmType, start: Array | None = None, lower: Array | None = None, upper: Array | None = None
-) -> Sweep:
+) -> Motion:
     """Plan from the pose `start` to the home pose, within calibrated limits where they are not NaN.
 
-    Raises `InputError` if no safe way leads from `start` to the home pose.
+    Raises `MotionRefused` if no safe way leads from `start` to the home pose.
     """
     lower = arm.lower if lower is None else np.fmax(arm.lower, lower)
     upper = arm.upper if upper is None else np.fmin(arm.upper, upper)
     home = np.clip(arm.home, lower, upper)
     start = home if start is None else np.asarray(start, dtype=np.float64)
     if start.shape != home.shape or not np.isfinite(start).all():
-        raise InputError(f"A sweep cannot start from {start}. Give one finite angle a joint.")
+        raise MotionRefused(f"A sweep cannot start from {start}. Give one finite angle a joint.")
     low = home - np.minimum(_RANGE_SHARE * (home - lower), _MAX_TRAVEL)
     high = home + np.minimum(_RANGE_SHARE * (upper - home), _MAX_TRAVEL)
     plan = _Planner(arm, start, low, high)
@@ -90,7 +80,7 @@ def plan_sweep(
     for pose in itertools.islice(plan.reachable(poses[ahead > 0], home), _JOINT_MOVES):
         plan.move("all joints together", pose, next(speeds))
     plan.move("back home", home, 2 * _SLOW)
-    return Sweep(tuple(plan.times), np.array(plan.poses), tuple(plan.phases))
+    return Motion(tuple(plan.times), np.array(plan.poses), tuple(plan.phases))
 
 
 class _Planner:
@@ -134,38 +124,8 @@ class _Planner:
                 for _, pose in moves:
                     self.move("approach", pose, _SLOW)
                 return
-        raise InputError(
+        raise MotionRefused(
             "No way from this pose to the home pose is clear of the table and the arm. "
             "Move the arm to a raised, half-bent pose and try again; if it is in one, "
             "check its calibration with `neural-actuator doctor`."
-        )
-
-
-class TrackingWatch:
-    """Says when an arm has stopped following a sweep, as against an obstacle."""
-
-    _ALLOWED = 0.2  # rad; gravity and friction cost a soft loop on a weak supply about this
-    _LAG = 0.15  # s by which a moving joint may trail
-    _PATIENCE = 0.2  # s
-
-    def __init__(self, arm: ArmType, sweep: Sweep) -> None:
-        self._names, self._sweep = arm.joint_names, sweep
-        self._last_good: float | None = None
-
-    def check(self, time: float, frame: Frame) -> str:
-        """Return why to abort, or "". `time` [s] is the sweep's own."""
-        if frame.torque_enabled is not None and not frame.torque_enabled.all():
-            name = self._names[int(frame.torque_enabled.argmin())]
-            return f"{name} has no torque. See the diagnostics, then switch torque on."
-        goal = self._sweep.goal(time)
-        error = abs(goal - frame.position)
-        excess = error - self._ALLOWED - abs(goal - self._sweep.goal(time - self._LAG))
-        if self._last_good is None or (excess <= 0).all():
-            self._last_good = time
-        if time - self._last_good <= self._PATIENCE:
-            return ""
-        worst = int(excess.argmax())
-        return (
-            f"{self._names[worst]} is {math.degrees(error[worst]):.0f}° from its goal. "
-            "Clear the arm's way, take off any load and check the supply."
         )

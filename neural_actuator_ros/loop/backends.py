@@ -1,10 +1,10 @@
-"""The arms that the hardware node's parameters ask for. Each kind is imported only if used."""
+"""The backends that the settings ask for. Each kind is imported only if used."""
 
 from collections.abc import Mapping
 
 from neural_actuator_ros.arm.arm_type import ArmType, load_arm_type
 from neural_actuator_ros.hardware.backend import Backend
-from neural_actuator_ros.nodes.settings import DEFAULT_ROBOT, HardwareSettings
+from neural_actuator_ros.loop.settings import DEFAULT_ROBOT, HardwareSettings
 
 
 def arm_type_of(settings: HardwareSettings) -> ArmType:

@@ -16,15 +16,15 @@ _TIMEOUT = 0.25  # s
 
 
 class Leader:
-    """Reads the leader and says where the follower should be."""
+    """Reads the leader and says where the follower should be: at `targets` [rad]."""
 
-    def __init__(self, arm: Backend, force_feedback: float = 0.0) -> None:
+    def __init__(self, arm: Backend) -> None:
         self.arm = arm
-        self._feedback = ForceFeedback(arm.arm_type, force_feedback) if force_feedback else None
-        self._targets = arm.arm_type.home
+        self._feedback = ForceFeedback(arm.arm_type)
+        self.targets = arm.arm_type.home
         self._watches: dict[str, ServoWatch] = {}
-        self._missed = False
-        self._lost = True
+        self._missed = self._has_pushed = False
+        self.silent = True
         self._angles: Array | None = None
         self._heard = -math.inf
         self._gripper_map = (1.0, 0.0)
@@ -50,32 +50,33 @@ class Leader:
     def lost(self, time: float) -> bool:
         return time - self._heard > _TIMEOUT
 
-    def read(self, time: float) -> Array | None:
-        """Return the follower's targets [rad], or `None` without a fresh reading."""
+    def read(self, time: float) -> None:
         reading = self.arm.read(time)
-        self._missed, self._lost = True, self.lost(time)
+        self._missed, self.silent = True, self.lost(time)
         if reading is None or not np.isfinite(reading.frame.position).all():
-            return None
+            return
         for watch in self._watches.values():
             watch.update(reading.frame)
         angles = reading.frame.position
-        if self._angles is not None and not self._lost:
+        if self._angles is not None and not self.silent:
             # Past the encoder's seam the angle jumps by a turn, which the follower must not make.
             angles = angles - math.tau * np.round((angles - self._angles) / math.tau)
         self._angles, self._heard = angles, time
         targets = angles.copy()
         if (gripper := self.arm.arm_type.gripper) is not None:
             targets[gripper] = self._gripper_map[0] * angles[gripper] + self._gripper_map[1]
-        self._targets, self._missed, self._lost = targets, False, False
-        return targets
+        self.targets, self._missed, self.silent = targets, False, False
 
-    def give_feedback(self, report: ForceReport | None, follower: Array, dt: float) -> None:
+    def give_feedback(
+        self, report: ForceReport | None, share: float, follower: Array, dt: float
+    ) -> None:
         """Press against the hand; or go limp, without a `report` of the follower's force."""
-        if self._feedback is None:
+        self._has_pushed |= bool(share)
+        if not self._has_pushed:
             return
-        report = None if self._lost else report
+        report = None if self.silent else report
         if report is None or not self._missed:
-            self.arm.push(self._feedback.duty(report, self._targets - follower, dt))
+            self.arm.push(self._feedback.duty(report, share, self.targets - follower, dt))
 
     def status(self, time: float) -> Status:
         parts = [(status.name, status.findings) for status in self.arm.statuses()]

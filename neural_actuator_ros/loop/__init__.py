@@ -1,0 +1,1 @@
+"""The arm loop, and what runs it and listens to it. None of it needs ROS."""

@@ -1,0 +1,194 @@
+"""An arm in a Python program, with no ROS."""
+
+import atexit
+import threading
+from collections.abc import Mapping
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from neural_actuator_ros.arm.frame import Array
+from neural_actuator_ros.arm.rigid_body import RigidBody
+from neural_actuator_ros.arm.status import Status
+from neural_actuator_ros.behaviours.behaviour import Outcome
+from neural_actuator_ros.behaviours.move import Move
+from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.hardware.settings import DriverSettings
+from neural_actuator_ros.loop.local import LocalSession
+from neural_actuator_ros.loop.session import SILENCE, SILENT
+from neural_actuator_ros.sensing.estimate import Estimate, no_estimate
+
+
+class Arm:
+    """Opens an arm, holds it where it stands, and estimates its force in the background.
+
+    Args:
+        robot: `so101`, `omx`, or the path of an arm type's YAML file.
+        port: The serial device. Without one, the arm is simulated.
+        profile: A file from `neural-actuator identify`; otherwise the arm type's default.
+        model: A shipped name such as `physics`, or a model folder.
+        calibration: A LeRobot calibration file or ID; otherwise it is looked for.
+        settings: The driver's, such as `max_speed` and `force_limit`; see `configure`.
+    """
+
+    # Or else `arm.force_limit = 3` would be accepted, and limit nothing.
+    __slots__ = ("_body", "_estimation", "_lock", "_loop", "_session")
+
+    def __init__(
+        self,
+        robot: str | Path = "so101",
+        port: str | Path | None = None,
+        *,
+        profile: str | Path | None = None,
+        model: str | Path = "default",
+        calibration: str | Path | None = None,
+        **settings: Any,
+    ) -> None:
+        if port == "":
+            raise InputError("The port is empty. Name one, or leave it out for a simulated arm.")
+        named = {"robot": robot, "port": port, "profile": profile, "model": model}
+        named |= {"calibration": calibration, "scenario": None if port else "still"}
+        options = {name: str(value) for name, value in named.items() if value}
+        self._session = session = LocalSession(options | _known(settings))
+        try:
+            assert session.loop.estimation is not None
+            self._loop, self._estimation = session.loop, session.loop.estimation
+            self._body = RigidBody(session.arm, self._estimation.profile)
+            self._lock = threading.Lock()
+            session.start()
+            session.wait(lambda: self._loop.driver.fresh_report, SILENCE)
+        except BaseException:
+            session.close()
+            raise
+        atexit.register(session.close)
+
+    def __enter__(self) -> "Arm":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Leave the arm holding, or limp with `release_on_exit`, and free its port."""
+        atexit.unregister(self._session.close)
+        self._session.close()
+
+    @property
+    def joint_names(self) -> tuple[str, ...]:
+        return self._session.arm.joint_names
+
+    @property
+    def estimate(self) -> Estimate:
+        """The latest. Without a fresh one its numbers are NaN, and `problem` says why."""
+        session = self._session
+        snapshot = session.snapshot()
+        assert snapshot is not None
+        if estimate := snapshot.cycle.estimate:
+            return estimate
+        force = session.statuses("estimator").get("force")
+        problem = force.message if force and force.level and session.running else SILENT
+        return no_estimate(snapshot.cycle.frame.time, len(self.joint_names), problem)
+
+    @property
+    def position(self) -> Array:
+        """The joints' angles [rad]. Raises `TelemetryLost` while the arm is silent."""
+        return self._session.frame().position.copy()
+
+    @property
+    def tool_position(self) -> Array:
+        """The tool frame's origin in the base frame [m]."""
+        with self._lock:
+            self._body.move_to(self.position)
+            return self._body.tool_position.copy()
+
+    @property
+    def problems(self) -> list[Status]:
+        """The diagnostics that are not OK, as of the last half second."""
+        return self._session.problems()
+
+    @property
+    def settings(self) -> DriverSettings:
+        return self._loop.driver.settings
+
+    def configure(self, **settings: Any) -> None:
+        """Change some of the driver's settings, also during a motion."""
+        driver, changes = self._loop.driver, _known(settings)
+        self._session.call(lambda: driver.configure(replace(driver.settings, **changes)))
+
+    def move(self, angles: ArrayLike | Mapping[str, float], speed: float = 1.0) -> Outcome:
+        """Move to these angles [rad] and return on arrival, or raise `MotionRefused`.
+
+        Args:
+            angles: One for each joint, with or without the gripper's; or some, by joint name.
+            speed: The most that a joint reaches [rad/s]. `max_speed` bounds it.
+        """
+        names, arm = self.joint_names, self._session.arm
+        target = np.full(len(names), np.nan)
+        if isinstance(angles, Mapping):
+            if unknown := [name for name in angles if name not in names]:
+                raise InputError(f"There is no joint '{unknown[0]}'. Use {', '.join(names)}.")
+            given = _numbers("angles", list(angles.values()), len(angles))
+            target[[names.index(name) for name in angles]] = given
+        else:
+            given = _numbers("angles", angles, len(names), len(names[arm.arm_joints]))
+            target[: len(given)] = given
+        return self._move(target, speed)
+
+    def move_tool(self, position: ArrayLike, speed: float = 1.0) -> Outcome:
+        """`move` to the nearby pose that has the tool at this place in the base frame [m]."""
+        from neural_actuator_ros.behaviours.reach import reach
+
+        session, place = self._session, _numbers("position", position, 3)
+        with self._lock:
+            target = reach(session.arm, self._body, place, self.position, session.limits)
+        return self._move(target, speed)
+
+    def stop(self) -> None:
+        """End any motion, hold the arm, and refuse to move until `enable`. Any thread may."""
+        self._session.call(self._loop.set_stopped, True)
+
+    def enable(self) -> None:
+        """Let the arm move again after `stop` or a power cut, from where it now stands."""
+        self._session.call(self._loop.set_stopped, False)
+        self._session.enable()
+
+    def tare(self) -> None:
+        """Leave the present force out of later estimates."""
+        self._adjust(self._estimation.zero)
+
+    def set_payload(self, mass: float, center_of_mass: ArrayLike = (0.0, 0.0, 0.0)) -> None:
+        """Leave out a known load [kg], centred at a place in the tool frame [m]; and any tare."""
+        self._adjust(self._estimation.set_payload, mass, center_of_mass)
+
+    def _adjust(self, *job: Any) -> None:
+        session, loop = self._session, self._loop
+        session.result(loop.estimating.submit(*job))
+        seen = session.frames
+        session.wait(lambda: session.frames > seen + 1, SILENCE)  # So that `estimate` shows it.
+
+    def _move(self, target: Array, speed: float) -> Outcome:
+        if not speed > 0:
+            raise InputError(f"speed is {speed}. Give one above 0, in rad/s.")
+        session, speed = self._session, min(speed, self.settings.max_speed)
+        return session.perform(Move(session.arm, target, speed, session.limits))
+
+
+def _known(settings: dict[str, Any]) -> dict[str, Any]:
+    names = [setting.name for setting in fields(DriverSettings)]
+    if unknown := [name for name in settings if name not in names]:
+        raise InputError(f"There is no setting '{unknown[0]}'. Use {', '.join(names)}.")
+    return settings
+
+
+def _numbers(name: str, values: ArrayLike, *counts: int) -> Array:
+    problem = InputError(f"{name} is {values!r}. Give {counts[0]} finite numbers.")
+    try:
+        numbers = np.array(values, dtype=np.float64)
+    except (TypeError, ValueError) as error:
+        raise problem from error
+    if numbers.ndim != 1 or len(numbers) not in counts or not np.isfinite(numbers).all():
+        raise problem
+    return numbers

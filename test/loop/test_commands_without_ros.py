@@ -1,0 +1,170 @@
+"""`up`, `record` and `sweep` on the emulator, in processes that cannot import rclpy."""
+
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+from rosbags.highlevel import AnyReader
+
+from neural_actuator_ros import Arm, MotionRefused
+from neural_actuator_ros.arm.arm_type import load_arm_type
+from neural_actuator_ros.recordings.load import load_recording
+
+pty = pytest.importorskip(
+    "pty", exc_type=ImportError, reason="the emulator needs a pseudo-terminal"
+)
+
+WITHOUT_ROS = (
+    "import sys; sys.modules['rclpy'] = None; "
+    "from neural_actuator_ros.cli.main import main; sys.exit(main())"
+)
+
+
+def until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.02)
+
+
+class Command:
+    def __init__(self, log, arguments, **streams):
+        self._log = log
+        with log.open("w") as output:
+            streams = {"stdin": subprocess.PIPE, "stdout": output, "stderr": output} | streams
+            command = [sys.executable, "-c", WITHOUT_ROS, *map(str, arguments)]
+            self.process = subprocess.Popen(command, start_new_session=True, **streams)
+
+    @property
+    def output(self):
+        return self._log.read_text()
+
+    def says(self, text):
+        until(lambda: text in self.output or self.process.poll() is not None)
+        assert text in self.output
+
+    def type(self, keys):
+        self.process.stdin.write(keys.encode())
+        self.process.stdin.flush()
+
+    def ends(self, status):
+        assert self.process.wait(120) == status, self.output
+
+
+@pytest.fixture
+def cli(tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_LEROBOT_CALIBRATION", str(tmp_path / "no_calibrations"))
+    monkeypatch.setenv("_NEURAL_ACTUATOR_SOURCED", "1")  # Or a checkout would look for its ROS.
+    commands = []
+
+    def start(*arguments, **streams):
+        commands.append(Command(tmp_path / f"output{len(commands)}.txt", arguments, **streams))
+        return commands[-1]
+
+    yield start
+    for command in commands:
+        command.process.kill()
+        command.process.communicate()
+
+
+@pytest.fixture
+def emulator(cli, tmp_path):
+    emulator = cli("emulate", "--link", tmp_path / "arm")
+    emulator.says("Emulating")
+    emulator.port = tmp_path / "arm"
+    return emulator
+
+
+def test_up_records_the_nodes_topics_and_a_key_enables_the_arm(cli, emulator, tmp_path):
+    keys, terminal = pty.openpty()
+    bag = tmp_path / "bag"
+    up = cli("up", "--port", emulator.port, "--record", bag, stdin=terminal, stderr=terminal)
+    up.says("force")
+    screen = bytearray()
+    os.set_blocking(keys, False)
+
+    def shows(text):
+        try:
+            screen.extend(os.read(keys, 4096))
+        except BlockingIOError:
+            return text in b" ".join(screen.split())
+        return False
+
+    emulator.type("reset\n")
+    until(lambda: shows(b"press e"))
+    os.write(keys, b"e")
+    until(lambda: shows(b"Torque is switched on"))
+    up.process.send_signal(signal.SIGINT)
+    up.ends(0)
+    with AnyReader([bag]) as reader:
+        counts = {c.topic[1:]: c.msgcount for c in reader.connections}
+    assert f"{counts['servo_telemetry']} frames, {counts['force_estimate']} estimates" in up.output
+    assert set(counts) == {
+        *("arm_info", "servo_telemetry", "joint_states", "wrench", "force_estimate", "diagnostics")
+    }
+    assert load_recording(bag).p_gain.tolist() == [16] * 6
+
+
+def test_up_replays_every_row_and_ends(cli, shared, tmp_path):
+    old = shared / "released/v1/bag"
+    up = cli("up", "--file", old, "--record", tmp_path / "bag")
+    up.ends(0)
+    before, after = load_recording(old), load_recording(tmp_path / "bag")
+    for name in ("time", "position", "goal", "force"):
+        np.testing.assert_allclose(getattr(after, name), getattr(before, name), atol=1e-9)
+
+
+def test_record_labels_a_take_by_keys(cli, emulator, tmp_path):
+    counts = ["--train=1", "--validation=0", "--test=0", "--duration=1"]
+    place = ["--out", tmp_path / "nad", "--task", "lift", "--port", emulator.port]
+    record = cli("record", *place, "--payload", "0.3", *counts)
+    record.type(" \n")
+    record.ends(0)
+    force = load_recording(tmp_path / "nad/lift/300g/train/001.csv").force
+    np.testing.assert_allclose(force[:, 2], -2.943)
+
+
+def test_identify_powers_nothing_unless_confirmed(cli, emulator, tmp_path):
+    identify = cli("identify", "--port", emulator.port, "--out", tmp_path / "arm.yaml")
+    identify.type("no\n")
+    identify.ends(1)
+    assert "not confirmed" in identify.output and not list(tmp_path.glob("arm.*"))
+    doctor = cli("doctor", "--port", emulator.port)
+    doctor.ends(0)
+    assert doctor.output.count(" off ") == 6
+
+
+def test_a_sweep_that_cannot_go_on_keeps_what_it_recorded(cli, emulator, tmp_path):
+    sweep = cli("sweep", "--port", emulator.port, "--out", tmp_path / "sweep")
+    sweep.type("yes\n")
+    until(lambda: any(file.stat().st_size > 50_000 for file in tmp_path.rglob("*.mcap")))
+    emulator.type("reset\n")
+    sweep.ends(1)
+    assert "The sweep stopped" in sweep.output and "lost power" in sweep.output
+    assert len(load_recording(tmp_path / "sweep")) > 30
+
+
+def test_a_sweep_refuses_another_arms_calibration(cli, emulator, tmp_path):
+    entry = {"drive_mode": 0, "homing_offset": 321, "range_min": 900, "range_max": 3000}
+    joints = {
+        joint.name: {"id": joint.servo_id, **entry} for joint in load_arm_type("so101").joints
+    }
+    (file := tmp_path / "other.json").write_text(json.dumps(joints))
+    sweep = cli("sweep", "--port", emulator.port, "--calibration", file, "--dry-run")
+    sweep.ends(1)
+    assert "not safe to sweep" in sweep.output
+
+
+def test_a_program_enables_the_arm_after_a_power_cut(emulator):
+    with Arm("so101", emulator.port) as arm:
+        emulator.type("reset\n")
+        until(lambda: any("lost power" in status.message for status in arm.problems))
+        with pytest.raises(MotionRefused, match="enable"):
+            arm.move({"shoulder_pan": 0.2})
+        arm.enable()
+        assert arm.move({"shoulder_pan": 0.2}).ok
