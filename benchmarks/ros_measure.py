@@ -1,6 +1,7 @@
 """What the benchmarks of the running nodes share: a private graph, and a process's costs."""
 
 import os
+import subprocess
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -30,15 +31,13 @@ def running_nodes(
         yield client, nodes
 
 
-def cpu_seconds(node: NodeProcess) -> float:
-    user, system = (
-        Path(f"/proc/{node.process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
-    )
+def cpu_seconds(process: subprocess.Popen) -> float:
+    user, system = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
     return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
 
 
-def megabytes(node: NodeProcess, key: str = "VmRSS") -> float:
-    status = Path(f"/proc/{node.process.pid}/status").read_text()
+def megabytes(process: subprocess.Popen, key: str = "VmRSS") -> float:
+    status = Path(f"/proc/{process.pid}/status").read_text()
     return int(status.partition(f"{key}:")[2].split()[0]) * 1024 / 1e6
 
 

@@ -60,7 +60,7 @@ def _soak(arm: ArmType, link: Path, emulator: Any, duration: float) -> None:
             goal[:4] += 0.3 * math.sin(elapsed * math.tau / 4)
             commands.publish(messages.command_message(arm, goal, 0))
 
-        start, cpu, memory = time.time(), cpu_seconds(node), megabytes(node)
+        start, cpu, memory = time.time(), cpu_seconds(node.process), megabytes(node.process)
         client.sink = keep
         client.node.create_timer(0.02, command)
         while (now := time.time()) < start + duration and node.running and not client.interrupted:
@@ -72,9 +72,9 @@ def _soak(arm: ArmType, link: Path, emulator: Any, duration: float) -> None:
                 absent[-1].append(time.time())
         if not node.running:
             raise SystemExit("The hardware node ended.")
-        share = (cpu_seconds(node) - cpu) / (time.time() - start)
+        share = (cpu_seconds(node.process) - cpu) / (time.time() - start)
         print(f"hardware node: still running; {100 * share:.1f} % of a core; {load_note()}")
-        print(f"memory: {memory:.1f} MB at the start, {megabytes(node):.1f} MB at the end")
+        print(f"memory: {memory:.1f} MB at the start, {megabytes(node.process):.1f} MB at the end")
         print("bus:", dict(client.statuses("hardware")["bus"].values))
     _report(np.array(rows), [(times[0], times[-2]) for times in absent if len(times) > 1])
 

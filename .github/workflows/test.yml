@@ -1,4 +1,4 @@
-name: ROS 2
+name: Tests
 
 on:
   push:
@@ -9,7 +9,7 @@ permissions:
   contents: read
 
 jobs:
-  test:
+  ros:
     name: ${{ matrix.distro }}
     runs-on: ubuntu-latest
     container: ros:${{ matrix.distro }}-ros-base
@@ -37,3 +37,22 @@ jobs:
         run: /ros_entrypoint.sh make demo
       - name: Test the nodes, launch files and bags
         run: /ros_entrypoint.sh make test-ros
+
+  pip:
+    name: pip on ${{ matrix.os }}
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest, windows-latest]
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: pip install . pytest hypothesis
+      - name: Run the simulated arm without ROS
+        run: neural-actuator up --duration 3
+      - name: Test the arm loop and the estimator
+        run: pytest test/loop test/arm test/sensing
