@@ -5,8 +5,8 @@ from scipy.optimize import least_squares
 
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array
-from neural_actuator_ros.arm.rigid_body import RigidBody
 from neural_actuator_ros.errors import MotionRefused
+from neural_actuator_ros.physics.rigid_body import LinkState, RigidBody
 
 _TOLERANCE = 0.001  # m
 _STIFFNESS = 0.002  # m of error worth a radian of travel, so that spare joints stay put
@@ -22,14 +22,16 @@ def reach(
     joints, pose = arm.arm_joints, start.copy()
     lower, upper = (limit[joints] for limit in limits)
 
-    def errors(angles: Array) -> Array:
+    def state(angles: Array) -> LinkState:
         pose[joints] = angles
-        body.move_to(pose)
-        return np.concatenate([body.tool_position - place, _STIFFNESS * (angles - start[joints])])
+        return body.at(pose)
+
+    def errors(angles: Array) -> Array:
+        travel = angles - start[joints]
+        return np.concatenate([state(angles).tool_position - place, _STIFFNESS * travel])
 
     def jacobian(angles: Array) -> Array:
-        errors(angles)
-        return np.vstack([body.jacobian[:, joints], _STIFFNESS * np.eye(len(angles))])
+        return np.vstack([state(angles).jacobian[:, joints], _STIFFNESS * np.eye(len(angles))])
 
     misses = []
     # A folded or stretched arm can sit in a local minimum, which the home pose avoids.

@@ -79,9 +79,9 @@ def main(
     if port and leader_port and not yes:
         confirm("The arm will move to the leader's pose, and follow it.")
 
-    from neural_actuator_ros.physics.links import GRAVITY
     from neural_actuator_ros.cli.session import open_session
     from neural_actuator_ros.loop.takes import Takes
+    from neural_actuator_ros.physics.links import GRAVITY
 
     options = {"robot": robot, "port": port, "calibration": calibration}
     options |= {"leader_port": leader_port, "leader_calibration": leader_calibration}

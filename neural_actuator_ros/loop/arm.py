@@ -1,7 +1,6 @@
 """An arm in a Python program, with no ROS."""
 
 import atexit
-import threading
 from collections.abc import Mapping
 from dataclasses import fields, replace
 from pathlib import Path
@@ -10,8 +9,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.frame import Array
-from neural_actuator_ros.arm.rigid_body import RigidBody
+from neural_actuator_ros.arm.profile import load_profile
 from neural_actuator_ros.arm.status import Status
 from neural_actuator_ros.behaviours.behaviour import Outcome
 from neural_actuator_ros.behaviours.move import Move
@@ -19,7 +19,8 @@ from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.hardware.settings import DriverSettings
 from neural_actuator_ros.loop.local import LocalSession
 from neural_actuator_ros.loop.session import SILENCE, SILENT
-from neural_actuator_ros.sensing.estimate import Estimate, no_estimate
+from neural_actuator_ros.physics.rigid_body import RigidBody
+from neural_actuator_ros.sensing.estimate import Estimate
 
 
 class Arm:
@@ -35,7 +36,7 @@ class Arm:
     """
 
     # Or else `arm.force_limit = 3` would be accepted, and limit nothing.
-    __slots__ = ("_body", "_estimation", "_lock", "_loop", "_session")
+    __slots__ = ("_body", "_estimation", "_loop", "_session")
 
     def __init__(
         self,
@@ -52,12 +53,13 @@ class Arm:
         named = {"robot": robot, "port": port, "profile": profile, "model": model}
         named |= {"calibration": calibration, "scenario": None if port else "still"}
         options = {name: str(value) for name, value in named.items() if value}
+        arm = load_arm_type(robot)
+        self._body = RigidBody(arm, load_profile(arm, profile))
+        self._body.at(arm.home)  # It may have to compile, which must not hold up a powered arm.
         self._session = session = LocalSession(options | _known(settings))
         try:
             assert session.loop.estimation is not None
             self._loop, self._estimation = session.loop, session.loop.estimation
-            self._body = RigidBody(session.arm, self._estimation.profile)
-            self._lock = threading.Lock()
             session.start()
             session.wait(lambda: self._loop.driver.fresh_report, SILENCE)
         except BaseException:
@@ -90,7 +92,9 @@ class Arm:
             return estimate
         force = session.statuses("estimator").get("force")
         problem = force.message if force and force.level and session.running else SILENT
-        return no_estimate(snapshot.cycle.frame.time, len(self.joint_names), problem)
+        forces, joints = np.full((3, 3), np.nan), np.full((3, len(self.joint_names)), np.nan)
+        values: list[Any] = [*forces, np.nan, False, np.nan, *joints, problem]
+        return Estimate(snapshot.cycle.frame.time, *values)
 
     @property
     def position(self) -> Array:
@@ -100,9 +104,7 @@ class Arm:
     @property
     def tool_position(self) -> Array:
         """The tool frame's origin in the base frame [m]."""
-        with self._lock:
-            self._body.move_to(self.position)
-            return self._body.tool_position.copy()
+        return self._body.at(self.position).tool_position
 
     @property
     def problems(self) -> list[Status]:
@@ -142,8 +144,7 @@ class Arm:
         from neural_actuator_ros.behaviours.reach import reach
 
         session, place = self._session, _numbers("position", position, 3)
-        with self._lock:
-            target = reach(session.arm, self._body, place, self.position, session.limits)
+        target = reach(session.arm, self._body, place, self.position, session.limits)
         return self._move(target, speed)
 
     def stop(self) -> None:

@@ -25,8 +25,8 @@ class Estimation:
 
     def __init__(self, arm: ArmType, settings: EstimatorSettings) -> None:
         self._arm, self._settings = arm, settings
-        self.profile = load_profile(arm, settings.profile)
-        self.estimator = Estimator(arm, self.profile, settings.model)
+        self._profile = load_profile(arm, settings.profile)
+        self.estimator = Estimator(arm, self._profile, settings.model)
         self._p_gain = np.full(len(arm.joints), np.nan)
         self._payload: tuple[float, ArrayLike] = (0.0, np.zeros(3))
         self._heard = self._estimated = -math.inf
@@ -37,7 +37,7 @@ class Estimation:
         """Take the servos' P gain registers, NaN if unknown. Other gains start a new estimator."""
         if not np.array_equal(p_gain, self._p_gain, equal_nan=True):
             known = p_gain if np.isfinite(p_gain).all() else None
-            self.estimator = Estimator(self._arm, self.profile, self._settings.model, p_gain=known)
+            self.estimator = Estimator(self._arm, self._profile, self._settings.model, p_gain=known)
             self.estimator.set_payload(*self._payload)
             self._p_gain = p_gain
 

@@ -6,11 +6,11 @@ import pytest
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.frame import Frame
-from neural_actuator_ros.physics.model import load_spec
 from neural_actuator_ros.behaviours.clearance import Clearance
 from neural_actuator_ros.behaviours.motion import TrackingWatch
 from neural_actuator_ros.behaviours.sweep import plan_sweep
 from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.physics.model import load_spec
 from neural_actuator_ros.simulation.simulator import Simulator
 
 SO101 = load_arm_type("so101")

@@ -9,7 +9,6 @@ import pytest
 
 from neural_actuator_ros import Estimator, MotionRefused
 from neural_actuator_ros.arm.arm_type import load_arm_type
-from neural_actuator_ros.arm.rigid_body import RigidBody
 from neural_actuator_ros.behaviours.hold import Hold
 from neural_actuator_ros.behaviours.move import Move
 from neural_actuator_ros.behaviours.reach import reach
@@ -19,6 +18,7 @@ from neural_actuator_ros.loop.arm_loop import ArmLoop
 from neural_actuator_ros.loop.estimation import Estimation
 from neural_actuator_ros.loop.settings import EstimatorSettings
 from neural_actuator_ros.loop.sink import Sink
+from neural_actuator_ros.physics.rigid_body import RigidBody
 from neural_actuator_ros.simulation.simulated_arm import SimulatedArm
 
 PERIOD = 0.016
@@ -131,10 +131,9 @@ def test_the_tool_is_led_to_any_place_ahead_that_a_pose_reaches(robot):
     arm = load_arm_type(robot)
     body, limits = RigidBody(arm), (arm.lower, arm.upper)
     for share in np.random.default_rng(0).uniform(0.3, 0.7, (20, len(arm.joints))):
-        body.move_to(arm.lower + share * (arm.upper - arm.lower))
-        place = body.tool_position.copy()
-        body.move_to(np.nan_to_num(reach(arm, body, place, arm.home, limits)))
-        np.testing.assert_allclose(body.tool_position, place, atol=0.001)
+        place = body.at(arm.lower + share * (arm.upper - arm.lower)).tool_position
+        pose = np.nan_to_num(reach(arm, body, place, arm.home, limits))
+        np.testing.assert_allclose(body.at(pose).tool_position, place, atol=0.001)
     with pytest.raises(MotionRefused, match="out of reach"):
         reach(arm, body, np.array([1.0, 0.0, 0.1]), arm.home, limits)
 
