@@ -76,7 +76,7 @@ class LocalSession(Session):
         """Start the loop, and wait for its first frame."""
         self._set_clock()
         self._thread.start()
-        if not self.wait(lambda: self._latest, SILENCE if self._settings.port else math.inf):
+        if not self.wait(lambda: self._latest, SILENCE):
             raise TelemetryLost(SILENT)
 
     def close(self) -> None:

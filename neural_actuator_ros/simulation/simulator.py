@@ -102,6 +102,9 @@ class Simulator:
         self._duty, self._current, self._load = np.zeros((3, joints))
         self._voltage = float(self.supply_voltage)
         self._ticks = deque([(self.time, self._encoder())])
+        # Compiled now, on copies: an emulator would else fall silent just as it is powered.
+        copies = (array.copy() for array in self._arrays)
+        _drive(self._records, self._drives.copy(), self._voltage, self._force, MAX_STEP, *copies)
 
     @property
     def position(self) -> Array:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from neural_actuator_ros.arm.status import Code, Finding, Level
 
-_IDENTIFY = "Run `neural-actuator sweep` and `identify`, and give the result as `profile`."
+_IDENTIFY = "Run `neural-actuator identify --port PORT`, and give the result as `profile`."
 
 
 @dataclass(frozen=True)
