@@ -15,7 +15,7 @@ import tyro
 
 from neural_actuator_ros.evaluation.cases import load_cases
 from neural_actuator_ros.evaluation.condition import Verdict, folds_by_time
-from neural_actuator_ros.evaluation.condition_features import JOINT
+from neural_actuator_ros.evaluation.condition_classifiers import JOINT
 from neural_actuator_ros.evaluation.evaluate import evaluate
 from neural_actuator_ros.evaluation.report import by_method, summarize
 from neural_actuator_ros.evaluation.tables import condition_table

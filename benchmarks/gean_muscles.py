@@ -25,6 +25,7 @@ from neural_actuator_ros.identification.windows import cut_windows, link_loads
 from neural_actuator_ros.learning.gean.training import train_on
 from neural_actuator_ros.learning.jobs import GeanJob
 from neural_actuator_ros.physics.rigid_body import RigidBody
+from neural_actuator_ros.physics.servo import servo_records
 from neural_actuator_ros.simulation.batch.gean import HISTORY
 from neural_actuator_ros.simulation.batch.servo_arms import ServoArms
 
@@ -63,19 +64,17 @@ def fit_servos(arm, runs):
     profile, body = load_profile(arm), RigidBody(arm)
     windows = cut_windows(runs, profile)
     inertia = np.diag(body.at(arm.home).mass_matrix)
-    load = link_loads(windows, body, inertia=inertia)[:, None]
+    load = link_loads(windows, body, inertia, holds_itself=False)[:, None]
 
     def cost(unknowns, joint):
-        sets, own = unknowns[:, :, None, None], slice(joint, joint + 1)
-        alone = replace(windows, **{name: value[..., own] for name, value in vars(windows).items()})
-        alone = replace(alone, goal=sets[-2] * alone.goal[:, None] + sets[-1])
-        servos = replace(servos_of(profile, sets), velocity_gain=0.0, max_duty=1.0)
-        servos = replace(servos, stribeck_speed=servos.stribeck_speed[own])
-        loads = np.broadcast_to(load[..., own], alone.goal.shape)
-        return np.abs(replay_error(alone, arm.servo, servos, loads, inertia[own])).mean((0, 2, 3))
+        own = [joint]
+        alone = replace(windows, **{n: v[..., own].copy() for n, v in vars(windows).items()})
+        alone = replace(alone, goal=unknowns[-2] * alone.goal + unknowns[-1])
+        servos = servo_records(servos_of(profile, unknowns), arm.servo)[None, own]
+        return np.abs(replay_error(alone, servos, load[..., own], inertia[own])).mean()
 
     search = {"popsize": 6, "maxiter": 80, "polish": False, "seed": 0, "updating": "deferred"}
-    found = [differential_evolution(cost, BOUNDS, (j,), vectorized=True, **search) for j in (0, 1)]
+    found = [differential_evolution(cost, BOUNDS, (joint,), **search) for joint in (0, 1)]
     print(f"The servo model's error on its own data: {np.degrees([f.fun for f in found]).round(2)}")
     return np.array([result.x for result in found]).T
 
@@ -91,15 +90,14 @@ def main(out: Path | None = None):
             if not (model := folder / f"muscles-{loss}").exists():
                 train_on(fitted[:48], fitted[48:], GeanJob((), model, loss=loss, strays=0.0))
             models[f"GeAN, {loss} loss"] = gean_arms(model, arm)
-    short, long = cut(scored, 1, 5), cut(scored, STEPS, STEPS)
-    print(
-        f"Simulated. The joints are {np.degrees(np.abs(long[0]).mean()):.1f}° from rest on average"
-    )
-    print(f"{'':<22}{'1 step':>14}{'500: mean':>14}{'at step 500':>14}")
-    for name, arms in models.items():
-        errors = replay_errors(arms, long)
-        figures = (replay_errors(arms, short), errors, errors[-1])
-        print(f"{name:<22}" + "".join(f"{figure.mean():14.3f}" for figure in figures))
+        short, long = cut(scored, 1, 5), cut(scored, STEPS, STEPS)
+        swing = np.degrees(np.abs(long[0]).mean())
+        print(f"Simulated. The joints are {swing:.1f}° from rest on average")
+        print(f"{'':<22}{'1 step':>14}{'500: mean':>14}{'at step 500':>14}")
+        for name, arms in models.items():
+            errors = replay_errors(arms, long)
+            figures = (replay_errors(arms, short), errors, errors[-1])
+            print(f"{name:<22}" + "".join(f"{figure.mean():14.3f}" for figure in figures))
 
 
 if __name__ == "__main__":

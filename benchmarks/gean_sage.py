@@ -42,7 +42,7 @@ class OneByOne(Arms):
 
 class Coasting(Arms):
     def advance(self, goal, random=None):
-        self._move(self.velocity, self.period)
+        self.position += self.velocity * self.period
 
 
 def physics_arms(profile, period):

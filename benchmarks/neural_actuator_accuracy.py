@@ -143,7 +143,7 @@ def main(
     robot: tyro.conf.Positional[Literal["so101", "omx", "franka"]],
     nad: Path = DATA / "nad",
     out: Path = Path("out/neural-actuator"),
-    updates: int = 300,
+    updates: int = 600,
 ) -> None:
     """Train and score for one arm.
 

@@ -6,6 +6,7 @@ python benchmarks/rebuild_defaults.py [profiles] [models]
 import sys
 from dataclasses import replace
 
+import joint_error_training as joint_error
 import numpy as np
 import torch
 from reference_data import ROOT, clear_of_table, nad, sage, simulated
@@ -13,7 +14,6 @@ from reference_data import ROOT, clear_of_table, nad, sage, simulated
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import load_profile, nominal_profile, save_profile
 from neural_actuator_ros.identification.identify import identify
-from neural_actuator_ros.learning import joint_error
 from neural_actuator_ros.recordings.fingerprint import fingerprint
 from neural_actuator_ros.sensing.filter_settings import ErrorSettings, FilterSettings
 

@@ -1,6 +1,5 @@
 # Minutes on a CPU, from a handful of recordings. docs/training.md describes the settings.
 format_version: 1
-optimizer: soap
 beta2: 0.99
 weight_decay: 0.01
 averaging: 0.99
@@ -23,10 +22,10 @@ every_stage:
   condition_weight: 10
 stages:
   # Pretraining.
-  - updates: 1600
-    learning_rate: 0.004
+  - updates: 2000
+    learning_rate: 0.008
     warmup: 50
-    decay: 2500
+    decay: 3125
     final_rate: 0.15
     recorded: 0
     varied: 0
@@ -37,8 +36,8 @@ stages:
     rollouts: 80
     frames: {0: 3, 1200: 5}
   # The recordings and their variations.
-  - updates: 320
-    learning_rate: 0.0015
+  - updates: 400
+    learning_rate: 0.003
     warmup: 20
     final_rate: 0.2
     tokens: 2
@@ -46,8 +45,8 @@ stages:
     rollouts: 80
     frames: 6
   # Whole windows, and rollouts long enough to fill them with simulated frames.
-  - updates: 50
-    learning_rate: 0.0003
+  - updates: 62
+    learning_rate: 0.0006
     warmup: 10
     final_rate: 0.05
     windows: 96

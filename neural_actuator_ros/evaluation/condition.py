@@ -10,8 +10,11 @@ import numpy as np
 from neural_actuator_ros.arm.frame import Array, Mask
 from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.evaluation.cases import Case
-from neural_actuator_ros.evaluation.condition_classifiers import available_classifiers
-from neural_actuator_ros.evaluation.condition_features import JOINT, WINDOW
+from neural_actuator_ros.evaluation.condition_classifiers import (
+    JOINT,
+    WINDOW,
+    available_classifiers,
+)
 from neural_actuator_ros.evaluation.folds import Fold, has_seen
 from neural_actuator_ros.evaluation.metrics import Scores
 from neural_actuator_ros.sensing.estimator import estimate_trajectory

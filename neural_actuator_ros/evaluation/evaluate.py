@@ -9,7 +9,7 @@ from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.profile import Profile, load_profile
 from neural_actuator_ros.evaluation import condition
 from neural_actuator_ros.evaluation.cases import Case
-from neural_actuator_ros.evaluation.condition_features import JOINT
+from neural_actuator_ros.evaluation.condition_classifiers import JOINT
 from neural_actuator_ros.evaluation.folds import Fold, default_hold_out, make_folds, refit_profile
 from neural_actuator_ros.evaluation.force_baselines import read_signals
 from neural_actuator_ros.evaluation.methods import Model, Run, run_baselines

@@ -3,16 +3,15 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
-from torch import Tensor, nn
+from torch import Tensor
 
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.learning.processes import Processes
 from neural_actuator_ros.outputs import atomic_output
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 class Checkpoint:
@@ -43,37 +42,10 @@ class Checkpoint:
         if overwrite:
             return None
         raise InputError(
-            f"{self.path} {problem}. Repeat the earlier command to resume it, or pass --force to "
-            "start again."
+            f"{self.path} {problem}. Resume it with the command and the version that wrote it, "
+            "or pass --force to start again."
         )
 
     def save(self, tensors: Mapping[str, Tensor]) -> None:
         with atomic_output(self.path, overwrite=True) as draft:
             draft.write_bytes(save(dict(tensors), self._metadata))
-
-
-def pack(modules: Mapping[str, nn.Module], optimizer: torch.optim.Optimizer) -> dict[str, Tensor]:
-    """Return copies on the CPU of the modules' and the optimizer's state."""
-    states = {name: module.state_dict() for name, module in modules.items()}
-    states.update({f"optimizer/{i}": state for i, state in optimizer.state_dict()["state"].items()})
-    return {
-        f"{owner}/{name}": tensor.to("cpu", copy=True).contiguous()
-        for owner, state in states.items()
-        for name, tensor in state.items()
-    }
-
-
-def unpack(
-    tensors: Mapping[str, Tensor],
-    modules: Mapping[str, nn.Module],
-    optimizer: torch.optim.Optimizer,
-) -> None:
-    """Undo `pack`. Tensors under other names are left to the caller."""
-    states: dict[str, dict[str, Tensor]] = {}
-    for key, tensor in tensors.items():
-        owner, _, name = key.rpartition("/")
-        states.setdefault(owner, {})[name] = tensor
-    for name, module in modules.items():
-        module.load_state_dict(states[name])
-    moments = {int(k.split("/")[1]): v for k, v in states.items() if k.startswith("optimizer/")}
-    optimizer.load_state_dict({**optimizer.state_dict(), "state": moments})

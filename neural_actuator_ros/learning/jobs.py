@@ -18,7 +18,7 @@ from neural_actuator_ros.sensing.networks.model_folder import SETTINGS
 
 def require_train_extra() -> None:
     """Call it before importing a module that imports torch."""
-    if missing := [name for name in ("torch", "numba", "onnx") if find_spec(name) is None]:
+    if missing := [name for name in ("torch", "onnx") if find_spec(name) is None]:
         raise InputError(
             f"This command needs {' and '.join(missing)}. "
             "Install the extra with `pip install 'neural_actuator_ros[train]'`."
@@ -50,7 +50,8 @@ class Job:
     def files(self, *other_inputs: Path | None) -> tuple[list[Path], list[Path]]:
         """Return the training and the validation files, once the output is known to be free."""
         training, validation = split_recordings(self.data, self.validation)
-        check_distinct([self.out], [*training, *validation, *filter(None, other_inputs)])
+        inputs = [*self.data, *self.validation, *training, *validation, *other_inputs]
+        check_distinct([self.out], filter(None, inputs))
         check_folder_output(self.out, SETTINGS, "model folder", overwrite=self.force)
         return training, validation
 
@@ -90,7 +91,7 @@ class NextJob(Job):
     """The network's size."""
     tracking_error: bool = False
     """Also read goal minus position, as published. On position servos this hides contact."""
-    updates: int = 600
+    updates: int = 1500
     """The most updates to make."""
 
 
@@ -107,7 +108,7 @@ class GeanJob(Job):
     simulations. 0 is the published method."""
     table_height: float | None = None
     """Leave out motion with the tool below this height in the base frame [m], as contact."""
-    updates: int = 1000
+    updates: int = 3000
     """The updates to make to each network."""
 
     def __post_init__(self) -> None:

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.learning.checkpoint import Checkpoint, pack, unpack
+from neural_actuator_ros.learning.checkpoint import Checkpoint
 from neural_actuator_ros.learning.processes import Processes
 from neural_actuator_ros.progress import Progress
 
@@ -30,7 +30,7 @@ _DIVERGED = (
 
 @dataclass(eq=False)
 class Loop:
-    """Trains `network` in place.
+    """Trains `network` in place, by AdamW with the gradient's norm clipped to 1.
 
     Attributes:
         loss: Gives this process's share of the loss of the update with a given number.
@@ -44,12 +44,13 @@ class Loop:
     """
 
     network: nn.Module
-    optimizer: torch.optim.Optimizer
     loss: Callable[[int], Tensor]
     rates: Sequence[float]
     validate: Callable[[Any, int], float] | None = None
     validate_every: int = 100
     patience: float = math.inf
+    beta2: float = 0.999
+    weight_decay: float = 0.0
     averaging: float = 0.0
     costs: Sequence[float] = ()
     processes: Processes = field(default_factory=Processes)
@@ -58,10 +59,12 @@ class Loop:
     def __post_init__(self) -> None:
         self._done, self._best_update, self._best_loss, self._skipped = 0, 0, math.inf, 0
         self._parameters = list(self.network.parameters())
+        self._optimizer = torch.optim.AdamW(
+            self._parameters, betas=(0.9, self.beta2), weight_decay=self.weight_decay, fused=True
+        )
         self._average = AveragedModel(self.network, multi_avg_fn=self._blend)
         self._best = copy.deepcopy(self.network)
-        average = self._average.module
-        self._modules = {"network": self.network, "average": average, "best": self._best}
+        self._modules = nn.ModuleList([self.network, self._average, self._best])
 
     def run(self) -> int:
         """Leave the best weights in the network, and return after how many updates they came."""
@@ -94,12 +97,12 @@ class Loop:
         return self._best_update
 
     def _update(self) -> float:
-        self.optimizer.zero_grad()
+        self._optimizer.zero_grad()
         (loss := self.loss(self._done)).backward()
         self.processes.sum_gradients(self._parameters)
         if nn.utils.clip_grad_norm_(self._parameters, 1.0, foreach=True).isfinite():
-            self.optimizer.param_groups[0]["lr"], self._skipped = self.rates[self._done], 0
-            self.optimizer.step()
+            self._optimizer.param_groups[0]["lr"], self._skipped = self.rates[self._done], 0
+            self._optimizer.step()
             if self.averaging:
                 self._average.update_parameters(self.network)
         elif (skipped := self._skipped + 1) < _MAX_SKIPPED:
@@ -126,13 +129,20 @@ class Loop:
         self._best_update = self._done
 
     def _state(self) -> dict[str, Tensor]:
-        counters = torch.tensor(
-            [self._done, self._best_update, self._best_loss], dtype=torch.double
-        )
-        return pack(self._modules, self.optimizer) | {"counters": counters}
+        """Return copies on the CPU of everything that the next updates depend on."""
+        counters = [self._done, self._best_update, self._best_loss]
+        state = self._modules.state_dict() | {
+            "counters": torch.tensor(counters, dtype=torch.double)
+        }
+        for index, moments in self._optimizer.state_dict()["state"].items():
+            state |= {f"{index}/{name}": tensor for name, tensor in moments.items()}
+        return {name: tensor.to("cpu", copy=True) for name, tensor in state.items()}
 
     def _restore(self, state: dict[str, Tensor]) -> None:
-        unpack(state, self._modules, self.optimizer)
+        self._modules.load_state_dict({name: state[name] for name in self._modules.state_dict()})
+        moments: dict[int, dict[str, Tensor]] = {}
+        for index, name in (key.split("/") for key in state if "/" in key):
+            moments.setdefault(int(index), {})[name] = state[f"{index}/{name}"]
+        self._optimizer.load_state_dict(self._optimizer.state_dict() | {"state": moments})
         done, best_update, self._best_loss = state["counters"].tolist()
         self._done, self._best_update = int(done), int(best_update)
-        self._average.n_averaged.fill_(self._done)

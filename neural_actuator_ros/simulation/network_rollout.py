@@ -65,7 +65,8 @@ def roll_out(
         torque, force, gate, condition = network(features[row : row + WINDOW])
         torque += residual[row]
         rows.append((state[0, 0].copy(), torque, force, gate, condition))
-        arm.forward(state, np.array([torque], float), np.array([force], float) * network.coupled)
+        applied = force if network.coupled else np.zeros(3)  # An untrained force is NaN.
+        arm.forward(state, np.array([torque], float), np.array([applied], float))
         state = np.clip(state, *arm.bounds)
 
     results = [np.array(column) for column in zip(*rows, strict=True)]

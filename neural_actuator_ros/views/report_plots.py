@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from neural_actuator_ros.evaluation.condition_features import measured_effort
+from neural_actuator_ros.evaluation.condition_classifiers import measured_effort
 from neural_actuator_ros.evaluation.evaluate import Evaluation
 from neural_actuator_ros.evaluation.methods import Run
 from neural_actuator_ros.evaluation.phases import airborne_frames

@@ -7,7 +7,7 @@ from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.evaluation import condition, condition_classifiers
 from neural_actuator_ros.evaluation.cases import Case
-from neural_actuator_ros.evaluation.condition_features import published_features
+from neural_actuator_ros.evaluation.condition_classifiers import published_features
 
 ARM = load_arm_type("omx")
 

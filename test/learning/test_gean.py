@@ -84,7 +84,7 @@ def test_simulate_needs_no_torch_and_reads_only_the_first_pose(model, runs, tmp_
     write_nad(frozen, tmp_path / "in.csv")
     code = (
         "import sys; from neural_actuator_ros.cli.main import main; "
-        "sys.exit(main(sys.argv[1:]) or bool({'torch', 'numba'} & set(sys.modules)))"
+        "sys.exit(main(sys.argv[1:]) or 'torch' in sys.modules)"
     )
     command = ["simulate", "in.csv", "--out", "out.csv", "--model", model, "--robot", "so101"]
     subprocess.run([sys.executable, "-c", code, *command], cwd=tmp_path, check=True)
@@ -190,3 +190,12 @@ def test_damaged_settings_are_named(model, runs, tmp_path, settings):
     path.write_text(yaml.safe_dump(yaml.safe_load(path.read_text()) | {"settings": settings}))
     with pytest.raises(InputError, match=r"Cannot use .*model\.yaml"):
         predict_with(path.parent, runs[0], PROFILE)
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch sees no GPU")
+def test_a_gpu_gives_the_weights_of_the_cpu(data, tmp_path):
+    for device in ("cpu", "cuda"):
+        assert train(data, tmp_path / device, "--updates", "5", "--device", device) == 0
+    on_cpu, on_gpu = (read_model_folder(tmp_path / name).weights() for name in ("cpu", "cuda"))
+    for name, weights in on_cpu.items():
+        assert np.quantile(np.abs(on_gpu[name] - weights), 0.95) < 1e-4

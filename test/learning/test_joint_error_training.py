@@ -12,7 +12,7 @@ from neural_actuator_ros.simulation.scenarios import make_scenario, record
 from neural_actuator_ros.simulation.simulator import Simulator
 
 pytest.importorskip("torch")
-from neural_actuator_ros.learning import joint_error
+import joint_error_training as joint_error
 
 ARM = load_arm_type("so101")
 

@@ -77,7 +77,7 @@ def test_pose_loss_alone_teaches_the_torque_head(tree, tmp_path):
     stage = {"updates": 60, "learning_rate": 3e-3, "rollouts": 16, "windows": 0, "frames": 4}
     stage |= {"tokens": 2, "noise": 0.05, "drift": True, "pose_beta": 0.01, "velocity_weight": 1}
     stage |= {"force_weight": 0, "gate_weight": 0}
-    assert main(command(tmp_path, file, stages=[stage], optimizer="soap", beta2=0.95)) == 0
+    assert main(command(tmp_path, file, stages=[stage], beta2=0.95)) == 0
     assert main(command(tmp_path, file, out="limp", stages=[stage | {"updates": 1}])) == 0
     trained, limp = (
         roll_out(read_model_folder(tmp_path / m), load_recording(file)) for m in ("model", "limp")
@@ -102,10 +102,9 @@ def test_weights_are_chosen_on_validation_data(tree, tmp_path, caplog):
     assert "test/001" not in card
 
 
-@pytest.mark.parametrize("optimizer", ["adamw", "soap"])
-def test_resuming_gives_the_same_weights(tree, tmp_path, monkeypatch, capsys, optimizer):
+def test_resuming_gives_the_same_weights(tree, tmp_path, monkeypatch, capsys):
     data = tree / "task" / "train"
-    assert main(command(tmp_path, data, out="whole", optimizer=optimizer)) == 0
+    assert main(command(tmp_path, data, out="whole")) == 0
     update, calls = loop.Loop._update, []
 
     def interrupted_once(self):
@@ -116,7 +115,7 @@ def test_resuming_gives_the_same_weights(tree, tmp_path, monkeypatch, capsys, op
 
     monkeypatch.setattr(loop, "CHECKPOINT_INTERVAL", -1.0)
     monkeypatch.setattr(loop.Loop, "_update", interrupted_once)
-    arguments = command(tmp_path, data, optimizer=optimizer)
+    arguments = command(tmp_path, data)
     assert main(arguments) == 130
     assert not (tmp_path / "model").exists()
     assert main([*arguments, "--seed", "1"]) == 1
@@ -243,10 +242,15 @@ def test_shipped_recipes_load_and_the_published_schedule_holds():
     assert [stage.frames_at(update) for update in (5999, 6000, 12_000)] == [128, 256, 320]
 
 
+def test_a_recipe_that_names_an_optimizer_still_loads(tmp_path, caplog):
+    command(tmp_path, optimizer="soap")
+    assert load_recipe(tmp_path / "recipe.yaml").updates == STAGE["updates"]
+    assert "always uses AdamW" in caplog.text
+
+
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch sees no GPU")
-@pytest.mark.parametrize("optimizer", ["adamw", "soap"])
-def test_a_model_trained_on_a_gpu_runs_on_the_cpu(tree, tmp_path, optimizer):
-    arguments = command(tmp_path, tree, "--device", "cuda", optimizer=optimizer, validate_every=3)
+def test_a_model_trained_on_a_gpu_runs_on_the_cpu(tree, tmp_path):
+    arguments = command(tmp_path, tree, "--device", "cuda", validate_every=3)
     assert main(arguments) == 0
     recording = load_recording(tree / "task" / "train" / "001.csv")
     assert np.isfinite(estimate_trajectory(recording, model=tmp_path / "model").force).all()

@@ -192,3 +192,14 @@ def test_bad_input_is_named(model, free, tmp_path, capsys):
     assert (tmp_path / "short.csv").exists()
     with pytest.raises(InputError, match="contact_off <= contact_on"):
         Estimator(ARM, model=edited(model, tmp_path, contact_off=99.0))
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch sees no GPU")
+def test_a_model_trained_on_a_gpu_runs_on_the_cpu(model, free, tmp_path):
+    options = "--out", tmp_path / "model", "--updates", 80, "--device", "cuda"
+    assert train(model.parent / "free.csv", *options) == 0
+    on_gpu, on_cpu = (
+        np.abs(estimate_trajectory(free, model=m).external_torque[60:, :5]).mean()
+        for m in (tmp_path / "model", model)
+    )
+    assert on_gpu < 1.5 * on_cpu

@@ -12,13 +12,12 @@ from neural_actuator_ros.learning.gean.data import Samples
 from neural_actuator_ros.learning.jobs import GeanJob
 from neural_actuator_ros.learning.loop import Loop
 from neural_actuator_ros.learning.processes import claim_device
-from neural_actuator_ros.learning.soap import Soap
 
 WIDTHS = {"small": (64, 64), "paper": (512, 512, 512)}
 
 _BATCH = 512
-_LEARNING_RATE = {"small": 6e-3, "paper": 1e-3}
-_CHECKS, _CHECKED_ROWS = 10, 20_000
+_LEARNING_RATE = {"small": 1.2e-2, "paper": 1e-3}
+_CHECKS, _CHECKED_ROWS = 10, 8192
 _LEAST_SURGE = 1e-5  # rad; a joint that never moved would divide by zero
 
 
@@ -83,10 +82,11 @@ def fit(
     checked_rows = torch.randperm(len(validation))[:_CHECKED_ROWS].expand(job.members, -1)
     Loop(
         network,
-        Soap(network.parameters(), beta2=0.99, weight_decay=0.0),
         lambda _: taught(network, torch.randint(len(training), (job.members, _BATCH))),
         np.linspace(_LEARNING_RATE[job.size], 0, job.updates, endpoint=False).tolist(),
         lambda candidate, _: float(checked(candidate, checked_rows)),
         validate_every=max(job.updates // _CHECKS, 1),
+        beta2=0.99,
+        weight_decay=0.02,
     ).run()
     return {name: weights.cpu().numpy() for name, weights in layers.state_dict().items()}

@@ -1,10 +1,11 @@
 """How to train: stages of updates, each with its data, rollouts, loss weights and learning rate."""
 
+import logging
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
@@ -12,6 +13,8 @@ from neural_actuator_ros.arm.documents import read_document, validate
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.resources import resource
 from neural_actuator_ros.sensing.networks.neural_actuator.layout import WINDOW
+
+_log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 
@@ -86,7 +89,6 @@ class Stage:
 @dataclass(frozen=True)
 class Recipe:
     stages: tuple[Stage, ...]
-    optimizer: Literal["adamw", "soap"] = "adamw"
     beta2: Annotated[float, Meta(ge=0, lt=1)] = 0.999
     weight_decay: _Amount = 1e-4
     averaging: Annotated[float, Meta(ge=0, lt=1)] = 0.999
@@ -131,6 +133,8 @@ def load_recipe(recipe: str | Path) -> Recipe:
     if path.suffix.lower() not in (".yaml", ".yml"):
         raise InputError(f"Unknown recipe '{recipe}'. Use {', '.join(shipped)}, or a YAML file.")
     document = read_document(path, "recipe", FORMAT_VERSION)
+    if document.pop("optimizer", "adamw") != "adamw":
+        _log.warning("%s: training always uses AdamW. Remove `optimizer`.", path)
     remedy = f"Compare it with {shipped['default']}."
     listed, stages = validate(document, _Stages, path, remedy), []
     for number, entry in enumerate(listed.stages):

@@ -24,7 +24,6 @@ from neural_actuator_ros.learning.neural_actuator.objective import CONDITION_JOI
 from neural_actuator_ros.learning.neural_actuator.recipe import Recipe, load_recipe
 from neural_actuator_ros.learning.neural_actuator.sampler import Sampler
 from neural_actuator_ros.learning.processes import Processes, join_processes
-from neural_actuator_ros.learning.soap import Soap
 from neural_actuator_ros.learning.splits import listed, marked_degraded, split_recordings
 from neural_actuator_ros.markdown import code_block, plain
 from neural_actuator_ros.recordings.load import iter_recording
@@ -139,17 +138,15 @@ def _train(job: NeuralActuatorJob, processes: Processes) -> None:
         share = objective.training_loss(network, sampler, stage, update, random)
         return share.clamp(max=stage.loss_cap / processes.count)
 
-    parameters, decay = network.to(processes.device).parameters(), recipe.weight_decay
     validation = Episodes(held_out, layout, encoder) if held_out else None
     kept = Loop(
-        network,
-        Soap(parameters, beta2=recipe.beta2, weight_decay=decay)
-        if recipe.optimizer == "soap"
-        else torch.optim.AdamW(parameters, betas=(0.9, recipe.beta2), weight_decay=decay),
+        network.to(processes.device),
         loss,
         [stage.rate_at(update) for stage, update in plan],
         partial(objective.validation_loss, validation, recipe.stages[-1]) if validation else None,
         recipe.validate_every,
+        beta2=recipe.beta2,
+        weight_decay=recipe.weight_decay,
         averaging=recipe.averaging,
         costs=[stage.cost_at(update) for stage, update in plan],
         processes=processes,

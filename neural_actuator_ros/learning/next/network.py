@@ -77,10 +77,10 @@ def fit(network: Next, training: Windows, validation: Windows, updates: int, see
 
     return Loop(
         network,
-        torch.optim.AdamW(network.parameters(), weight_decay=1e-6),
         loss,
         [_LEARNING_RATE * (1 + math.cos(math.pi * done / updates)) / 2 for done in range(updates)],
         lambda candidate, _: float(np.square(validation.residuals(candidate, checked)).mean()),
         _CHECK_EVERY,
         _PATIENCE,
+        weight_decay=1e-6,
     ).run()

@@ -67,9 +67,9 @@ def train(rows: Array, steps: int = 2000, seed: int = 0) -> JointErrorNetwork:
     network, table = JointErrorNetwork(), torch.tensor(rows, dtype=torch.float32)
     Loop(
         network,
-        torch.optim.AdamW(network.parameters()),
         lambda _: _loss(network, table[torch.randint(len(table), (_BATCH,))]),
         np.interp(np.arange(steps) / steps, [0, 0.3, 1], [0, _LEARNING_RATE, 0]).tolist(),
+        weight_decay=0.01,
     ).run()
     return network
 
