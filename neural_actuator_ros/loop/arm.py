@@ -18,7 +18,7 @@ from neural_actuator_ros.behaviours.move import Move
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.hardware.settings import DriverSettings
 from neural_actuator_ros.loop.local import LocalSession
-from neural_actuator_ros.loop.session import SILENCE, SILENT
+from neural_actuator_ros.loop.session import FRESH, SILENCE, SILENT
 from neural_actuator_ros.physics.rigid_body import RigidBody
 from neural_actuator_ros.sensing.estimate import Estimate
 
@@ -91,7 +91,8 @@ class Arm:
         if estimate := snapshot.cycle.estimate:
             return estimate
         force = session.statuses("estimator").get("force")
-        problem = force.message if force and force.level and session.running else SILENT
+        problem = force.message if force and force.level else "The estimator lags. Wait a moment."
+        problem = SILENT if session.silence() > FRESH else problem
         forces, joints = np.full((3, 3), np.nan), np.full((3, len(self.joint_names)), np.nan)
         values: list[Any] = [*forces, np.nan, False, np.nan, *joints, problem]
         return Estimate(snapshot.cycle.frame.time, *values)

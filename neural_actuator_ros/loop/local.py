@@ -42,14 +42,10 @@ class LocalSession(Session):
         self._settings = settings = settings_from(HardwareSettings, options)
         driving = settings_from(DriverSettings, options)
         self.arm = arm = backends.arm_type_of(settings)
-        estimation = (
-            Estimation(arm, settings_from(EstimatorSettings, options)) if estimates else None
-        )
-        backend, leader = (
-            backends.make_arm(arm, settings, {}),
-            backends.make_leader(arm, settings, {}),
-        )
-        self.loop = ArmLoop(backend, driving, leader, estimation)
+        estimating = settings_from(EstimatorSettings, options)
+        estimation = Estimation(arm, estimating) if estimates else None
+        backend = backends.make_arm(arm, settings, {})
+        self.loop = ArmLoop(backend, driving, backends.make_leader(arm, settings, {}), estimation)
         self._replay = backend if isinstance(backend, ReplayArm) else None
         self.frames = 0
         self._jobs, self._closing = Jobs(), False
@@ -152,9 +148,8 @@ class LocalSession(Session):
 
     @contextmanager
     def recording(self, bag: BagWriter) -> Iterator[None]:
-        period = (
-            self._replay.trajectory.period if self._replay else 1 / self.loop.driver.settings.rate
-        )
+        replay, rate = self._replay, self.loop.driver.settings.rate
+        period = replay.trajectory.period if replay else 1 / rate
         recorder = Recorder(bag, self.arm, self._settings.frame_prefix, self._description, period)
         sink = Sink(lambda cycle: recorder.write(cycle, self._origin, self._statuses))
         self.loop.sinks = [*self.loop.sinks, sink]

@@ -110,6 +110,17 @@ def test_up_records_the_nodes_topics_and_a_key_enables_the_arm(cli, emulator, tm
     assert load_recording(bag).p_gain.tolist() == [16] * 6
 
 
+def test_record_follows_a_leader_once_confirmed(cli, emulator, tmp_path):
+    cli("emulate", "--link", tmp_path / "leader", "--leader").says("Emulating")
+    counts = ["--train=1", "--validation=0", "--test=0", "--duration=2"]
+    ports = ["--port", emulator.port, "--leader-port", tmp_path / "leader"]
+    record = cli("record", "--out", tmp_path / "nad", "--task", "wave", *ports, *counts)
+    record.type("yes\n\n")
+    record.ends(0)
+    take = load_recording(tmp_path / "nad/wave/empty/train/001.csv")
+    assert np.ptp(take.position, axis=0).max() > 0.1
+
+
 def test_up_replays_every_row_and_ends(cli, shared, tmp_path):
     old = shared / "released/v1/bag"
     up = cli("up", "--file", old, "--record", tmp_path / "bag")
