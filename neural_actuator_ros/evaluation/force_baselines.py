@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -32,6 +33,11 @@ class Signals:
     jacobian: Array
     squeezing: Mask
     label: Array
+
+    @cached_property
+    def singular(self) -> tuple[Array, Array, Array]:
+        """The Jacobian's decomposition, which serves every fold and damping."""
+        return np.linalg.svd(np.nan_to_num(self.jacobian), full_matrices=False)
 
 
 def read_signals(recording: Trajectory) -> Signals:
@@ -78,10 +84,11 @@ class InverseDynamics:
                 for joint in range(needed.shape[1])
             ]
         )
-        self._damping = min(_DAMPINGS, key=lambda damping: self._error(training, damping))
+        errors = [np.abs(np.nan_to_num(self._forces(s)) - s.label).mean((1, 2)) for s in training]
+        self._choice = np.sum(errors, axis=0).argmin()
 
     def __call__(self, signals: Signals) -> Array:
-        return self._force(signals, self._damping)
+        return self._forces(signals)[self._choice]
 
     def _terms(self, signals: Signals) -> Array:
         terms = [signals.effort, np.ones_like(signals.effort)]
@@ -89,12 +96,10 @@ class InverseDynamics:
             terms += [np.tanh(signals.velocity / _SLIP_SPEED), signals.velocity]
         return np.stack(terms, axis=-1)
 
-    def _force(self, signals: Signals, damping: float) -> Array:
+    def _forces(self, signals: Signals) -> Array:
+        """Return the damped least-squares force for each damping."""
         residual = signals.links - (self._terms(signals) * self._coefficients).sum(axis=-1)
-        jacobian = np.nan_to_num(signals.jacobian)
-        normal = jacobian @ jacobian.swapaxes(1, 2) + damping**2 * np.eye(3)
-        return (np.linalg.solve(normal, jacobian) @ residual[..., None])[..., 0]
-
-    def _error(self, training: Sequence[Signals], damping: float) -> float:
-        errors = (np.nan_to_num(self._force(s, damping)) - s.label for s in training)
-        return float(sum(np.abs(error).mean() for error in errors))
+        axes, levers, joints = signals.singular
+        along = levers * np.einsum("rkj,rj->rk", joints, residual)
+        damped = along[..., None] / (levers[..., None] ** 2 + np.square(_DAMPINGS))
+        return np.moveaxis(axes @ damped, -1, 0)
