@@ -31,8 +31,11 @@ class Register:
 
     def decode(self, block: bytes | bytearray, start: int = 0) -> int:
         """Return the value within a block that was read from the address `start`."""
-        data = block[self.address - start : self.end - start]
-        value = int.from_bytes(data, "little", signed=self.signed)
+        at = self.address - start
+        if self.size == 1 and not self.signed:  # Most are, and a cycle decodes sixty.
+            value = block[at]
+        else:
+            value = int.from_bytes(block[at : at + self.size], "little", signed=self.signed)
         if self.sign_bit is None:
             return value
         magnitude = value & ((1 << self.sign_bit) - 1)

@@ -74,8 +74,11 @@ class RunawayWatch:
 
     def _leaves(self, side: _Side, speed: float, goal: float, duty: float, suspect: bool) -> bool:
         position, speed, duty = side.sign * self._position, side.sign * speed, side.sign * duty
+        # Only a goal that no later one has passed can be the furthest, so that is the first.
+        while side.goals and side.goals[-1][1] <= side.sign * goal:
+            side.goals.pop()
         side.goals.append((self._time, side.sign * goal))
-        furthest = max(angle for _, angle in side.goals)
+        furthest = side.goals[0][1]
         while self._time - side.goals[0][0] > self._memory:
             side.goals.popleft()
         side.bound = max(furthest, side.bound if speed > 0 else position)
