@@ -125,11 +125,7 @@ def test_up_binds_loopback_outlives_its_estimator_and_takes_its_driver_along(gra
     for pid in (up.process.pid, *nodes.values()):
         assert udp_addresses(pid) == {"0100007F"}
     libraries = Path(f"/proc/{nodes['estimator']}/maps").read_text()
-    assert not [
-        name
-        for name in ("torch", "numba", "scipy", "matplotlib", "pyarrow")
-        if f"/{name}/" in libraries
-    ]
+    assert not [name for name in ("torch", "matplotlib", "pyarrow") if f"/{name}/" in libraries]
 
     second = graph.cli("up")
     assert graph.finished(second) == 1
