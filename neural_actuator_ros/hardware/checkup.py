@@ -15,8 +15,8 @@ from neural_actuator_ros.hardware.link import wrong_model
 from neural_actuator_ros.hardware.ports import latency_findings, latency_timer
 from neural_actuator_ros.hardware.registers import servo_model
 from neural_actuator_ros.hardware.servo_chain import ServoChain, read_settings
+from neural_actuator_ros.hardware.servo_watch import ServoWatch
 from neural_actuator_ros.hardware.units import Units, servo_info
-from neural_actuator_ros.sensing.health.servo_watch import ServoWatch
 
 _READS = 100
 _FACTORY_BAUD_RATE = 57_600  # a Dynamixel's

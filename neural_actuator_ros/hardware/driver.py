@@ -18,12 +18,13 @@ from neural_actuator_ros.hardware.commands import CommandGate, Source
 from neural_actuator_ros.hardware.force_limit import ForceReport
 from neural_actuator_ros.hardware.goal_ramp import GoalRamp
 from neural_actuator_ros.hardware.protection import Protection
+from neural_actuator_ros.hardware.servo_watch import ServoWatch
 from neural_actuator_ros.hardware.settings import DriverSettings
-from neural_actuator_ros.sensing.health.servo_watch import ServoWatch
 
 _log = logging.getLogger(__name__)
 
 _OUTAGE = 0.25  # s without telemetry after which the last command no longer counts
+_BREAK = 1.0  # s without telemetry that tell of a pulled cable, and not of a slow bus
 _REFUSAL_MEMORY = 5.0  # s
 _SLOW_SHARE = 0.8
 _EXIT_TIME = 3.0  # s that backing off may take at exit
@@ -69,13 +70,13 @@ class Driver:
         if not self.arm.takes_goals:
             return "A recording cannot be moved. Use a simulated or a serial arm."
         if self._stopped:
-            return "The arm is stopped. Clear the stop."
+            return "The arm is stopped. Clear the stop: call Arm.enable(), or stop with false."
         if not self._torque or self._arm_is_limp():
             return _LIMP
         if self._halted:
             return _HALTED
         if self._ramp is None or self._time - self._read_time > _OUTAGE:
-            return "The arm sends no telemetry. See the bus diagnostics."
+            return "The arm sends no telemetry. Check its cable and its power."
         if self._lacks_estimate():
             return "The force estimate is stale. Send it again when there is one."
         return ""
@@ -124,6 +125,8 @@ class Driver:
         if (reading := self.arm.read(time)) is None:
             return None
         self._elapsed, self._read_time = time - self._read_time, time
+        if self._elapsed > _BREAK:
+            self._read_times.clear()
         self._read_times.append(time)
         for watch in self._watches:
             watch.update(reading.frame)

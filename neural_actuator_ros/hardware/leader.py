@@ -10,7 +10,7 @@ from neural_actuator_ros.arm.status import Code, Finding, Level, Status
 from neural_actuator_ros.hardware.backend import ArmDescription, Backend
 from neural_actuator_ros.hardware.force_feedback import ForceFeedback
 from neural_actuator_ros.hardware.force_limit import ForceReport
-from neural_actuator_ros.sensing.health.servo_watch import ServoWatch
+from neural_actuator_ros.hardware.servo_watch import ServoWatch
 
 _TIMEOUT = 0.25  # s
 

@@ -11,7 +11,7 @@ from neural_actuator_ros.arm.frame import Array, Frame
 from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.arm.servo_family import ServoInfo
 from neural_actuator_ros.arm.status import Code, Finding, Level
-from neural_actuator_ros.sensing.health.servo_watch import ServoWatch
+from neural_actuator_ros.hardware.servo_watch import ServoWatch
 
 _BATCH_TIME = 0.5  # s
 _LEAST_BATCH = 5  # frames, so that a median can outvote glitches
