@@ -17,6 +17,7 @@ def main(
     out: Path = Path("my_arm.yaml"),
     port: str = "",
     calibration: str = "",
+    offsets: str = "",
     yes: bool = False,
     weight: Annotated[tuple[Path, float] | None, arg(metavar="FILE KG")] = None,
     profile: Path | None = None,
@@ -31,6 +32,7 @@ def main(
         out: The profile to write.
         port: Sweep the arm on this serial device first. The sweep is kept beside the profile.
         calibration: With --port, the LeRobot calibration: a file or an id.
+        offsets: With --port, radians to add to joints' angles, as in wrist_roll=0.12.
         yes: Start the sweep without asking.
         weight: One more recording, in which the gripper held this many kilograms in the air
             throughout. It fixes the force scale.
@@ -59,7 +61,7 @@ def main(
         load_profile(arm, profile)  # Refused now, not after the sweep.
         bag = unused_name(out.with_suffix(""), "sweep")
         options = {"robot": robot or arm.name, "port": port, "calibration": calibration}
-        run_sweep(bag, options, yes=yes, overwrite=False)
+        run_sweep(bag, options | {"offsets": offsets}, yes=yes, overwrite=False)
         print(f"Recorded {bag}.")
         recordings.insert(0, load_recording(bag, arm))
     if not recordings:

@@ -32,7 +32,7 @@ def main(
         model: default, physics, momentum-observer, neural-actuator, or a model folder.
         weights: Sampling weights of free, pre-contact and contact frames.
         robot: so101 or a YAML file, if the dataset does not show which.
-        workers: How many processes estimate force; otherwise one for each core.
+        workers: How many threads estimate force; otherwise one for each core.
         force: Overwrite an earlier labelled copy.
     """
     from neural_actuator_ros.lerobot.label import Options, label_dataset

@@ -31,7 +31,7 @@ COMMANDS = {
 """Each is the function `main` of the module with its name; its signature gives the flags."""
 
 _RESUMABLE = ("train", "label")
-"""These may die at once, as their worker processes must: the next run takes up what they left."""
+"""These may die at once, as a training's processes must: the next run takes up what they left."""
 
 
 def _usage() -> str:

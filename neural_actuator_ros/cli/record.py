@@ -22,8 +22,10 @@ def main(
     duration: float | None = None,
     port: str = "",
     calibration: str = "",
+    offsets: str = "",
     leader_port: str = "",
     leader_calibration: str = "",
+    leader_offsets: str = "",
     yes: bool = False,
     robot: str = "",
     namespace: str = "",
@@ -43,8 +45,10 @@ def main(
         duration: End each take by itself after this time [s].
         port: The arm's serial device. Without it, the arm is the one that runs in ROS.
         calibration: With --port, the LeRobot calibration: a file or an id.
+        offsets: With --port, radians to add to joints' angles, as in wrist_roll=0.12.
         leader_port: With --port, the serial device of a leader arm to follow.
         leader_calibration: The leader's LeRobot calibration.
+        leader_offsets: Radians to add to the leader's angles.
         yes: Follow the leader without asking.
         robot: With --port, omx or a YAML file instead of so101; otherwise only a YAML file.
         namespace: The arm's ROS namespace.
@@ -83,8 +87,9 @@ def main(
     from neural_actuator_ros.loop.takes import Takes
     from neural_actuator_ros.physics.links import GRAVITY
 
-    options = {"robot": robot, "port": port, "calibration": calibration}
+    options = {"robot": robot, "port": port, "calibration": calibration, "offsets": offsets}
     options |= {"leader_port": leader_port, "leader_calibration": leader_calibration}
+    options["leader_offsets"] = leader_offsets
     opening = open_session("record", options, namespace, network=network, wrench=wrench)
     with opening as (session, interruption), keyboard(piped=True) as key:
         out.mkdir(parents=True, exist_ok=True)  # Fail now, not after the first take.
@@ -95,7 +100,7 @@ def main(
         marking = " Space marks the weight as held or down." if weight else ""
         say(f"Enter starts and ends a take.{marking} d discards a take, q quits.")
         say("After a power cut, e enables the arm again.")
-        while missing:
+        while missing and not interruption.requested:
             say(f"Take {paths.index(missing[0]) + 1} of {len(paths)}: press Enter to start.")
             if not takes.wait_for_start():
                 break

@@ -20,6 +20,7 @@ def main(
     yes: bool = False,
     port: str = "",
     calibration: str = "",
+    offsets: str = "",
     robot: str = "",
     namespace: str = "",
     network: bool = False,
@@ -33,6 +34,7 @@ def main(
         yes: Start without asking.
         port: The arm's serial device. Without it, the arm is the one that runs in ROS.
         calibration: With --port, the LeRobot calibration: a file or an id.
+        offsets: With --port, radians to add to joints' angles, as in wrist_roll=0.12.
         robot: With --port, omx or a YAML file instead of so101; otherwise only a YAML file.
         namespace: The arm's ROS namespace.
         network: Look for the arm on other machines too.
@@ -40,7 +42,7 @@ def main(
     """
     if not (out or dry_run):
         raise InputError("A sweep needs --out for its recording. To only see it, pass --dry-run.")
-    options = {"robot": robot, "port": port, "calibration": calibration}
+    options = {"robot": robot, "port": port, "calibration": calibration, "offsets": offsets}
     run_sweep(
         None if dry_run else out, options, namespace, yes=yes, network=network, overwrite=force
     )

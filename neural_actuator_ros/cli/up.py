@@ -13,6 +13,7 @@ import tyro
 from neural_actuator_ros.cli.console import keyboard
 from neural_actuator_ros.cli.ros_environment import missing_ros, prepare_ros
 from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.loop.news import News
 from neural_actuator_ros.loop.settings import HardwareSettings, settings_from
 from neural_actuator_ros.nodes.settings import GRAPH_OPTIONS, check_options
 from neural_actuator_ros.outputs import check_distinct
@@ -118,15 +119,13 @@ def _run_here(options: dict[str, Any], duration: float, record: Path | None, for
             stack.enter_context(session.recording(bag))
         stack.callback(session.close)  # Before the recording ends, so that it has every frame.
         session.start()
-        end, told = monotonic() + duration, set()
+        end, news = monotonic() + duration, News()
         with _terminal(session) as (update, log):
             while session.running and not interruption.requested and monotonic() < end:
                 session.spin()
                 update()
-                for status in session.problems():
-                    if (kind := (status.name, frozenset(status.codes))) not in told:
-                        told.add(kind)
-                        log(f"{status.name}: {status.message}")
+                for status in news.among(session.problems()):
+                    log(f"{status.name}: {status.message}")
     estimation = session.loop.estimation
     assert estimation is not None
     _summarise(session.frames, 0, estimation.frames - estimation.unusable, record)

@@ -1,6 +1,7 @@
 """An arm in a Python program, with no ROS."""
 
 import atexit
+import math
 from collections.abc import Mapping
 from dataclasses import fields, replace
 from pathlib import Path
@@ -14,8 +15,9 @@ from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.profile import load_profile
 from neural_actuator_ros.arm.status import Status
 from neural_actuator_ros.behaviours.behaviour import Outcome
+from neural_actuator_ros.behaviours.clearance import CLOSE, Clearance
 from neural_actuator_ros.behaviours.move import Move
-from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.errors import InputError, MotionRefused
 from neural_actuator_ros.hardware.settings import DriverSettings
 from neural_actuator_ros.loop.local import LocalSession
 from neural_actuator_ros.loop.session import FRESH, SILENCE, SILENT
@@ -32,11 +34,13 @@ class Arm:
         profile: A file from `neural-actuator identify`; otherwise the arm type's default.
         model: A shipped name such as `physics`, or a model folder.
         calibration: A LeRobot calibration file or ID; otherwise it is looked for.
+        offsets: What to add to a real arm's calibrated angles, by joint name [rad].
+        table_height: The table's z in the base frame [m], which moves keep to; `None` for none.
         settings: The driver's, such as `max_speed` and `force_limit`; see `configure`.
     """
 
     # Or else `arm.force_limit = 3` would be accepted, and limit nothing.
-    __slots__ = ("_body", "_estimation", "_loop", "_session")
+    __slots__ = ("_body", "_estimation", "_loop", "_session", "_table_height")
 
     def __init__(
         self,
@@ -46,11 +50,17 @@ class Arm:
         profile: str | Path | None = None,
         model: str | Path = "default",
         calibration: str | Path | None = None,
+        offsets: Mapping[str, float] | None = None,
+        table_height: float | None = 0.0,
         **settings: Any,
     ) -> None:
+        if not (table_height is None or math.isfinite(table_height)):
+            raise InputError(f"table_height is {table_height}. Give it in metres, or None.")
+        self._table_height = table_height
         if port == "":
             raise InputError("The port is empty. Name one, or leave it out for a simulated arm.")
-        named = {"robot": robot, "port": port, "profile": profile, "model": model}
+        added = ",".join(f"{joint}={angle}" for joint, angle in (offsets or {}).items())
+        named = {"robot": robot, "port": port, "profile": profile, "model": model, "offsets": added}
         named |= {"calibration": calibration, "scenario": None if port else "still"}
         options = {name: str(value) for name, value in named.items() if value}
         arm = load_arm_type(robot)
@@ -175,7 +185,16 @@ class Arm:
         if not speed > 0:
             raise InputError(f"speed is {speed}. Give one above 0, in rad/s.")
         session, speed = self._session, min(speed, self.settings.max_speed)
-        return session.perform(Move(session.arm, target, speed, session.limits))
+        move = Move(session.arm, target, speed, session.limits)
+        start = session.call(lambda: self._loop.driver.position)
+        end = np.where(np.isnan(target), start, target)
+        clearance = Clearance(session.arm, CLOSE, self._table_height)
+        if collision := clearance.first_collision(start, end, resting=start)[1]:
+            raise MotionRefused(
+                f"That move would run {collision}. Go by way of another pose, or choose another "
+                "target. If the table is not level with the base, open the arm with `table_height`."
+            )
+        return session.perform(move)
 
 
 def _known(settings: dict[str, Any]) -> dict[str, Any]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from neural_actuator_ros.arm.arm_type import ArmType, load_arm_type
 from neural_actuator_ros.hardware.backend import Backend
-from neural_actuator_ros.loop.settings import DEFAULT_ROBOT, HardwareSettings
+from neural_actuator_ros.loop.settings import DEFAULT_ROBOT, HardwareSettings, parse_offsets
 
 
 def arm_type_of(settings: HardwareSettings) -> ArmType:
@@ -19,10 +19,11 @@ def arm_type_of(settings: HardwareSettings) -> ArmType:
 def make_arm(
     arm_type: ArmType, settings: HardwareSettings, offsets: Mapping[str, float]
 ) -> Backend:
-    """Return the arm, not yet connected."""
+    """Return the arm, not yet connected. The settings' offsets outrank `offsets`."""
     if settings.kind == "serial":
         from neural_actuator_ros.hardware.serial_arm import SerialArm
 
+        offsets = {**offsets, **parse_offsets(settings.offsets)}
         return SerialArm(arm_type, settings.port, settings.calibration, offsets)
     if settings.kind == "replay":
         from neural_actuator_ros.hardware.replay import ReplayArm
@@ -49,4 +50,5 @@ def make_leader(
     from neural_actuator_ros.hardware.serial_arm import SerialArm
 
     port, calibration = settings.leader_port, settings.leader_calibration
+    offsets = {**offsets, **parse_offsets(settings.leader_offsets)}
     return SerialArm(arm_type, port, calibration, offsets, leader=True)

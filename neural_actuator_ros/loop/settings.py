@@ -47,8 +47,10 @@ class HardwareSettings(ArmSettings):
     )  # fmt: skip
     port: str = _option("", "The arm's serial device, such as /dev/ttyACM0.")
     calibration: str = _option("", "LeRobot calibration: a file or an id. Unset: look for it.")
+    offsets: str = _option("", "Added to a serial arm's angles [rad], as in wrist_roll=0.12.")
     leader_port: str = _option("", "Serial device of a leader arm to follow.")
     leader_calibration: str = _option("", "The leader's LeRobot calibration.")
+    leader_offsets: str = _option("", "Added to the leader's angles [rad].")
     file: str = _option("", "The NAD file or bag to replay.")
     scenario: str = _option(
         "",
@@ -78,6 +80,8 @@ class HardwareSettings(ArmSettings):
             raise InputError("The demo has a fault of its own. Choose another scenario.")
         if self.kind == "replay" and (self.leader_port or self.controller_manager):
             raise InputError("A replay cannot be moved. Leave out the leader and ros2_control.")
+        for text in (self.offsets, self.leader_offsets):
+            parse_offsets(text)
         if self.leader_port and self.leader_port == self.port:
             raise InputError(f"Leader and follower are both on {self.port}. Give each its port.")
 
@@ -106,6 +110,17 @@ class EstimatorSettings(ArmSettings):
         "and position controllers in this namespace.",
         graph=False,
     )
+
+
+def parse_offsets(text: str) -> dict[str, float]:
+    """Read "wrist_roll=0.12,elbow_flex=-0.03" as angles by joint name."""
+    try:
+        pairs = (item.split("=") for item in text.split(",") if item.strip())
+        return {joint.strip(): float(angle) for joint, angle in pairs}
+    except ValueError as error:
+        raise InputError(
+            f"Cannot read the offsets '{text}'. Give radians, as in wrist_roll=0.12,gripper=-0.03."
+        ) from error
 
 
 def settings_from(kind: Any, options: Mapping[str, Any]) -> Any:

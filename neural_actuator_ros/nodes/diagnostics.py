@@ -8,11 +8,11 @@ from rclpy.node import Node
 
 from neural_actuator_ros.arm.status import Level, Status
 from neural_actuator_ros.loop.messages import diagnostics_message
+from neural_actuator_ros.loop.news import News
 from neural_actuator_ros.nodes import topics
 
 _CHECK_PERIOD = 0.25  # s
 _PUBLISH_PERIOD = 1.0  # s
-_LOG_PAUSE = 30.0  # s before a problem that comes and goes is logged again
 
 
 class Diagnostics:
@@ -23,7 +23,7 @@ class Diagnostics:
         self._prefix = status_prefix(node, node.get_name())
         self._publisher = topics.DIAGNOSTICS.publisher(node)
         self._levels: dict[str, Level] = {}
-        self._quiet_until: dict[tuple[str, Level], float] = {}
+        self._news = News()
         self._due = 0.0
         # On the steady clock, because a simulated one that has stopped is worth reporting too.
         node.create_timer(
@@ -32,23 +32,17 @@ class Diagnostics:
 
     def _update(self) -> None:
         statuses, now = self._statuses(), time.monotonic()
-        changed = [item for item in statuses if item.level != self._levels.get(item.name, Level.OK)]
+        changed = any(item.level != self._levels.get(item.name, Level.OK) for item in statuses)
         if not changed and now < self._due:
             return
         self._due = now + _PUBLISH_PERIOD - _CHECK_PERIOD / 2
         self._levels = {status.name: status.level for status in statuses}
-        for status in changed:
-            self._log(status, now)
+        for status in self._news.among(statuses):
+            self._node.get_logger().warning(f"{status.name}: {status.message}")
         stamp = self._node.get_clock().now().nanoseconds
         self._publisher.publish(
             diagnostics_message(statuses, self._prefix, self._hardware_id, stamp)
         )
-
-    def _log(self, status: Status, now: float) -> None:
-        key = (status.name, status.level)
-        if status.level in (Level.WARN, Level.ERROR) and now >= self._quiet_until.get(key, now):
-            self._quiet_until[key] = now + _LOG_PAUSE
-            self._node.get_logger().warning(f"{status.name}: {status.message}")
 
 
 def status_prefix(node: Node, name: str) -> str:

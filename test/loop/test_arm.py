@@ -58,10 +58,31 @@ def test_what_it_cannot_do_is_refused_with_the_cause(arm):
         (lambda: arm.configure(max_speed="fast"), InputError, "0.05 to 10"),
         (lambda: setattr(arm, "force_limit", 3), AttributeError, "force_limit"),
         (lambda: Arm(port=""), InputError, "port is empty"),
+        (lambda: Arm(offsets={"gripper": "wide"}), InputError, "Give radians"),
     ]:
         with pytest.raises(error, match=cause):
             call()
     np.testing.assert_allclose(arm.position, start, atol=0.06)
+
+
+def test_a_move_into_the_table_or_the_arm_itself_is_refused(arm):
+    start = arm.position
+    with pytest.raises(MotionRefused, match="into the table"):
+        arm.move_tool([0.2, 0.0, -0.08])
+    with pytest.raises(MotionRefused, match=r"into (shoulder|base)_link"):
+        arm.move([0.0, -0.83, 1.6, 1.75, 0.0, 0.0])
+    np.testing.assert_allclose(arm.position, start, atol=0.06)
+
+
+def test_the_hand_may_aim_just_below_the_table_and_the_arm_may_fold(arm):
+    assert arm.move_tool([0.2, 0.0, -0.015], speed=2.0).ok
+    assert arm.move_tool([0.2, 0.0, 0.1], speed=2.0).ok
+    assert arm.move(np.radians([0, -99, 96, 70, 0, 0]), speed=2.0).ok
+
+
+def test_an_arm_on_a_stand_may_reach_below_its_base():
+    with Arm("so101", table_height=-0.1) as arm:
+        assert arm.move_tool([0.2, 0.0, -0.08], speed=2.0).ok
 
 
 def test_a_closed_arm_gives_no_old_numbers(arm):

@@ -171,6 +171,45 @@ def test_a_sweep_refuses_another_arms_calibration(cli, emulator, tmp_path):
     assert "not safe to sweep" in sweep.output
 
 
+def test_up_tells_of_a_pulled_cable_and_blames_nothing_else(cli, emulator):
+    up = cli("up", "--port", emulator.port)
+    until(lambda: up.output.count("motors OK") > 3)
+    emulator.type("unplug 2\n")
+    up.says("Reconnecting")
+    up.says("A gap of")
+    lines = up.output.count("motors")
+    until(lambda: up.output.count("motors") > lines + 1)
+    up.process.send_signal(signal.SIGINT)
+    up.ends(0)
+    assert "gripper: No" not in up.output
+    assert "of 62.5 Hz" not in up.output.partition("Reconnecting")[2]
+
+
+def test_ctrl_c_keeps_a_take_aside_and_asks_for_no_other(cli, emulator, tmp_path):
+    record = cli("record", "--port", emulator.port, "--out", tmp_path, "--task", "lift")
+    record.says("press Enter")
+    record.type("\n")
+    until(lambda: any(file.stat().st_size > 20_000 for file in tmp_path.rglob("*.mcap")))
+    record.process.send_signal(signal.SIGINT)
+    record.ends(0)
+    assert record.output.count("press Enter") == 1
+    assert len(load_recording(tmp_path / "lift/empty/train/001.csv.aside")) > 5
+
+
+def test_offsets_reach_a_program_and_a_command(cli, emulator, tmp_path):
+    with Arm("so101", emulator.port) as arm:
+        plain = arm.position
+    with Arm("so101", emulator.port, offsets={"wrist_roll": 0.3}) as arm:
+        np.testing.assert_allclose(arm.position - plain, [0, 0, 0, 0, 0.3, 0], atol=0.05)
+    up = ["up", "--port", emulator.port, "--duration", 0.5, "--record", tmp_path / "bag"]
+    cli(*up, "--offsets", "wrist_roll=-0.2").ends(0)
+    roll = load_recording(tmp_path / "bag").position[-1, 4]
+    assert roll - plain[4] == pytest.approx(-0.2, abs=0.05)
+    sweep = cli("sweep", "--port", emulator.port, "--dry-run", "--offsets", "knee=0.1")
+    sweep.ends(1)
+    assert "Cannot offset 'knee'" in sweep.output
+
+
 def test_a_program_enables_the_arm_after_a_power_cut(emulator):
     with Arm("so101", emulator.port) as arm:
         emulator.type("reset\n")
