@@ -1,4 +1,4 @@
-"""The graph that the launch files start. It runs under ROS's interpreter, with NumPy and YAML."""
+"""The graph that the launch files start. It runs under ROS's own interpreter."""
 
 import json
 import signal

@@ -3,6 +3,9 @@
 import os
 import shutil
 import signal
+import subprocess
+import sys
+import sysconfig
 from pathlib import Path
 
 import numpy as np
@@ -39,6 +42,19 @@ def file(tmp_path):
     arm, path = load_arm_type("so101"), tmp_path / "take.csv"
     write_nad(record(make_scenario("demo", arm), Simulator(arm), duration=6), path)
     return path
+
+
+def test_the_graph_is_described_by_an_interpreter_without_pips_packages(tmp_path):
+    own = Path(sysconfig.get_path("platlib"))
+    for package in own.iterdir():
+        if not package.name.startswith(("msgspec", "mujoco", "numba")):
+            (tmp_path / package.name).symlink_to(package)
+    path = [str(tmp_path if Path(folder) == own else folder) for folder in sys.path]
+    program = (
+        f"import sys; sys.path[:] = {path}; "
+        "from neural_actuator_ros.nodes.launching import load_arm_type; load_arm_type('so101')"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
 
 
 def test_a_launched_replay_ends_by_itself_and_tf_has_the_wrenchs_frame(graph, file):
