@@ -1,10 +1,9 @@
 """An evaluation averaged into one document, which is also the JSON file."""
 
-import json
-import math
 from collections.abc import Sequence
 from typing import Any, TypeVar
 
+import msgspec
 import numpy as np
 
 from neural_actuator_ros import __version__
@@ -53,14 +52,9 @@ def by_method(answers: Sequence[Answer]) -> dict[str, list[Answer]]:
 
 
 def to_json(summary: dict[str, Any]) -> str:
-    """Write NaN as null, since JSON has no NaN."""
-
-    def plain(value: Any) -> Any:
-        if isinstance(value, dict):
-            return {key: plain(item) for key, item in value.items()}
-        return None if isinstance(value, float) and not math.isfinite(value) else value
-
-    return json.dumps(plain(summary), indent=1, allow_nan=False) + "\n"
+    """msgspec writes NaN as null, since JSON has no NaN."""
+    compact = msgspec.json.encode(summary, enc_hook=float).decode()
+    return msgspec.json.format(compact, indent=1) + "\n"
 
 
 def _method(runs: Sequence[Run], loaded: set[str]) -> dict[str, Any]:

@@ -9,7 +9,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from neural_actuator_ros.arm.arm_type import ArmType
-from neural_actuator_ros.arm.documents import read_document, validate
+from neural_actuator_ros.arm.documents import T, read_document, validate
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.resources import resource
 
@@ -38,6 +38,11 @@ class ModelFolder:
     kind: str
     robot: str
     settings: Mapping[str, Any]
+
+    def checked_settings(self, schema: type[T]) -> T:
+        """Return `settings` as a msgspec type, or raise `InputError`."""
+        remedy = "Mend it, or copy the model folder again."
+        return validate(self.settings, schema, self.path / SETTINGS, remedy, at="settings")
 
     def normalization(self) -> dict[str, NDArray[Any]]:
         """Return the statistics of its inputs and outputs, by name."""

@@ -1,9 +1,10 @@
 """A model folder of the kind `neural-actuator`, loaded on onnxruntime."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from msgspec import Struct
 
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array
@@ -70,6 +71,15 @@ class Outputs(NamedTuple):
     condition: Array
 
 
+class _Settings(Struct):
+    layout: dict[str, Any]
+    clip: float
+    residual: bool
+    coupled: bool
+    condition_joints: tuple[int, ...]
+    senses_force: bool = True
+
+
 class NetworkSettings:
     """All that a model folder says besides the weights.
 
@@ -86,15 +96,14 @@ class NetworkSettings:
                 f"{folder.path} is a `{folder.kind}` model of the {folder.robot}. "
                 f"Give a `{KIND}` model of the {arm.name}."
             )
-        settings, arrays = folder.settings, folder.normalization()
+        settings, arrays = folder.checked_settings(_Settings), folder.normalization()
+        self.residual, self.coupled = settings.residual, settings.coupled
+        self.condition_joints, self.senses_force = settings.condition_joints, settings.senses_force
         try:
-            self.layout = Layout(arm, settings["layout"])
+            self.layout = Layout(arm, settings.layout)
             mean, std = (arrays[name].astype(np.float64) for name in ("mean", "std"))
-            self.encoder = Encoder(self.layout, Normalization(mean, std, float(settings["clip"])))
-            self.residual, self.coupled = bool(settings["residual"]), bool(settings["coupled"])
-            self.condition_joints = tuple(int(joint) for joint in settings["condition_joints"])
-            self.senses_force = bool(settings.get("senses_force", True))
-        except (AttributeError, IndexError, KeyError, TypeError, ValueError) as error:
+            self.encoder = Encoder(self.layout, Normalization(mean, std, settings.clip))
+        except (IndexError, KeyError, ValueError) as error:
             raise folder.damaged(SETTINGS, repr(error)) from error
 
 
