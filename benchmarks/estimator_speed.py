@@ -77,9 +77,8 @@ def environment():
         env.reset(seed=0)
         actions = np.zeros((40, *env.action_space.shape))
         env.step(actions[0])
-        print(
-            f"`ReachEnv({arms})`: {1e3 * arms / milliseconds(env.step, actions):,.0f} steps a second"
-        )
+        rate = 1e3 * arms / milliseconds(env.step, actions)
+        print(f"`ReachEnv({arms})`: {rate:,.0f} steps a second")
 
 
 def identification():
