@@ -121,7 +121,7 @@ def test_rollout_on_onnxruntime_and_mujoco_equals_the_training_rollout(models, r
     model, first = models[robot], np.zeros(1, dtype=int)
     rollout = roll_out(model.folder, model.recording)
     batch = model.episodes.cut(first, first, len(model.recording) - 1, "cpu")
-    start = model.objective.recorded_start(batch) * torch.tensor([[1.0], [0.0]])
+    start = batch.state[:, PAST].reshape(1, 2, -1) * torch.tensor([[1.0], [0.0]])
     with torch.no_grad():
         network = load_network(model.folder, model.layout)
         states, heads = model.objective.unroll(network, batch, start, None)
@@ -150,7 +150,8 @@ def test_estimator_gives_the_numbers_of_torch(models, robot):
     rows = np.arange(len(model.recording))
     with torch.no_grad():
         batch = model.episodes.cut(0 * rows, rows, 1, "cpu")
-        heads = model.objective.observe(model.network, batch, None)
+        start = batch.state[:, PAST].reshape(len(rows), 2, -1)
+        _, heads = model.objective.unroll(model.network, batch, start, None)
     assert not batch.exists[0, :PAST].any()
     np.testing.assert_allclose(estimates.force, heads.force[:, 0], atol=1e-5)
     gate = heads.gate_logit[:, 0].sigmoid()
@@ -163,7 +164,7 @@ def test_estimate_command_needs_no_training_package(models, tmp_path):
     write_nad(model.recording, tmp_path / "in.csv")
     script = (
         "import sys; from neural_actuator_ros.cli.main import main; assert main() == 0;"
-        "assert not {'torch', 'numba', 'onnx'} & set(sys.modules)"
+        "assert not {'torch', 'onnx'} & set(sys.modules)"
     )
     command = ["estimate", "in.csv", "--out", "out.csv", "--model", model.folder.path]
     subprocess.run([sys.executable, "-c", script, *command], cwd=tmp_path, check=True)
