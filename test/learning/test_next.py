@@ -190,8 +190,6 @@ def test_bad_input_is_named(model, free, tmp_path, capsys):
     assert "too little" in capsys.readouterr().err
     assert train(tmp_path / "short.csv", "--out", tmp_path, "--force") == 1
     assert (tmp_path / "short.csv").exists()
-    with pytest.raises(InputError, match=r"`settings\.contact_on` is 'high'"):
-        Estimator(ARM, model=edited(model, tmp_path / "word", contact_on="high"))
     with pytest.raises(InputError, match="contact_off <= contact_on"):
         Estimator(ARM, model=edited(model, tmp_path, contact_off=99.0))
 

@@ -3,7 +3,6 @@
 from collections import deque
 
 import numpy as np
-from msgspec import Struct
 
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array, Frame
@@ -11,12 +10,7 @@ from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.physics.compiling import Record
 from neural_actuator_ros.sensing.force_model import ForceModel, ForceReading
 from neural_actuator_ros.sensing.momentum_observer import force_from_torque
-from neural_actuator_ros.sensing.networks.model_folder import (
-    GRAPH,
-    NORMALIZATION,
-    SETTINGS,
-    ModelFolder,
-)
+from neural_actuator_ros.sensing.networks.model_folder import GRAPH, SETTINGS, ModelFolder
 from neural_actuator_ros.sensing.networks.neural_actuator.rate import resample
 from neural_actuator_ros.sensing.networks.next import signals
 
@@ -24,25 +18,19 @@ _DAMPING = 0.05  # m
 _AGES = signals.PERIOD * np.arange(signals.WINDOW)[::-1]
 
 
-class _Settings(Struct):
-    tracking_error: bool
-    contact_on: float
-    contact_off: float
-
-
 class NextModel(ForceModel):
     """Gives nothing until it has seen a second of motion, and no standard deviation."""
 
     def __init__(self, folder: ModelFolder, arm: ArmType) -> None:
         self._arm, self._session = arm, folder.session()
-        settings, arrays = folder.checked_settings(_Settings), folder.normalization()
-        self._tracking_error = settings.tracking_error
-        self._on, self._off = settings.contact_on, settings.contact_off
+        settings, arrays = folder.settings, folder.normalization()
         try:
+            self._tracking_error = bool(settings["tracking_error"])
+            self._on, self._off = float(settings["contact_on"]), float(settings["contact_off"])
             self._input_mean, self._input_std = arrays["input_mean"], arrays["input_std"]
             self._effort_mean, self._effort_std = arrays["effort_mean"], arrays["effort_std"]
-        except KeyError as error:
-            raise folder.damaged(NORMALIZATION, repr(error)) from error
+        except (KeyError, TypeError, ValueError) as error:
+            raise folder.damaged(SETTINGS, repr(error)) from error
         if not 0 < self._off <= self._on:
             raise InputError(
                 f"{folder.path / SETTINGS} must have 0 < contact_off <= contact_on. Mend them."
