@@ -105,10 +105,11 @@ def _check_robot(robot: object, arm: ArmType, what: str) -> None:
 
 def _parse(document: dict[str, Any], arm: ArmType, path: Path) -> Profile:
     _check_robot(document.get("robot"), arm, str(path))
-    servo = [
-        (f.name, between(*f.metadata["bounds"]), f.metadata.get("default", msgspec.NODEFAULT))
-        for f in fields(ServoParameters)
-    ]
+    servo = []
+    for f in fields(ServoParameters):
+        default = f.metadata.get("default", msgspec.NODEFAULT)
+        default = getattr(arm.servo, f.name) if default is None else default
+        servo.append((f.name, between(*f.metadata["bounds"]), default))
     baseline = ("baseline", dict[str, Annotated[float, Meta(ge=-1e3, le=1e3)]] | None, None)
     joint = msgspec.defstruct("Joint", [*servo, baseline], kw_only=True)
     own = [

@@ -29,6 +29,15 @@ class ServoParameters:
         stribeck_speed: Speed over which that share fades [rad/s].
         zero_offset: The URDF angle when the servo reads zero [rad].
         torque_noise: What these laws leave unexplained in a moving joint [N·m].
+        delay: From the sending of a goal to its arrival [s].
+        ramp: The time in which the servo's inner goal gains 1 rad/s [s]; 0 if it jumps.
+        least_goal, most_goal: The range to which the servo clamps its goals [rad].
+        overload_duty: A still servo that passes it is cut back two seconds later.
+        protective_duty: What it is cut back to.
+        compliance: The gears' wind-up [rad/(N·m)].
+        play: The angle through which the shaft turns freely between the gears' flanks [rad].
+        temperature: At which `stall_torque` holds [°C].
+        heat_loss: The share of that torque which each degree more costs.
     """
 
     p_gain: Array = field(metadata={"bounds": (1e-3, 2e4)})
@@ -47,6 +56,17 @@ class ServoParameters:
     stribeck_speed: Array = field(metadata={"bounds": (1e-3, 10.0)})
     zero_offset: Array = field(metadata={"bounds": (-np.pi, np.pi)})
     torque_noise: Array = field(metadata={"bounds": (1e-4, 1e2)})
+    # A file that lacks one of these gets its `default`; for None, the servo family's typical value.
+    delay: Array = field(metadata={"bounds": (0.0, 0.2), "default": 0.0})
+    ramp: Array = field(metadata={"bounds": (0.0, 1.0), "default": 0.0})
+    least_goal: Array = field(metadata={"bounds": (-7.0, 7.0), "default": -7.0})
+    most_goal: Array = field(metadata={"bounds": (-7.0, 7.0), "default": 7.0})
+    overload_duty: Array = field(metadata={"bounds": (0.01, 1.0), "default": None})
+    protective_duty: Array = field(metadata={"bounds": (0.01, 1.0), "default": 0.2})
+    compliance: Array = field(metadata={"bounds": (1e-6, 0.2), "default": None})
+    play: Array = field(metadata={"bounds": (0.0, 0.2), "default": None})
+    temperature: Array = field(metadata={"bounds": (-20.0, 100.0), "default": 35.0})
+    heat_loss: Array = field(metadata={"bounds": (0.0, 0.01), "default": 0.0})
 
     def __getitem__(self, joints: Any) -> "ServoParameters":
         return ServoParameters(**{f.name: getattr(self, f.name)[joints] for f in fields(self)})

@@ -16,7 +16,8 @@ class ServoFamily:
         stall_current: Current at full duty and 12 V with the shaft held [A].
         free_speed: Speed at full duty and 12 V with no load [rad/s].
         temperature_limit: Where the servo shuts down as delivered [°C].
-        backlash: Play in which the shaft can move while the gears stand still [rad].
+        backlash: How far a shaft must turn before its gears are taken to be moving [rad].
+        play, compliance, overload_duty: Typical values of those `ServoParameters`.
         dead_zone: The position error that the loop ignores [rad].
         signed_current: Whether the reported current carries the torque's sign.
         senses_torque: Whether joints measure their torque and hold their own weight.
@@ -31,6 +32,9 @@ class ServoFamily:
     free_speed: float
     temperature_limit: float
     backlash: float
+    play: float
+    compliance: float
+    overload_duty: float = 1.0
     dead_zone: float = 0.0
     signed_current: bool = True
     senses_torque: bool = False
@@ -68,23 +72,48 @@ class ServoInfo:
 _TICK = math.tau / 4096
 
 SERVO_FAMILIES = {
-    family.name: family
-    for family in (
-        ServoFamily(
-            "sts3215",
-            _TICK,
-            50 * _TICK,
-            1e-3,
-            0.0065,
-            2.7,
-            4.7,
-            70.0,
-            0.0115,
-            _TICK,
-            signed_current=False,
-        ),
-        ServoFamily("xm430", _TICK, 0.229 * math.tau / 60, 1 / 885, 0.00269, 2.3, 4.8, 80.0, 0.005),
-        # The Panda reports neither duty, current nor temperature: those steps are nominal.
-        ServoFamily("franka", 1e-6, 1e-4, 1e-6, 1e-3, 1.0, 2.2, 70.0, 1e-4, senses_torque=True),
-    )
+    "sts3215": ServoFamily(
+        name="sts3215",
+        position_step=_TICK,
+        velocity_step=50 * _TICK,
+        duty_step=1e-3,
+        current_step=0.0065,
+        stall_current=2.7,
+        free_speed=4.7,
+        temperature_limit=70.0,
+        backlash=0.0115,
+        play=9 * _TICK,
+        compliance=12 * _TICK,
+        overload_duty=0.8,
+        dead_zone=_TICK,
+        signed_current=False,
+    ),
+    "xm430": ServoFamily(
+        name="xm430",
+        position_step=_TICK,
+        velocity_step=0.229 * math.tau / 60,
+        duty_step=1 / 885,
+        current_step=0.00269,
+        stall_current=2.3,
+        free_speed=4.8,
+        temperature_limit=80.0,
+        backlash=0.005,
+        play=3 * _TICK,
+        compliance=6 * _TICK,
+    ),
+    # The Panda reports neither duty, current nor temperature: those steps are nominal.
+    "franka": ServoFamily(
+        name="franka",
+        position_step=1e-6,
+        velocity_step=1e-4,
+        duty_step=1e-6,
+        current_step=1e-3,
+        stall_current=1.0,
+        free_speed=2.2,
+        temperature_limit=70.0,
+        backlash=1e-4,
+        play=0.0,
+        compliance=1e-4,
+        senses_torque=True,
+    ),
 }

@@ -48,12 +48,15 @@ def _replay(
             # Innermost, so that the processor overlaps the sets' independent steps.
             for i in range(joints):
                 for k in range(sets):
-                    shaft = shafts[k, i]
+                    servo, shaft = servos[k, i], shafts[k, i]
+                    late = servo.delay / STEP
+                    newer, share = row - int(late), late % 1
+                    arrived = goal[max(newer, 0), window, i] * (1 - share)
+                    arrived += goal[max(newer - 1, 0), window, i] * share
                     if not row:
-                        shaft.position, shaft.velocity = (
-                            position[0, window, i],
-                            velocity[0, window, i],
-                        )
-                    shaft.voltage, torque = voltage[row, window, i], load[pose, k, window, i]
-                    step_shaft(servos[k, i], shaft, goal[row, window, i], torque, inertia[i], STEP)
+                        shaft.position, shaft.load = position[0, window, i], np.nan
+                        shaft.firmware.speed = shaft.velocity = velocity[0, window, i]
+                        shaft.firmware.goal, shaft.firmware.strain = arrived, 0.0
+                    shaft.voltage = voltage[row, window, i]
+                    step_shaft(servo, shaft, arrived, load[pose, k, window, i], inertia[i], STEP)
                     errors[pose, k, window, i] = shaft.position - position[row + 1, window, i]

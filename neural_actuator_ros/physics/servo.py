@@ -4,6 +4,7 @@
     motor  = stall_torque·duty·voltage / supply_voltage
     budget = (coulomb + |motor_friction·motor − load_friction·load|)·(1 + stiction·exp(−|speed|/vₛ))
     armature·acceleration = motor − viscous·speed + load − friction,  with |friction| ≤ budget
+    shaft  = rotor + compliance·load ± play/2
 
 The friction law follows Rhoban's BAM. Torques are at the output shaft, positive in the joint's
 direction. The `load` is what the links exert on the shaft: gravity, inertia and contact together.
@@ -54,6 +55,27 @@ def loop_duty(servo: Record, error: Record, velocity: Record) -> Record:
 def motor_torque(servo: Record, duty: Record, voltage: Record) -> Record:
     """Return the motor's torque at standstill [N·m]; back-EMF counts as `viscous`."""
     return servo.stall_torque * duty * voltage / servo.supply_voltage
+
+
+@jitable
+def warmth(servo: Record, temperature: Record) -> Record:
+    """Return the share of its torque that the motor has at a temperature [°C]."""
+    return 1 - servo.heat_loss * (temperature - servo.temperature)
+
+
+@jitable
+def gear_load(servo: Record, twist: Record, give: Record) -> Record:
+    """Return the load [N·m] in gears whose shaft leads their rotor by `twist` − `give`·load [rad].
+
+    `give` is how far the two yield to that load within a step, which makes the step implicit.
+    """
+    return (twist - clip(twist, -servo.play / 2, servo.play / 2)) / (servo.compliance + give)
+
+
+@jitable
+def gear_twist(servo: Record, load: Record) -> Record:
+    """Return by how much the shaft leads the rotor under a steady load [rad]."""
+    return servo.compliance * load + np.sign(load) * servo.play / 2
 
 
 @jitable
