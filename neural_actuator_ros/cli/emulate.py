@@ -23,6 +23,7 @@ def main(
     p_gain: int | None = None,
     calibration: Path | None = None,
     profile: Path | None = None,
+    harder: Annotated[int | None, arg(metavar="SEED")] = None,
     duration: float | None = None,
     seed: int = 0,
     force: bool = False,
@@ -44,6 +45,7 @@ def main(
         p_gain: The servos' P gain register. By default the profile's.
         calibration: A LeRobot calibration file for the servos to match.
         profile: The emulated arm's physical parameters.
+        harder: Instead of a profile, draw an arm from the ranges measured on real ones.
         duration: Stop after this many seconds.
         seed: Seeds the scenario, the noise and the faults.
         force: Replace a link that exists.
@@ -59,6 +61,7 @@ def main(
     from neural_actuator_ros.simulation.emulator.arm import EmulatedArm
     from neural_actuator_ros.simulation.emulator.events import EVENTS, Event
     from neural_actuator_ros.simulation.emulator.terminal import Terminal
+    from neural_actuator_ros.simulation.harder import harder_arm
     from neural_actuator_ros.simulation.scenarios import make_scenario
 
     arm_type = load_arm_type(robot)
@@ -69,13 +72,18 @@ def main(
         ("p-gain", p_gain, 1, greatest_gain),
         ("duration", duration, 0, math.inf),
         ("seed", seed, 0, math.inf),
+        ("harder", harder, 0, math.inf),
     ):
         if value is not None and not least <= value <= greatest:
             raise InputError(f"--{flag} is {value}. Give a value from {least} to {greatest:g}.")
+    if harder is not None and (profile or low_voltage):
+        raise InputError("--harder draws its own servos. Leave out --profile and --low-voltage.")
+    drawn = None if harder is None else harder_arm(arm_type, harder)
     events = [Event.parse(text, arm_type) for texts in fault for text in texts]
     arm = EmulatedArm(
         arm_type,
-        load_profile(arm_type, profile),
+        drawn.profile if drawn else load_profile(arm_type, profile),
+        quirks=drawn.quirks if drawn else None,
         calibration=read_calibration_file(calibration, arm_type) if calibration else None,
         supply_voltage=supply_voltage,
         low_voltage=low_voltage,

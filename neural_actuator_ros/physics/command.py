@@ -51,7 +51,9 @@ def arrived_goal(servo: Record, sent: Record, start: float, end: float) -> float
 
 
 @jitable
-def ramp_goal(servo: Record, firmware: Record, goal: float, step: float) -> float:
+def ramp_goal(
+    servo: Record, firmware: Record, goal: float, step: float, top_speed: float = _TOP_SPEED
+) -> float:
     """Move the inner goal on for `step` [s], speeding up while there is room to brake."""
     goal = min(max(goal, servo.least_goal), servo.most_goal)
     if not servo.ramp:
@@ -59,7 +61,7 @@ def ramp_goal(servo: Record, firmware: Record, goal: float, step: float) -> floa
         return goal
     change, distance = step / servo.ramp, goal - firmware.goal
     braking = math.sqrt(change * change / 4 + 2 * abs(distance) / servo.ramp) - change / 2
-    wanted = math.copysign(min(braking, abs(distance) / step, _TOP_SPEED), distance)
+    wanted = math.copysign(min(braking, abs(distance) / step, top_speed), distance)
     firmware.speed += min(max(wanted - firmware.speed, -change), change)
     firmware.goal += firmware.speed * step
     return firmware.goal

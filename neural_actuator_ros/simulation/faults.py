@@ -26,7 +26,7 @@ class JointFaults:
         friction: Added dry friction [N·m].
         stiffness: A spring towards the home pose, such as a taut cable [N·m/rad].
         weakness: The share of its torque that the motor has lost.
-        backlash: Play between the gears and the output shaft [rad].
+        backlash: Added play in the gears [rad].
         slip: How far the link has turned on the shaft [rad].
     """
 

@@ -3,47 +3,71 @@
 import math
 from collections import deque
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import mujoco
 import numpy as np
+from numpy.typing import ArrayLike
 
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array, Frame
 from neural_actuator_ros.arm.profile import Profile, load_profile
-from neural_actuator_ros.physics.compiling import Record, compiled, record
+from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.physics.links import GRAVITY
 from neural_actuator_ros.physics.model import PAYLOAD_BODY, load_spec
-from neural_actuator_ros.physics.servo import (
-    friction_budget,
-    loop_duty,
-    motor_current,
-    motor_torque,
-    servo_records,
-)
-from neural_actuator_ros.physics.stepper import STOP_MARGIN
+from neural_actuator_ros.physics.servo import motor_current, servo_records
+from neural_actuator_ros.simulation.drive import DRIVE, PUSH, drive_links
 from neural_actuator_ros.simulation.faults import JointFaults
 
 MAX_STEP = 0.0042  # s; four steps to NAD's frame
+STOP_MARGIN = 0.1  # rad from the URDF's limits to the hard stops
 _SPEED_WINDOW = 0.02  # s over which a servo counts ticks for its speed register
-_IDLE_TEMPERATURE = 32.0  # °C
 _HEATING = 0.25  # °C/s per A²: a jaw stalled at half duty passes 50 °C within a minute
 _COOLING_TIME = 600.0  # s
 _RIGID = (0.9999, 0.9999, 1e-3, 0.5, 2.0)  # MuJoCo's default impedance lets stuck joints creep
-_PLAY_DRAG = 0.05  # N·m·s/rad on a link that swings free inside its backlash
-_DRIVE = record(
-    **dict.fromkeys(("goal", "duty_limit", "home", "contact", "play", "duty", "load"), float),
-    **dict.fromkeys(vars(JointFaults.none(0)), float),
-)
+_DRAG, _BEARING = 0.02, 0.05  # shares of `viscous` and `coulomb` that act outside the gears
+_DRIFT_TIME = 120.0  # s
+
+
+@dataclass(frozen=True)
+class Quirks:
+    """What an arm has beyond its profile.
+
+    Attributes:
+        temperature: Of its idle servos [°C].
+        flex: Compliance of each link, which the encoder does not see [rad/(N·m)].
+        ripple: The share by which friction swings with the angle.
+        drift: The share by which friction wanders over minutes, as a standard deviation.
+        jitter: By how much a goal may arrive early or late [s].
+    """
+
+    temperature: float = 32.0
+    flex: float = 0.0
+    ripple: float = 0.0
+    drift: float = 0.0
+    jitter: float = 0.0
+
+
+class Touch(NamedTuple):
+    """A force [N] at a point [m] of one of the URDF's links."""
+
+    link: str
+    point_in_link: ArrayLike
+    force_in_base: ArrayLike
 
 
 class Simulator:
     """An arm that follows `goal` as time is advanced. Set the attributes below at any time.
+
+    MuJoCo's joints are the links. Each hangs on its servo's rotor by a spring with play.
 
     Attributes:
         goal: Servo goals [rad].
         torque_enabled: Which servos are powered.
         duty_limit: A cap on each duty, below the profile's own.
         force_in_base: A push on the tool frame [N].
+        touch: A push on any link, as a `Touch` or its three fields. `true_force` leaves it out.
         payload_mass: A weight held at the tool frame [kg].
         jaw_stop: The angle [rad] at which the gripper meets an object, if it holds one.
         supply_voltage: The supply with no load [V].
@@ -58,16 +82,19 @@ class Simulator:
         *,
         position: Array | None = None,
         supply_voltage: float | None = None,
+        quirks: Quirks | None = None,
         seed: int = 0,
         scene: Callable[[mujoco.MjSpec], None] | None = None,
     ) -> None:
-        """Start at rest. `scene` may add bodies to the model, which turns contacts on."""
+        """Start at rest. `scene` may add bodies to the model, for the arm to meet."""
         self.arm, self.profile = arm, load_profile(arm, profile)
         self._servos = self.profile.servos
         self._joints = joints = len(arm.joints)
+        self.quirks = quirks = quirks or Quirks()
+        self._records = np.asarray(servo_records(self._servos, arm.servo))
+        self._drives, self._pushes = np.zeros(joints, DRIVE), np.zeros(2, PUSH)
         self.model = self._compile(scene)
         self.data = mujoco.MjData(self.model)
-        self._has_scene = scene is not None
         self._tool = self.model.body(arm.tool_frame).id
         self._payload = self.model.body(PAYLOAD_BODY).id
         self._random = np.random.default_rng(seed)
@@ -77,29 +104,29 @@ class Simulator:
         self.torque_enabled = np.ones(joints, dtype=bool)
         self.duty_limit = np.ones(joints)
         self.force_in_base = np.zeros(3)
+        self.touch: Touch | tuple[str, ArrayLike, ArrayLike] | None = None
         self.payload_mass = 0.0
         self.jaw_stop: float | None = None
         self.supply_voltage = supply_voltage or float(self._servos.supply_voltage[0])
         self.supply_resistance = 0.0 if arm.servo.senses_torque else 0.3
-        self.temperature = np.full(joints, _IDLE_TEMPERATURE)
+        self.temperature = np.full(joints, quirks.temperature)
         self.faults = JointFaults.none(joints)
 
         self.data.qpos[:joints] = self.goal
         mujoco.mj_forward(self.model, self.data)
-        self._records = np.asarray(servo_records(self._servos, arm.servo))
-        self._drives, self._force = np.zeros(joints, _DRIVE), np.zeros(3)
-        self._drives["home"], self._play = arm.home, self._drives["play"]
-        self._jacobian = np.zeros((3, self.model.nv))
-        data, friction = self.data, self.model.dof_frictionloss
+        drives, data = self._drives, self.data
+        drives["home"], drives["flex"], drives["ripple"] = arm.home, quirks.flex, quirks.ripple
+        # A stream of its own, so that reading more frames does not change what the arm does.
+        self._chance = np.random.default_rng([seed, 1])
+        drives["phase"] = self._chance.uniform(0.0, math.tau, joints)
+        drives["drift"] = self._chance.normal(0.0, quirks.drift, joints)
+        self._aim(0, arm.tool_frame)
         self._arrays = (
-            self._jacobian,
-            data.qpos,
-            data.qvel,
-            data.qfrc_bias,
-            data.qfrc_applied,
-            friction,
+            *(data.qpos, data.qvel, data.qfrc_bias, data.qfrc_applied, self.model.dof_frictionloss),
+            *(data.xpos, data.xmat, data.subtree_com, data.cdof),
         )
         self._duty, self._current, self._load = np.zeros((3, joints))
+        self._bend = np.zeros(joints)
         self._voltage = float(self.supply_voltage)
         self._ticks = deque([(self.time, self._encoder())])
         # Compiled now, on copies: an emulator would else fall silent just as it is powered.
@@ -109,7 +136,7 @@ class Simulator:
     @property
     def position(self) -> Array:
         """The shafts' true angles [rad]."""
-        return self.data.qpos[: self._joints] + self._play - self.faults.slip
+        return self.data.qpos[: self._joints] - self._bend - self.faults.slip
 
     @property
     def velocity(self) -> Array:
@@ -128,7 +155,7 @@ class Simulator:
     @p_gain.setter
     def p_gain(self, registers: Array) -> None:
         self._servos = self.profile.servos.at_p_gain(np.asarray(registers, dtype=np.float64))
-        self._records[:] = servo_records(self._servos, self.arm.servo)
+        self._records["position_gain"] = self._servos.position_gain
 
     def true_force(self) -> Array:
         """Return the push and the payload's weight together, in base axes [N]."""
@@ -147,14 +174,17 @@ class Simulator:
             if stop != self.model.jnt_range[jaw, 0]:
                 stop = min(stop, self.data.qpos[jaw])
             self.model.jnt_range[jaw, 0] = max(stop, self.arm.joints[jaw].lower)
-        drives, self._force[:] = self._drives, self.force_in_base
-        drives["goal"], drives["duty"] = self.goal, 0.0
-        drives["duty_limit"] = self.duty_limit * self.torque_enabled
-        for kind, sizes in vars(self.faults).items():
-            drives[kind] = sizes
-        for _ in range(steps):
-            self._step(duration / steps)
-        self._duty = drives["duty"] / steps
+        self._set_inputs(duration)
+        model, data, step = self.model, self.data, duration / steps
+        records = self._records, self._drives, self._pushes, self._arrays
+        for index in range(steps):
+            mujoco.mj_step1(model, data)
+            drive_links(*records, self._voltage, self.time + index * step, step)
+            mujoco.mj_step2(model, data)
+        self._duty = self._drives["duty"] / steps
+        self._bend = self.quirks.flex * self._drives["load"]
+        if self.arm.servo.senses_torque:
+            self._load = self._sensed_load()
         self.time += duration
         self._warm_and_sag(duration)
         self._ticks.append((self.time, self._encoder()))
@@ -187,34 +217,60 @@ class Simulator:
         )
 
     def _compile(self, scene: Callable[[mujoco.MjSpec], None] | None) -> mujoco.MjModel:
-        spec = load_spec(self.arm, self.profile)
+        spec, servos, drives = load_spec(self.arm, self.profile), self._servos, self._drives
+        inertia, viscous = servos.armature, servos.viscous
+        if not self.arm.servo.senses_torque:
+            # Light links borrow enough of the rotor's inertia for the spring to be stable.
+            compliance = np.maximum(servos.compliance, 3 * MAX_STEP**2 / servos.armature)
+            inertia, viscous = MAX_STEP**2 / compliance, _DRAG * servos.viscous
+            self._records["compliance"], drives["bearing"] = compliance, _BEARING * servos.coulomb
+            drives["rotor_inertia"] = servos.armature - inertia
+            drives["rotor_viscous"] = servos.viscous - viscous
         for index, joint in enumerate(spec.joints):
-            joint.armature = self._servos.armature[index]
-            joint.frictionloss = 1.0
+            joint.armature, joint.frictionloss = inertia[index], drives["bearing"][index]
             joint.solimp_friction = joint.solimp_limit = _RIGID
             joint.solref_friction = joint.solref_limit = (2 * MAX_STEP, 1.0)
             joint.range = joint.range + np.array([-STOP_MARGIN, STOP_MARGIN])
+        # MuJoCo lets neighbouring links overlap, unless one of them is fixed to the world.
+        first = spec.joints[0].parent
+        spec.add_exclude(bodyname1=first.parent.name, bodyname2=first.name)
         if scene:
             scene(spec)
-        else:
-            spec.option.disableflags |= mujoco.mjtDisableBit.mjDSBL_CONTACT
         model = spec.compile()
-        model.dof_damping[: self._joints] = self._servos.viscous
+        model.dof_damping[: self._joints] = viscous
         return model
 
-    def _step(self, step: float) -> None:
-        model, data, joints = self.model, self.data, self._joints
-        mujoco.mj_step1(model, data)
-        mujoco.mj_jacBody(model, data, self._jacobian, None, self._tool)
-        _drive(self._records, self._drives, self._voltage, self._force, step, *self._arrays)
-        mujoco.mj_step2(model, data)
-        if self._has_scene:
-            self._drives["contact"] = self._solved_contact_torque()
-        if self.arm.servo.senses_torque:
-            inertial = np.empty(model.nv)
-            mujoco.mj_mulM(model, data, inertial, data.qacc)
-            rotor = self._servos.armature * data.qacc[:joints]
-            self._load = self._drives["load"] - inertial[:joints] + rotor
+    def _aim(self, push: int, link: str) -> None:
+        model, pushes = self.model, self._pushes
+        body = mujoco.mj_name2id(model, mujoco.mjtObj.mjOBJ_BODY, link)
+        if body < 0:
+            raise InputError(f"The {self.arm.name} has no link '{link}'. See {self.arm.urdf}.")
+        pushes["body"][push], pushes["root"][push] = body, model.body_rootid[body]
+        pushes["joints"][push] = model.body_dofadr[model.body_weldid[body]] + 1
+
+    def _set_inputs(self, duration: float) -> None:
+        drives, quirks, forces = self._drives, self.quirks, self._pushes["force_in_base"]
+        forces[0], forces[1] = self.force_in_base, 0.0
+        if self.touch:
+            link, self._pushes["point_in_body"][1], forces[1] = self.touch
+            self._aim(1, link)
+        drives["goal"], drives["duty"], drives["temperature"] = self.goal, 0.0, self.temperature
+        drives["duty_limit"], drives["powered"] = self.duty_limit, self.torque_enabled
+        sent_at = self.time + quirks.jitter * (2 * self._chance.random() - 1)
+        drives["sent_at"] = max(sent_at, drives["sent_at"][0])
+        for kind, sizes in vars(self.faults).items():
+            drives[kind] = sizes
+        self._records["play"] = self._servos.play + self.faults.backlash
+        if quirks.drift:
+            kept = math.exp(-duration / _DRIFT_TIME)
+            fresh = self._chance.normal(0.0, quirks.drift * math.sqrt(1 - kept**2), self._joints)
+            drives["drift"] = kept * drives["drift"] + fresh
+
+    def _sensed_load(self) -> Array:
+        inertial, joints = np.empty(self.model.nv), self._joints
+        mujoco.mj_mulM(self.model, self.data, inertial, self.data.qacc)
+        links = inertial[:joints] - self._servos.armature * self.data.qacc[:joints]
+        return self._drives["load"] + self._solved_contact_torque() - links
 
     def _solved_contact_torque(self) -> Array:
         is_contact = self.data.efc_type >= int(mujoco.mjtConstraint.mjCNSTR_CONTACT_FRICTIONLESS)
@@ -225,7 +281,7 @@ class Simulator:
     def _warm_and_sag(self, duration: float) -> None:
         current = motor_current(self.arm.servo, self._duty, self._voltage, self.velocity)
         self._current = current * self.torque_enabled
-        cooling = (self.temperature - _IDLE_TEMPERATURE) / _COOLING_TIME
+        cooling = (self.temperature - self.quirks.temperature) / _COOLING_TIME
         self.temperature += (_HEATING * self._current**2 - cooling) * duration
         sag = self.supply_resistance * float(self._supply_current().sum())
         # Halfway each frame, as capacitors would; at once, a weak supply would oscillate.
@@ -236,39 +292,6 @@ class Simulator:
 
     def _encoder(self) -> Array:
         return quantise(self.position, self.arm.servo.position_step)
-
-
-@compiled
-def _drive(
-    servos: Record,
-    drives: Record,
-    voltage: float,
-    force: Array,
-    step: float,
-    jacobian: Array,
-    position: Array,
-    velocity: Array,
-    bias: Array,
-    applied: Array,
-    friction: Array,
-) -> None:
-    """Give MuJoCo each joint's torque and friction for one step, and add up the duties."""
-    for i in range(len(servos)):
-        servo, drive, speed = servos[i], drives[i], velocity[i]
-        ticks = np.rint((position[i] + drive.play - drive.slip) / servo.position_step)
-        duty = loop_duty(servo, drive.goal - ticks * servo.position_step, speed)
-        duty = min(max(duty, -drive.duty_limit), drive.duty_limit)
-        motor = motor_torque(servo, duty, voltage) * (1 - drive.weakness)
-        motor += bias[i] * servo.senses_torque
-        external = -drive.stiffness * (position[i] - drive.home)
-        for axis in range(3):
-            external += force[axis] * jacobian[axis, i]
-        drive.load, drive.duty = external - bias[i] + drive.contact, drive.duty + duty
-        friction[i] = friction_budget(servo, motor, drive.load, speed) + drive.friction
-        applied[i] = motor + external
-        # The shaft follows its load until the teeth meet.
-        play = drive.play + (drive.load / _PLAY_DRAG - speed) * step
-        drive.play = min(max(play, -drive.backlash / 2), drive.backlash / 2)
 
 
 def quantise(values: Array, step: float) -> Array:

@@ -17,13 +17,16 @@ from neural_actuator_ros.simulation.emulator.dynamixel import DynamixelServo, dy
 from neural_actuator_ros.simulation.emulator.feetech import FeetechServo, feetech_settings
 from neural_actuator_ros.simulation.emulator.servo import EmulatedServo
 from neural_actuator_ros.simulation.scenarios import Scenario
-from neural_actuator_ros.simulation.simulator import Simulator
+from neural_actuator_ros.simulation.simulator import Quirks, Simulator
 
 KIT_VOLTAGE = 5.0
 _HAND_STIFFNESS, _HAND_DAMPING = 8.0, 0.1  # N·m/rad and N·m·s/rad at each joint
 
 # The 7.4 V STS3215 gives 16.5 kg·cm at 6 V against 30 at 12 V, and turns faster per volt.
-_LOW_VOLTAGE = {"stall_torque": 1.1, "viscous": 0.6}
+LOW_VOLTAGE = {"stall_torque": 1.1, "viscous": 0.6}
+_LOW_VOLTAGE_LIMIT = 8.0  # V
+# The servos ramp, clamp and cut back as their registers say, so the simulator must not.
+_BY_REGISTERS = {"ramp": 0.0, "least_goal": -np.inf, "most_goal": np.inf, "overload_duty": 1.0}
 # A leader has about half the gearing.
 _LEADER = {"stall_torque": 0.5, "viscous": 0.25, "armature": 0.25, "coulomb": 0.2}
 
@@ -47,6 +50,7 @@ class EmulatedArm:
         low_voltage: bool = False,
         leader: bool = False,
         p_gain: int | None = None,
+        quirks: Quirks | None = None,
         seed: int = 0,
     ) -> None:
         self.arm, self._model = arm, servo_model(arm)
@@ -55,12 +59,16 @@ class EmulatedArm:
                 f"The {arm.name} has no 7.4 V variant and no calibration file. Leave those out."
             )
         profile = load_profile(arm, profile)
-        for factors in [_LOW_VOLTAGE] * low_voltage + [_LEADER] * leader:
+        for factors in [LOW_VOLTAGE] * low_voltage + [_LEADER] * leader:
             scaled = {key: getattr(profile.servos, key) * share for key, share in factors.items()}
             profile = replace(profile, servos=replace(profile.servos, **scaled))
         supply_voltage = supply_voltage or (KIT_VOLTAGE if low_voltage else None)
+        low_voltage |= bool(profile.servos.supply_voltage.max() < _LOW_VOLTAGE_LIMIT)
+        self._ramps = profile.servos.ramp
+        left_out = {name: np.full(len(arm.joints), off) for name, off in _BY_REGISTERS.items()}
+        profile = replace(profile, servos=replace(profile.servos, **left_out))
         self.simulator = simulator = Simulator(
-            arm, profile, position=position, supply_voltage=supply_voltage, seed=seed
+            arm, profile, position=position, supply_voltage=supply_voltage, quirks=quirks, seed=seed
         )
         if p_gain:
             simulator.p_gain = np.full(len(arm.joints), float(p_gain))
@@ -128,7 +136,9 @@ class EmulatedArm:
             own["homing_offset"] = entry.homing_offset
             own["min_position"], own["max_position"] = entry.min_position, entry.max_position
         settings = feetech_settings(index == arm.gripper, low_voltage)
-        return FeetechServo(arm.servo, file_scale(arm, index, entry), settings | own)
+        servo = FeetechServo(arm.servo, file_scale(arm, index, entry), settings | own)
+        servo.least_ramp = float(self._ramps[index])
+        return servo
 
     def _typical_range(self, index: int) -> StoredRange:
         """Return what calibrating would have stored: a little more than the URDF's range."""

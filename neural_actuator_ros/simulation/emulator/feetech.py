@@ -2,14 +2,17 @@
 
 import math
 from collections.abc import Mapping
+from types import SimpleNamespace
 
 from neural_actuator_ros.arm.frame import Fault
+from neural_actuator_ros.hardware.calibration import TICK
 from neural_actuator_ros.hardware.registers import (
     ACCELERATION_UNIT,
     MULTI_TURN_FEEDBACK,
     STS3215,
     TICKS_PER_TURN,
 )
+from neural_actuator_ros.physics.command import ramp_goal
 from neural_actuator_ros.simulation.emulator.servo import EmulatedServo
 
 _RECENTRE = 128
@@ -17,6 +20,7 @@ _VOLTAGE, _ENCODER, _HEAT, _CURRENT, _OVERLOAD = 0x01, 0x02, 0x04, 0x08, 0x20
 _COOLED = 5  # °C under the limit
 _STALL_TRAVEL = 50  # ticks; a shaft that turns further is not overloaded
 _TOP_SPEED = 3250.0  # ticks/s
+_FASTEST = 254  # of the acceleration register
 _RAMP_STEP = 0.002  # s
 
 
@@ -42,7 +46,7 @@ def feetech_settings(is_gripper: bool, low_voltage: bool) -> dict[str, int]:
         "overcurrent_time": 200,
         "duty_limit": max_duty,
         "lock": 1,
-        "max_acceleration": 254,
+        "max_acceleration": _FASTEST,
     }
 
 
@@ -51,10 +55,12 @@ class FeetechServo(EmulatedServo):
 
     Attributes:
         knows_reset: Whether it answers the instruction that clears its turns. A clone may not.
+        least_ramp: Its `ramp` parameter at the highest acceleration, which differs by arm.
     """
 
     model = STS3215
     knows_reset = True
+    least_ramp = 0.0
     _last_writable = 256
     _target = _ramp_speed = _overcurrent_for = _strained_for = 0.0
     _strain_start = _strain_sign = 0
@@ -142,23 +148,19 @@ class FeetechServo(EmulatedServo):
             self["status"] &= ~_OVERLOAD
 
     def _ramp(self, duration: float) -> None:
-        """Speed up towards the target for as long as there is room to brake."""
         counts = self["acceleration"] or self["max_acceleration"]
-        acceleration = counts * ACCELERATION_UNIT or math.inf
         top = min(abs(self["speed_limit"]) or _TOP_SPEED, _TOP_SPEED)
+        # The law holds in ticks as it does in radians. The target was clamped when it was written.
+        ramp = 1 / (counts * ACCELERATION_UNIT) if 0 < counts < _FASTEST else self.least_ramp * TICK
+        if not ramp and self["speed_limit"]:
+            ramp = 1 / (_FASTEST * ACCELERATION_UNIT)
+        servo = SimpleNamespace(ramp=ramp, least_goal=-math.inf, most_goal=math.inf)
+        inner = SimpleNamespace(goal=self._setpoint, speed=self._ramp_speed)
         steps = math.ceil(duration / _RAMP_STEP)
-        step, speed = duration / steps, self._ramp_speed
-        change = acceleration * step
         for _ in range(steps):
-            distance = self._target - self._setpoint
-            if abs(distance) <= min(change, top) * step and abs(speed) <= 2 * change:
-                self._setpoint, speed = self._target, 0.0
-                break
-            braking = math.sqrt(2 * acceleration * abs(distance)) - change / 2
-            wanted = math.copysign(min(top, braking), distance)
-            speed += min(max(wanted - speed, -change), change)
-            self._setpoint += speed * step
-        self._ramp_speed = speed
+            if inner.speed or inner.goal != self._target:
+                ramp_goal(servo, inner, self._target, duration / steps, top)
+        self._setpoint, self._ramp_speed = inner.goal, inner.speed
 
     def _written(self, touched: set[str], eeprom: bool, was_powered: bool) -> int:
         if "acceleration" in touched and self["max_acceleration"]:
