@@ -9,8 +9,8 @@ period: 0.016
 gripper: gripper
 joints:
   - {name: shoulder_pan, id: 1, home: 0.0}
-  - {name: shoulder_lift, id: 2, home: -0.3}
-  - {name: elbow_flex, id: 3, home: 0.2}
+  - {name: shoulder_lift, id: 2, home: -0.3, folded: [-3.0, -1.45]}
+  - {name: elbow_flex, id: 3, home: 0.2, folded: [1.2, 3.0]}
   - {name: wrist_flex, id: 4, home: 0.8}
   - {name: wrist_roll, id: 5, home: 0.0}
   - {name: gripper, id: 6, home: 0.6}

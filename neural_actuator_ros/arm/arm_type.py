@@ -11,7 +11,7 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from neural_actuator_ros.arm.documents import read_document, validate
-from neural_actuator_ros.arm.frame import Array
+from neural_actuator_ros.arm.frame import Array, Mask
 from neural_actuator_ros.arm.servo_family import SERVO_FAMILIES, ServoFamily
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.resources import resource
@@ -41,14 +41,16 @@ class Crank:
 
 @dataclass(frozen=True)
 class Joint:
-    """One servo. Angles are the shaft's [rad]."""
+    """One servo, and the name of the link that it carries. Angles are the shaft's [rad]."""
 
     name: str
     servo_id: int
     lower: float
     upper: float
     home: float
+    link: str
     crank: Crank | None = None
+    folded: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +98,17 @@ class ArmType:
         """A pose clear of the table and of singularities [rad]."""
         return np.array([joint.home for joint in self.joints])
 
+    @property
+    def folded(self) -> Array:
+        """The least and the most angles between which the arm rests on itself; NaN if never."""
+        ranges = [joint.folded for joint in self.joints]
+        unbounded = (-np.inf, np.inf) if any(ranges) else (np.nan, np.nan)
+        return np.array([span or unbounded for span in ranges]).T
+
+    def is_folded(self, position: Array) -> Mask:
+        least, most = self.folded
+        return np.asarray(((position > least) & (position < most)).all(axis=-1))
+
     def to_urdf(self, shaft_angles: Array) -> Array:
         """Convert shaft angles, with joints on the last axis, to URDF positions [rad or m]."""
         positions = np.array(shaft_angles, dtype=np.float64)
@@ -142,6 +155,7 @@ class _JointEntry(Struct):
     home: float
     crank: Crank | None = None
     limits: tuple[float, float] | None = None
+    folded: tuple[float, float] | None = None
 
 
 class _File(Struct):
@@ -170,14 +184,16 @@ def _load(path: Path) -> ArmType:
         name, home = entry.name, entry.home
         if name not in limits:
             raise InputError(f"{urdf} has no joint '{name}' with limits. Mend it or {path}.")
-        if not (span := entry.limits if entry.crank else limits[name]):
+        if not (span := entry.limits if entry.crank else limits[name][1:]):
             raise InputError(f"{path}: {name} has a `crank`. Give its shaft's `limits` too.")
         lower, upper = span
         if not lower <= home <= upper:
             raise InputError(
                 f"{path}: the `home` of {name} is {home:g}. Give {lower:g} to {upper:g} radians."
             )
-        joints.append(Joint(name, entry.id, lower, upper, home, entry.crank))
+        joints.append(
+            Joint(name, entry.id, lower, upper, home, limits[name][0], entry.crank, entry.folded)
+        )
     if len({joint.servo_id for joint in joints}) < len(joints):
         raise InputError(f"{path}: two joints share an `id`. Give each its servo's own.")
     if not 0 < (period := file.period) < 1:
@@ -199,12 +215,18 @@ def _load(path: Path) -> ArmType:
     )
 
 
-def _urdf_limits(urdf: Path) -> dict[str, tuple[float, float]]:
+def _urdf_limits(urdf: Path) -> dict[str, tuple[str, float, float]]:
+    """Return each limited joint's link, and its limits."""
     try:
         robot = ElementTree.parse(urdf).getroot()
         return {
-            joint.attrib["name"]: (float(limit.attrib["lower"]), float(limit.attrib["upper"]))
+            joint.attrib["name"]: (
+                child.attrib["link"],
+                float(limit.attrib["lower"]),
+                float(limit.attrib["upper"]),
+            )
             for joint in robot.findall("joint")
+            for child in joint.findall("child")
             if (limit := joint.find("limit")) is not None and "lower" in limit.attrib
         }
     except (OSError, ElementTree.ParseError, KeyError, ValueError) as error:

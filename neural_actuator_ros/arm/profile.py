@@ -40,6 +40,7 @@ class Profile:
         identified: False for an arm type's default, which was not fitted to the user's arm.
         source: What the profile was fitted on.
         trained_on: Fingerprints of those recordings, by which `evaluate` knows them again.
+        left_out: The joints that did not follow their goals, and so tell nothing of the force.
         baseline: Healthy readings of the condition monitor by name, one value a joint.
     """
 
@@ -49,6 +50,7 @@ class Profile:
     identified: bool = True
     source: str = ""
     trained_on: tuple[str, ...] = ()
+    left_out: tuple[str, ...] = ()
     mass_scale: Annotated[float, Meta(ge=0.1, le=10.0)] = 1.0
     tool_mass: Annotated[float, Meta(ge=-1.0, le=50.0)] = 0.0
     tool_moment: tuple[_Moment, _Moment, _Moment] = (0.0, 0.0, 0.0)

@@ -16,7 +16,7 @@ from neural_actuator_ros.physics.servo import servo_records
 # How far each logarithm may stray from the starting profile: for all joints together, and for
 # one joint against the rest. The servos are alike, so a joint that barely moved follows the others.
 _SERVO_PRIORS = {
-    "stall_torque": (0.4, 0.05),
+    "stall_torque": (0.5, 0.05),
     "viscous": (0.5, 0.15),
     "armature": (0.4, 0.1),
     "coulomb": (0.6, 0.25),
@@ -24,16 +24,25 @@ _SERVO_PRIORS = {
     "load_friction": (0.4, 0.15),
     "stiction": (0.7, 0.3),
     "stribeck_speed": (0.5, 0.1),
+    "play": (0.3, 0.15),
+    "compliance": (0.25, 0.1),
+    "delay": (2.0, 0.0),
+    "ramp": (2.0, 0.0),
 }
+# These may be 0, so they change by this much for each unit of their "logarithm" [s].
+_UNITS = {"delay": 0.02, "ramp": 0.015}
 _MASS_SCALE_PRIOR = 0.05
 _TOOL_MASS_PRIOR = 0.04  # kg
 _LEAST_TOOL_MASS = -0.04  # kg
 _TOOL_MOMENT_PRIOR = 0.003  # kg·m
 _ZERO_PRIOR = 0.05  # rad
 # Errors beyond the typical count less and less: rough labels and unlabelled touches cause them.
-_TYPICAL_ERROR = (0.0005, 0.005)  # rad; follows the fit within this range
+_TYPICAL_ERROR = (0.0005, 0.008)  # rad; follows the fit within this range
 _INDEPENDENT_TIME = 1.0  # s between errors that tell something new
-_NUDGE = 0.02  # finite difference, in logarithms; wide enough to span the encoder's steps
+_UNSETTLED = 3  # errors at a window's start, when earlier goals still act
+_OF_AN_ARM = ("stall_torque", "viscous", "coulomb", "delay")
+_LEAST_WINDOWS = 5  # for a recording to be compared with the others
+_NUDGE = 0.04  # finite difference, in logarithms; wide enough to span the encoder's steps
 _LINK_NUDGE = 0.2  # the same for the links, in their priors' units
 _ITERATIONS = 14
 _BOUNDS = {f.name: f.metadata["bounds"] for f in fields(ServoParameters)}
@@ -41,11 +50,15 @@ _BOUNDS = {f.name: f.metadata["bounds"] for f in fields(ServoParameters)}
 
 @dataclass(frozen=True)
 class Fit:
-    """A profile, with its mean replay error a joint [rad] and that of the starting profile."""
+    """A profile, with its mean replay error a joint [rad] and that of the starting profile.
+
+    `disagreement` is the share of the misfit that comes from differences between the recordings.
+    """
 
     profile: Profile
     error: Array
     error_before: Array
+    disagreement: float
 
 
 def fit_dynamics(arm: ArmType, start: Profile, windows: Windows) -> Fit:
@@ -57,13 +70,17 @@ def fit_dynamics(arm: ArmType, start: Profile, windows: Windows) -> Fit:
         problem.rescale(error)
         cost = problem.cost(point, error)
         hessian, gradient = problem.normal_equations(point, error)
+        pinned = (point <= problem.least) & (gradient > 0)
+        hessian[pinned], hessian[:, pinned], gradient[pinned] = 0.0, 0.0, 0.0
+        hessian[pinned, pinned] = 1.0
         scale = np.diag(np.diag(hessian))
         newton = -np.linalg.solve(hessian, gradient)
         # Reweighting makes steps too short and sticking makes them rough, so try several.
         steps = [2 * newton, newton, newton / 3]
         steps += [-np.linalg.solve(hessian + d * scale, gradient) for d in (0.02, 0.3)]
         trials = [
-            problem.feasible(point + step / max(1.0, np.abs(step).max() / 3)) for step in steps
+            np.maximum(point + step / max(1.0, np.abs(step).max() / 3), problem.least)
+            for step in steps
         ]
         errors = problem.errors(trials)
         costs = [problem.cost(trial, errors[:, i]) for i, trial in enumerate(trials)]
@@ -71,9 +88,14 @@ def fit_dynamics(arm: ArmType, start: Profile, windows: Windows) -> Fit:
         gain = cost - costs[best]
         if gain > 0:
             point, error = trials[best], errors[:, best]
-        if gain < 3e-4 * cost:
+        if gain < 1e-3 * cost:
             break
-    return Fit(problem.profile(point), *(np.abs(e).mean(axis=(0, 1)) for e in (error, before)))
+    return Fit(
+        problem.profile(point),
+        problem.mean(error),
+        problem.mean(before),
+        problem.disagreement(error),
+    )
 
 
 class _Problem:
@@ -92,33 +114,56 @@ class _Problem:
         spread = np.zeros((len(_SERVO_PRIORS), joints, len(_SERVO_PRIORS), 1 + joints))
         for index, (shared, own) in enumerate(_SERVO_PRIORS.values()):
             spread[index, :, index] = np.c_[np.full(joints, shared), own * np.eye(joints)]
-        self._least_tool = (_LEAST_TOOL_MASS - start.tool_mass) / _TOOL_MASS_PRIOR
         self._spread = spread.reshape(len(_SERVO_PRIORS), joints, -1)
         self._split = self._spread.shape[-1]
         self.size = self._split + len(self._load_slopes)
+        self.least = np.full(self.size, -np.inf)
+        self.least[self._split + 1] = (_LEAST_TOOL_MASS - start.tool_mass) / _TOOL_MASS_PRIOR
+        for name, unit in _UNITS.items():
+            room = getattr(start.servos, name).min() / (unit * _SERVO_PRIORS[name][0])
+            self.least[list(_SERVO_PRIORS).index(name) * (1 + joints)] = -room
         self._weight = np.full(joints, STEP * POSE_STRIDE / _INDEPENDENT_TIME)
-        self._scored = np.ones_like(windows.position[POSE_STRIDE::POSE_STRIDE])
+        self._scored = windows.trust[POSE_STRIDE::POSE_STRIDE].copy()
+        self._scored[:_UNSETTLED] = 0.0
         if arm.gripper is not None:
             # What the jaw holds is unknown, so it counts only in windows where it keeps up.
             lag = np.abs(windows.goal - windows.position)[..., arm.gripper]
-            self._scored[..., arm.gripper] = np.median(lag, axis=0) < 0.02
+            self._scored[..., arm.gripper] *= np.median(lag, axis=0) < 0.02
 
     def profile(self, point: Array) -> Profile:
         return self._with_links(
             replace(self._start, servos=self._servos(self._logs(point))), point[self._split :]
         )
 
-    def feasible(self, point: Array) -> Array:
-        point[self._split + 1] = max(point[self._split + 1], self._least_tool)
-        return point
-
     def errors(self, points: list[Array]) -> Array:
         links = np.array([point[self._split :] for point in points])
         return self._replay(np.array([self._logs(point) for point in points]), links)
 
+    def mean(self, error: Array) -> Array:
+        """Return each joint's mean error over the motion that counts [rad]."""
+        return (np.abs(error) * self._scored).sum(axis=(0, 1)) / (
+            self._scored.sum(axis=(0, 1)) + 1e-9
+        )
+
+    def disagreement(self, error: Array) -> float:
+        """Return the share of the misfit that a few shared parameters a recording would remove."""
+        count, removed = len(_SERVO_PRIORS), 0.0
+        chosen = [*(list(_SERVO_PRIORS).index(name) for name in _OF_AN_ARM), count + 1]
+        root = np.sqrt(self._robust_weight(error))
+        slopes = np.moveaxis(self._slopes[:, chosen], 1, -1) * root[..., None]
+        for source in np.unique(self._windows.source):
+            own = self._windows.source == source
+            if own.sum() >= _LEAST_WINDOWS:
+                terms, target = (
+                    slopes[:, own].reshape(-1, len(chosen)),
+                    (error * root)[:, own].ravel(),
+                )
+                removed += np.square(terms @ np.linalg.lstsq(terms, target, rcond=None)[0]).sum()
+        return removed / np.square(error * root).sum()
+
     def rescale(self, error: Array) -> None:
         """Trust the recordings more as the replay comes closer to them."""
-        worst = np.abs(error[..., self._arm.arm_joints]).mean(axis=(0, 1)).max()
+        worst = self.mean(error)[self._arm.arm_joints].max()
         self._typical = float(np.clip(2 * worst, *_TYPICAL_ERROR))
 
     def cost(self, point: Array, error: Array) -> float:
@@ -133,7 +178,7 @@ class _Problem:
         links = point[self._split :] + _LINK_NUDGE * nudges[:, count:]
         slopes = self._replay(logs, links) - error[:, None]
         slopes /= np.r_[[_NUDGE] * count, [_LINK_NUDGE] * link_count][:, None, None]
-        weight = 4 * self._weight * self._scored / (3 * self._typical**2 + error**2)
+        self._slopes, weight = slopes, self._robust_weight(error)
         hessian, gradient = np.eye(self.size), point.copy()
         for joint in range(error.shape[-1]):
             chain = np.zeros((count + link_count, self.size))
@@ -145,16 +190,19 @@ class _Problem:
             gradient += chain.T @ (weighted @ error[..., joint].ravel())
         return hessian, gradient
 
+    def _robust_weight(self, error: Array) -> Array:
+        return 4 * self._weight * self._scored / (3 * self._typical**2 + error**2)
+
     def _logs(self, point: Array) -> Array:
         return self._spread @ point[: self._split]
 
     def _servos(self, logs: Array) -> ServoParameters:
-        start = self._start.servos
-        scaled = {
-            name: np.clip(getattr(start, name) * np.exp(log), *_BOUNDS[name])
-            for name, log in zip(_SERVO_PRIORS, logs, strict=True)
-        }
-        return replace(start, **scaled)
+        changed = {}
+        for name, log in zip(_SERVO_PRIORS, logs, strict=True):
+            value = getattr(self._start.servos, name)
+            value = value + _UNITS[name] * log if name in _UNITS else value * np.exp(log)
+            changed[name] = np.clip(value, *_BOUNDS[name])
+        return replace(self._start.servos, **changed)
 
     def _replay(self, logs: Array, links: Array) -> Array:
         servos = servo_records(self._servos(np.moveaxis(logs, 0, 1)), self._arm.servo)

@@ -1,5 +1,6 @@
 """From recordings to a profile."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,13 +13,23 @@ from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.identification.fit import fit_dynamics
 from neural_actuator_ros.identification.position_loop import fit_position_loop
-from neural_actuator_ros.identification.quality import missing_motions, with_torque_noise
+from neural_actuator_ros.identification.quality import (
+    dead_joints,
+    doubts,
+    missing_motions,
+    with_torque_noise,
+)
 from neural_actuator_ros.identification.windows import cut_windows
 from neural_actuator_ros.physics.links import GRAVITY
 from neural_actuator_ros.recordings.fingerprint import fingerprint
+from neural_actuator_ros.sensing.estimator import estimate_trajectory
+from neural_actuator_ros.sensing.frame_check import MAX_ANGLE
 from neural_actuator_ros.sensing.health.baseline import measure_baseline
 
 _MIN_TRAVEL = 0.1  # rad
+_CHECKED_ROWS = 2000
+_PAST_CLAMP, _CLAMPED_ROWS = 0.04, 30  # rad, and rows
+_SHORT_RANGE = 0.25  # rad by which a calibrated range can be shorter than the URDF's
 
 
 @dataclass(frozen=True)
@@ -30,6 +41,7 @@ class Identification:
         error: Each joint's mean error [rad] when two seconds at a time are replayed.
         error_before: The same with the starting profile.
         missing: Motions that would improve the fit, in sentences.
+        doubts: Reasons not to call the fit good, in sentences.
         scaled_by_labels: Whether a known force fixed the scale; otherwise the links' weight did.
     """
 
@@ -38,6 +50,7 @@ class Identification:
     error: Array
     error_before: Array
     missing: list[str]
+    doubts: list[str]
     scaled_by_labels: bool
 
 
@@ -52,7 +65,9 @@ def identify(recordings: Sequence[Trajectory], start: Profile | None = None) -> 
             )
         if recording.goal is None:
             raise InputError(f"{recording.source} has no goals. Record the commands too.")
-    stretches = [stretch for recording in recordings for stretch in recording.stretches()]
+        _check_telemetry(recording)
+    sourced = [(index, part) for index, each in enumerate(recordings) for part in each.stretches()]
+    stretches = [stretch for _, stretch in sourced]
     travel = [np.ptp(stretch.position[:, arm.arm_joints], axis=0).max() for stretch in stretches]
     if max(travel, default=0.0) < _MIN_TRAVEL:
         raise InputError(
@@ -60,8 +75,13 @@ def identify(recordings: Sequence[Trajectory], start: Profile | None = None) -> 
             "Record `neural-actuator sweep`, and give that."
         )
     start = _at_recorded_settings(load_profile(arm, start), stretches)
-    start = replace(start, servos=fit_position_loop(stretches, start.servos), baseline={})
-    windows = cut_windows(stretches, start)
+    start = replace(
+        start,
+        servos=fit_position_loop(stretches, start.servos),
+        baseline={},
+        left_out=dead_joints(stretches),
+    )
+    windows = cut_windows(sourced, start)
     fit = fit_dynamics(arm, start, windows)
     names = ", ".join(dict.fromkeys(Path(recording.source).name for recording in recordings))
     source = f"Fitted on {windows.seconds:.0f} s of {len(recordings)} recording(s): {names}"
@@ -71,7 +91,11 @@ def identify(recordings: Sequence[Trajectory], start: Profile | None = None) -> 
     profile = replace(profile, identified=True, source=source, trained_on=seen, baseline=baseline)
     missing = missing_motions(arm, profile, windows)
     labelled = bool(windows.force.any())
-    return Identification(profile, windows.seconds, fit.error, fit.error_before, missing, labelled)
+    has_duty = any(stretch.duty is not None for stretch in stretches)
+    reasons = doubts(arm, replace(fit, profile=profile), load_profile(arm), has_duty)
+    return Identification(
+        profile, windows.seconds, fit.error, fit.error_before, missing, reasons, labelled
+    )
 
 
 def holding(recording: Trajectory, mass: float) -> Trajectory:
@@ -79,6 +103,16 @@ def holding(recording: Trajectory, mass: float) -> Trajectory:
     if not 0 < mass <= 5:
         raise InputError(f"A weight of {mass} is not between 0 and 5. Give it in kilograms.")
     return replace(recording, force=np.tile([0.0, 0.0, -GRAVITY * mass], (len(recording), 1)))
+
+
+def _check_telemetry(recording: Trajectory) -> None:
+    """Refuse a recording that the estimator finds to contradict itself."""
+    powered = recording.torque_enabled
+    part = recording if powered is None else recording[np.flatnonzero(powered.all(axis=1))]
+    problems = estimate_trajectory(part[:_CHECKED_ROWS], model="physics").problem
+    if np.count_nonzero(problems) > len(problems) / 2:
+        commonest = Counter(filter(None, problems)).most_common(1)[0][0]
+        raise InputError(f"{recording.source} cannot be fitted. {commonest}")
 
 
 def _at_recorded_settings(start: Profile, stretches: Sequence[Trajectory]) -> Profile:
@@ -94,4 +128,25 @@ def _at_recorded_settings(start: Profile, stretches: Sequence[Trajectory]) -> Pr
         supply = np.median(np.vstack(voltages), axis=0)
         torque = servos.stall_torque * supply / servos.supply_voltage
         servos = replace(servos, supply_voltage=supply, stall_torque=torque)
-    return replace(start, servos=servos)
+    temperatures = [stretch.temperature for stretch in stretches if stretch.temperature is not None]
+    if temperatures:
+        usual = np.nan_to_num(np.median(np.vstack(temperatures), axis=0), nan=servos.temperature)
+        servos = replace(servos, temperature=np.clip(usual, 0.0, 100.0))
+    return replace(start, servos=replace(servos, **_goal_range(stretches)))
+
+
+def _goal_range(stretches: Sequence[Trajectory]) -> dict[str, Array]:
+    """Return the clamps: where a joint stops short of goals that go further, again and again."""
+    position = np.vstack([stretch.position for stretch in stretches])
+    goal = np.vstack([stretch.goal for stretch in stretches if stretch.goal is not None])
+    ends = {}
+    for name, sign in (("least_goal", -1), ("most_goal", 1)):
+        furthest = (sign * position).max(axis=0)
+        beyond = (sign * goal > furthest + _PAST_CLAMP) & (
+            sign * position > furthest - _PAST_CLAMP / 2
+        )
+        limit = sign * (stretches[0].arm.upper if sign > 0 else stretches[0].arm.lower)
+        clamped = (beyond.sum(axis=0) > _CLAMPED_ROWS) & (furthest > limit - _SHORT_RANGE)
+        clamped[stretches[0].arm.arm_joints.stop :] = False  # A jaw stops at what it holds.
+        ends[name] = sign * np.where(clamped, furthest, MAX_ANGLE)
+    return ends

@@ -4,16 +4,23 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import gaussian_filter1d, minimum_filter1d
 
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.arm.trajectory import Trajectory
-from neural_actuator_ros.physics.rigid_body import RigidBody
+from neural_actuator_ros.physics.rigid_body import RigidBody, tool_height
+from neural_actuator_ros.physics.servo import warmth
 
 STEP = 0.01  # s between a window's rows
 _ROWS = 200
 _MAX_WINDOWS = 300  # ten minutes; more would only cost time
+_TABLE = 0.01  # m of tool height under which the fingers may be on the table
+_SQUEEZE = 0.04  # rad by which the jaw stays open past its goal
+_STOP = 0.02  # rad from a joint's limit
+_SUSPECT = 0.1  # the trust in such motion: it counts only where there is little else
+_SETTLING_ROWS = 20
+_MOVING = 0.05  # rad/s
 POSE_STRIDE = 5  # rows between evaluations of the rigid-body model, and between scored errors
 
 
@@ -22,6 +29,8 @@ class Windows:
     """Arrays of shape (rows, windows, joints), unless said otherwise.
 
     Attributes:
+        trust: How far each joint's motion counts, from 0 to 1.
+        source: The index of each window's recording, of shape (windows,).
         force: Labels in base axes, of shape (rows, windows, 3) [N].
     """
 
@@ -30,28 +39,33 @@ class Windows:
     acceleration: Array
     goal: Array
     voltage: Array
+    trust: Array
     force: Array
+    source: np.ndarray
 
     @property
     def seconds(self) -> float:
         return STEP * self.position.shape[0] * self.position.shape[1]
 
 
-def cut_windows(stretches: Sequence[Trajectory], profile: Profile) -> Windows:
-    windows = []
-    for stretch in stretches:
+def cut_windows(stretches: Sequence[tuple[int, Trajectory]], profile: Profile) -> Windows:
+    """Take stretches with the index of their recording. Of too many windows, keep the best."""
+    windows, worths = [], []
+    for source, stretch in stretches:
         channels = _resample(stretch, profile)
         last = len(channels[0]) - _ROWS
         for start in np.linspace(0, last, round(last / _ROWS) + 1).astype(int):
-            windows.append([channel[start : start + _ROWS] for channel in channels])
-    if len(windows) > _MAX_WINDOWS:
-        # Keep every labelled window that fits: they alone fix the force scale.
-        order = np.random.default_rng(0).permutation(len(windows))
-        loaded = [i for i in order if windows[i][-1].any()][: _MAX_WINDOWS // 2]
-        kept = list(dict.fromkeys([*loaded, *order]))[:_MAX_WINDOWS]
-        windows = [windows[i] for i in kept]
-    stacked = (np.stack(channel, axis=1) for channel in zip(*windows, strict=True))
-    return Windows(*map(np.ascontiguousarray, stacked))
+            _, velocity, *_, trust, force = parts = [c[start : start + _ROWS] for c in channels]
+            moving = (np.abs(velocity) > _MOVING) * trust
+            windows.append([*parts, source])
+            # Labelled ones come first: they alone fix the scale of the force.
+            worths.append(np.sqrt(moving[:, stretch.arm.arm_joints].mean()) + force.any())
+    worth = worths * np.random.default_rng(0).uniform(0.3, 1.0, len(worths))
+    kept = [windows[i] for i in np.sort(np.argsort(-worth)[:_MAX_WINDOWS])]
+    *channels, sources = zip(*kept, strict=True)
+    return Windows(
+        *(np.ascontiguousarray(np.stack(c, axis=1)) for c in channels), np.array(sources)
+    )
 
 
 def _resample(stretch: Trajectory, profile: Profile) -> list[Array]:
@@ -72,7 +86,29 @@ def _resample(stretch: Trajectory, profile: Profile) -> list[Array]:
     if stretch.voltage is not None:
         supply = interpolated(stretch.voltage)
     force = interpolated(stretch.force_or_zero())
-    return [position, velocity, acceleration, np.vstack([goal, goal[-1:]]), supply, force]
+    if stretch.temperature is not None:
+        usual = np.nan_to_num(
+            np.median(stretch.temperature, axis=0), nan=profile.servos.temperature
+        )
+        supply = supply * warmth(profile.servos, usual)
+    goal = np.vstack([goal, goal[-1:]])
+    trust = _trust(Trajectory(stretch.arm, time, position, goal, force=force), profile)
+    return [position, velocity, acceleration, goal, supply, trust, force]
+
+
+def _trust(motion: Trajectory, profile: Profile) -> Array:
+    """Tell from the pose and the jaw alone where something unlabelled may act on the arm."""
+    arm, position = motion.arm, motion.position
+    assert motion.goal is not None
+    suspect = tool_height(motion) < _TABLE
+    if arm.gripper is not None:
+        lagging = (position - motion.goal)[:, arm.gripper] > _SQUEEZE
+        suspect |= minimum_filter1d(lagging, _SETTLING_ROWS)
+    clear = np.where(suspect & ~motion.force_or_zero().any(axis=1), _SUSPECT, 1.0)
+    free = (position > arm.lower + _STOP) & (position < arm.upper - _STOP)
+    free &= ~np.isin(arm.joint_names, profile.left_out)
+    trust = (clear * ~arm.is_folded(position))[:, None] * free
+    return minimum_filter1d(trust, 2 * _SETTLING_ROWS + 1, axis=0)
 
 
 def link_loads(windows: Windows, body: RigidBody, inertia: Array, holds_itself: bool) -> Array:

@@ -14,7 +14,7 @@ from numba.core import event
 from numba.extending import register_jitable
 from platformdirs import user_cache_path
 
-MAX_JOINTS = 10
+MAX_JOINTS = 9
 """Records have room for this many, so that one compilation serves every arm."""
 
 Record: TypeAlias = Any

@@ -126,12 +126,22 @@ def tool_position(chain: Record, placed: Array) -> Vector:
 
 
 @jitable
-def tool_motion(chain: Record, placed: Array, joint: int) -> Vector:
-    """Return one column of the tool's Jacobian: its velocity per unit of this joint's speed."""
+def joint_anchor(placed: Array, joint: int) -> Vector:
+    return get(placed, joint, _POINTS)[1]
+
+
+@jitable
+def point_motion(placed: Array, joint: int, point: Vector) -> Vector:
+    """Return the velocity of a point that a joint carries, per unit of that joint's speed."""
     spin, slide = get(placed, joint, _AXIS)
-    if joint > chain.tool_link:
-        return ZERO
-    return add(slide, cross(spin, tool_position(chain, placed)), 1.0)
+    return add(slide, cross(spin, point), 1.0)
+
+
+@jitable
+def tool_motion(chain: Record, placed: Array, joint: int) -> Vector:
+    """Return one column of the tool's Jacobian."""
+    carried = joint <= chain.tool_link
+    return point_motion(placed, joint, tool_position(chain, placed)) if carried else ZERO
 
 
 @jitable

@@ -87,8 +87,12 @@ def motor_current(servo: Record, duty: Record, voltage: Record, velocity: Record
 @jitable
 def friction_budget(servo: Record, motor: Record, load: Record, velocity: Record) -> Record:
     """Return the friction of a moving joint, and the most that can hold a still one [N·m]."""
-    geared = abs(servo.motor_friction * motor - servo.load_friction * load)
-    return (servo.coulomb + geared) * _stribeck(servo, velocity)
+    return sliding_friction(servo, motor, load) * stribeck(servo, velocity)
+
+
+@jitable
+def sliding_friction(servo: Record, motor: Record, load: Record) -> Record:
+    return servo.coulomb + abs(servo.motor_friction * motor - servo.load_friction * load)
 
 
 @jitable
@@ -100,7 +104,7 @@ def balancing_load(
     `spare` is what the rotor leaves of the motor's torque. `slip` is 1 in a joint that moves up
     its angle, -1 in one that moves down, and anywhere between in a stuck one.
     """
-    scale = slip * _stribeck(servo, velocity)
+    scale = slip * stribeck(servo, velocity)
     rest = scale * servo.coulomb - spare
     geared = scale * (servo.motor_friction * motor)
     share = clip(scale * servo.load_friction, -_LOCKING, _LOCKING)
@@ -110,5 +114,5 @@ def balancing_load(
 
 
 @jitable
-def _stribeck(servo: Record, velocity: Record) -> Record:
+def stribeck(servo: Record, velocity: Record) -> Record:
     return 1 + servo.stiction * np.exp(-abs(velocity) / servo.stribeck_speed)

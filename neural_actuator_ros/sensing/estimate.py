@@ -13,7 +13,7 @@ class Estimate:
 
     Attributes:
         time: The frame's time [s].
-        force: What the world exerts on the arm at the tool frame, in base axes [N].
+        force: What the world exerts on the arm, in base axes [N].
         force_in_tool: The same force in the tool frame's axes [N].
         sigma: Standard deviation of `force` along each base axis [N].
         contact_probability: In 0...1.
@@ -22,6 +22,11 @@ class Estimate:
         actuator_torque: What each servo delivers to its joint, after friction [N·m].
         external_torque: What the world exerts on each joint [N·m].
         condition: Health of each motor, from 0 (faulty) to 1 (as at its baseline).
+        torque: Of that force about the tool frame's origin, in base axes [N·m].
+        link: The name of the link that is touched; empty without contact.
+        link_probability: That it is this link, given that there is a contact.
+        contact_point: Roughly where, in the base frame [m].
+        learning: Whether the arm is still too little known for a small force to show.
         problem: Why the frame gave no estimate, and what to do; empty when it gave one.
     """
 
@@ -35,6 +40,11 @@ class Estimate:
     actuator_torque: Array
     external_torque: Array
     condition: Array
+    torque: Array
+    link: str
+    link_probability: float
+    contact_point: Array
+    learning: bool
     problem: str = ""
 
     @property
@@ -56,4 +66,9 @@ class Estimates:
     actuator_torque: Array
     external_torque: Array
     condition: Array
+    torque: Array
+    link: np.ndarray
+    link_probability: Array
+    contact_point: Array
+    learning: Mask
     problem: np.ndarray

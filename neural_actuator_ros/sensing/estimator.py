@@ -26,12 +26,14 @@ from neural_actuator_ros.sensing.health.monitor import HealthMonitor
 from neural_actuator_ros.sensing.mechanics import JOINT
 from neural_actuator_ros.sensing.models import load_force_model
 from neural_actuator_ros.sensing.pipeline import DETAIL, IN_CONTACT, JOINTS, PROBABILITY, PROBLEM
+from neural_actuator_ros.sensing.plausibility import set_plausibility
+from neural_actuator_ros.sensing.sites import set_sites
 
 _MAX_PAYLOAD = 20.0  # kg
 _NONE, _ALL_POWERED, _NO_TRACE = np.empty(0), np.empty(0, dtype=bool), np.empty(0, JOINT)
-_NO_FRAMES: list[Any] = [*[_NONE] * 6, _ALL_POWERED, _NONE, _NO_TRACE]
-_FORCE, _IN_TOOL, _SIGMA = (
-    slice(start, start + 3) for start in (pipeline.FORCE, pipeline.FORCE_IN_TOOL, pipeline.SIGMA)
+_NO_FRAMES: list[Any] = [_NONE, (_NONE,) * 7, _ALL_POWERED, _NONE, _NO_TRACE]
+_FORCE, _IN_TOOL, _SIGMA, _TORQUE, _POINT = (
+    slice(start, start + 3) for start in range(pipeline.FORCE, JOINTS, 3)
 )
 
 
@@ -75,6 +77,12 @@ class Estimator:
         self._servos = mechanics["servos"][:count] = servo_records(servos, arm.servo)
         mechanics["arm_joints"], mechanics["period"] = arm.arm_joints.stop, arm.period
         self._joints = mechanics["joints"][:count]
+        self._links = [joint.link for joint in arm.joints]
+        self._senses_torque = arm.servo.senses_torque
+        self._signed_current = arm.servo.signed_current and not arm.servo.senses_torque
+        set_plausibility(state["plausibility"], arm)
+        set_sites(state["filter"]["places"], arm, self.profile, self._bare_chain)
+        state["filter"]["learned"]["active"] = not (self.profile.identified or self._senses_torque)
         self._model = load_force_model(model, arm, self.profile, state["filter"])
         self.filters = state["filters"] = self._model is None
         self.health = HealthMonitor(arm, self.profile, state["health"], mechanics)
@@ -94,22 +102,22 @@ class Estimator:
         """Take the next frame. One that cannot be used gives NaN, with the reason in `problem`."""
         self._check_size(len(frame.position))
         self._time[0], result = frame.time, np.empty(self._width)
-        pipeline.run(
-            self._states,
-            self._time,
+        channels = (
             frame.position,
             _NONE if frame.goal is None else frame.goal,
             _NONE if frame.duty is None else frame.duty,
             _NONE if frame.voltage is None else frame.voltage,
-            _NONE if frame.effort is None else frame.effort,
-            _ALL_POWERED if frame.torque_enabled is None else frame.torque_enabled,
-            result,
-            _NO_TRACE,
+            _NONE if frame.effort is None or not self._senses_torque else frame.effort,
+            _NONE if frame.current is None or not self._signed_current else frame.current,
+            _NONE if frame.temperature is None else frame.temperature,
         )
+        powered = _ALL_POWERED if frame.torque_enabled is None else frame.torque_enabled
+        pipeline.run(self._states, self._time, channels, powered, result, _NO_TRACE)
         self.health.watch(frame)
         if self._model:
             self._consult(self._model, frame, result)
-        problem, detail, probability, in_contact, grip = result[: pipeline.FORCE].tolist()
+        numbers = result[: pipeline.FORCE].tolist()
+        problem, detail, probability, in_contact, grip, link, link_probability, learning = numbers
         self._force = None if problem else result[_FORCE].copy()
         return Estimate(
             frame.time,
@@ -122,6 +130,11 @@ class Estimator:
             result[self._actuator],
             result[self._external],
             result[self._condition],
+            result[_TORQUE],
+            self._links[int(link)] if in_contact and link >= 0 else "",
+            link_probability,
+            result[_POINT],
+            learning > 0,
             describe(int(problem), detail, self.joint_names) if problem else "",
         )
 
@@ -136,6 +149,7 @@ class Estimator:
             problems[row] = describe(results[row, PROBLEM], results[row, DETAIL], self.joint_names)
         if len(results):
             self._force = None if problems[-1] else results[-1, _FORCE].copy()
+        touched = np.where(results[:, IN_CONTACT] > 0, results[:, pipeline.LINK], -1)
         return Estimates(
             time=recording.time,
             force=results[:, _FORCE],
@@ -147,6 +161,11 @@ class Estimator:
             actuator_torque=results[:, self._actuator],
             external_torque=results[:, self._external],
             condition=results[:, self._condition],
+            torque=results[:, _TORQUE],
+            link=np.array([*self._links, ""], dtype=object)[touched.astype(int)],
+            link_probability=results[:, pipeline.LINK_PROBABILITY],
+            contact_point=results[:, _POINT],
+            learning=results[:, pipeline.LEARNING] > 0,
             problem=problems,
         )
 
@@ -223,10 +242,12 @@ class Estimator:
     def _run(self, recording: Trajectory, trace: Record) -> Array:
         self._check_size(recording.position.shape[1])
         r, results = recording, np.empty((len(recording), self._width))
-        channels = (r.time, r.position, r.goal, r.duty, r.voltage, r.effort)
-        arguments = [_flat(channel, _NONE) for channel in channels]
-        arguments += [_flat(r.torque_enabled, _ALL_POWERED), results.ravel(), trace]
-        pipeline.run(self._states, *arguments)
+        effort = r.effort if self._senses_torque else None
+        current = r.current if self._signed_current else None
+        given = (r.position, r.goal, r.duty, r.voltage, effort, current, r.temperature)
+        channels = tuple(_flat(channel, _NONE) for channel in given)
+        time, powered = _flat(r.time, _NONE), _flat(r.torque_enabled, _ALL_POWERED)
+        pipeline.run(self._states, time, channels, powered, results.ravel(), trace)
         return results
 
     def _forget_force(self, present: Array | None) -> None:
@@ -255,7 +276,7 @@ class Estimator:
         probability, in_contact = reading.contact_probability, None
         if probability is None or left_out.any():
             probability, in_contact = model.contact(result[_FORCE], torque)
-        result[PROBABILITY] = probability
+        result[PROBABILITY], result[_TORQUE] = probability, 0.0  # These take it to be at the tool.
         pipeline.complete(self._state, result)
         if in_contact is not None:
             result[IN_CONTACT] = in_contact

@@ -1,237 +1,252 @@
-"""A Bayesian filter for the force at the tool, from joints that may be stuck.
+"""A Bayesian filter for the force on the arm, from the torques that its joints show.
 
-    joint j:  least ≤ Jⱼᵀ·force + biasⱼ·slowⱼ + quickⱼ ≤ most
-    force:    a random walk, along the axes that the present mode allows
-    slowⱼ:    Ornstein-Uhlenbeck of unit variance, so that a flaw in the profile is no evidence
-    mode:     a Markov chain over no force, a vertical one and any, the last two steady or changing
+    joint j:  (least + most)/2 = Jⱼᵀ·force + slowⱼ·errorⱼ + effectsⱼ·traits + quickⱼ·white noise
+    force:    a random walk, at the site and along the axes that the present mode allows
+    errorⱼ:   Ornstein-Uhlenbeck of unit variance, and all but frozen while the joint sticks
+    traits:   constants of an arm that is still being learned; see `adaptation.py`
+    mode:     a Markov chain; see `force_modes.py`
 
-A moving joint gives an equation, and a stuck one only an interval, so the filter must remember what
-it felt last. It is an interacting multiple model (Blom and Bar-Shalom): one Kalman filter a mode,
-weighed by how well each explains the joints.
+It is an interacting multiple model (Blom and Bar-Shalom): one Kalman filter a mode, weighed by how
+well each explains the joints. `slow` includes the width of the joint's interval, so a joint whose
+load is unknown still shows how that load changes.
 """
 
 import math
 from dataclasses import asdict, fields
 
-import numpy as np
-
-from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.physics.compiling import MAX_JOINTS, Record, jitable, record
-from neural_actuator_ros.physics.spatial import ZERO, Vector, add, dot, inverse, vector
+from neural_actuator_ros.physics.spatial import dot, vector
+from neural_actuator_ros.sensing import adaptation
+from neural_actuator_ros.sensing import force_modes as modes
+from neural_actuator_ros.sensing.adaptation import TRAITS
 from neural_actuator_ros.sensing.filter_settings import ErrorSettings, FilterSettings
+from neural_actuator_ros.sensing.force_modes import AXES, MODES, SITE
 from neural_actuator_ros.sensing.joint_error import NETWORK, log_error
 from neural_actuator_ros.sensing.mechanics import squeezes
+from neural_actuator_ros.sensing.sites import SITES, is_held, locate_sites
 
-_FREE, _WEIGHT, _LIFTING, _PUSH, _PUSHING = range(5)
-_AXES = np.array([[0, 0, 0], [0, 0, 1], [0, 0, 1], [1, 1, 1], [1, 1, 1]], dtype=np.float64)
-_MODES = len(_AXES)
-_START_WEIGHTS = np.array([0.9, 0.05, 0.0, 0.05, 0.0]) + 1e-6
 _START_FORCE = 3.0  # N; spread of a force that is already there at the first frame
+_START_TIME = 0.1  # s in which the smoothing catches up with an arm that was already moving
 _NOISE_TIME = 0.05  # s over which the smoothed torques share their quick error
 _LONGEST_STEP = 0.1  # s; keeps each mode's chance of ending below 1
-_HABIT_TIME = 0.5  # s
-_SMALL_SHAKE = 0.2  # rad/s²; about what one encoder step makes
-_LEAST_NOVELTY = 0.02
-_ANY_FORCE = 1 / 10.0**2  # 1/N²; caps the hidden force at a singularity
-_JAW_IDLE, _JAW_SQUEEZING, _JAW_LETTING_GO = range(3)
+_NEGLIGIBLE = (1e-7, 3e-4)  # weights under which a changing and a steady mode are not run
+_MOVING = 0.03  # rad/s
+_SATURATION = 0.7  # duty from which supplies sag and the laws are little known
 _GRASP_TIME = 0.3  # s of squeezing that make a grasp
 _RELEASE_TIME = 0.6  # s
 
-_SIZE = 3 + MAX_JOINTS
-_MODE = record(weight=float, mean=(float, _SIZE), covariance=(float, (_SIZE, _SIZE)))
-_ROW = (float, MAX_JOINTS)
+# The state is the force, each joint's error, and the traits. Rows of one length vectorise.
+_SIZE = (3 + MAX_JOINTS - 1 + TRAITS + 3) // 4 * 4
+_VECTOR, _ROW = (float, _SIZE), (float, MAX_JOINTS)
+_MODE = record(weight=float, mean=_VECTOR, covariance=(float, (_SIZE, _SIZE)))
 FILTER = record(
     **{f.name: float for settings in (FilterSettings, ErrorSettings) for f in fields(settings)},
-    rates=(float, (3, _MODES, _MODES)),  # by the jaw's state, to each row's mode from each column's
+    rates=(float, (4, MODES, MODES)),
     network=NETWORK,
+    places=SITES,
+    learned=adaptation.ADAPTATION,
     started=bool,
-    modes=(_MODE, _MODES),  # over the force and then each joint's slow error
-    mixed=(_MODE, _MODES),
+    modes=(_MODE, MODES),
+    mixed=(_MODE, MODES),
     squeezed_for=float,
     released_for=float,
-    usual_motor=_ROW,
-    quick=_ROW,  # the joints' errors [N·m]
+    heard=(int, MAX_JOINTS),  # the joints that tell of the force
+    quick=_ROW,  # their errors [N·m]
     slow=_ROW,
-    spread=(float, _SIZE),
-    force=(float, 3),  # in base axes [N]
-    sigma=(float, 3),
-    loaded=float,  # the probability that there is any force
+    kept=_VECTOR,
+    diffusion=_VECTOR,
+    spread=_VECTOR,
+    traits=(float, TRAITS),
 )
 
 
 def configure_filter(f: Record, settings: FilterSettings, errors: ErrorSettings) -> None:
+    """Call it once the filter's `places` are set."""
     for name, value in (asdict(settings) | asdict(errors)).items():
         f[name] = value
-    f["rates"] = [_mode_rates(settings, jaw) for jaw in range(3)]
-
-
-def _mode_rates(settings: FilterSettings, jaw: int) -> Array:
-    """Return the rate of going to each row's mode from each column's."""
-    rates = np.zeros((_MODES, _MODES))
-    rates[[_LIFTING, _PUSHING], _FREE] = settings.onset_rate
-    rates[_PUSHING, _WEIGHT] = rates[_WEIGHT, _PUSH] = settings.onset_rate
-    rates[_LIFTING, _WEIGHT] = rates[_PUSHING, _PUSH] = settings.change_rate
-    rates[_WEIGHT, _LIFTING] = rates[_PUSH, _PUSHING] = settings.settle_rate
-    rates[_FREE, [_LIFTING, _PUSHING]] = settings.end_rate
-    if jaw == _JAW_SQUEEZING:
-        rates[_LIFTING, _FREE] = settings.gripped_onset_rate
-        rates[_FREE, _LIFTING] = settings.gripped_end_rate
-    if jaw == _JAW_LETTING_GO:
-        rates[_FREE, [_WEIGHT, _LIFTING]] = settings.release_rate
-    return rates - np.diag(rates.sum(axis=0))
+    f["rates"] = [modes.mode_rates(settings, doing, f["places"]["count"]) for doing in range(4)]
 
 
 @jitable
 def update_filter(f: Record, m: Record, doubt: Record) -> None:
     """Take a frame's mechanics, and the torque error that suspected faults add [N·m]."""
-    size, step = 3 + m.arm_joints, min(m.dt, _LONGEST_STEP)
+    step, learning = min(m.dt, _LONGEST_STEP), f.learned.active
+    size = 3 + m.arm_joints + TRAITS * learning
     if not f.started:
-        _start(f, size)
-    novelty = _weigh_joints(f, m, doubt)
-    _mix(f, size, _jaw_state(f, m), math.sqrt(novelty) * step)
-    total = 0.0
-    for index in range(_MODES):
-        _predict(f, index, size, step)
+        _start(f, m.arm_joints, size)
+    locate_sites(f.places, m)
+    if learning:
+        adaptation.find_effects(f.learned, m)
+    _weigh_joints(f, m, doubt, step)
+    doing, total = _doing(f, m), 0.0
+    for index in range(MODES):
+        _mix(f, index, size, doing, step)
+    for index in range(MODES):
         mode = f.modes[index]
-        mode.weight *= _observe(f, index, m, step) ** novelty
-        total += mode.weight
-    force = square = ZERO
-    for index in range(_MODES):
-        mode = f.modes[index]
-        mode.weight = mode.weight / total + 1e-12
-        (x, y, z), covariance = vector(mode.mean), mode.covariance
-        second = covariance[0, 0] + x * x, covariance[1, 1] + y * y, covariance[2, 2] + z * z
-        force, square = add(force, (x, y, z), mode.weight), add(square, second, mode.weight)
-    unseen = add(ZERO, _hidden_variance(f, m), f.hidden_share**2)
-    for axis in range(3):
-        variance = square[axis] - force[axis] ** 2 + f.scale_share**2 * dot(force, force)
-        f.force[axis], f.sigma[axis] = force[axis], math.sqrt(variance + unseen[axis])
-    f.loaded = 1 - f.modes[_FREE].weight
+        mode.weight = f.mixed[index].weight
+        if mode.weight:
+            _predict(f, index, size, step)
+            mode.weight *= _observe(
+                f, index, m, size, size if doing == modes.IDLE else 3 + m.arm_joints
+            )
+            total += mode.weight
+    for mode in f.modes:
+        mode.weight /= total
+    if learning:
+        _learn(f, m, 3 + m.arm_joints)
 
 
 @jitable
-def _start(f: Record, size: int) -> None:
+def _start(f: Record, joints: int, size: int) -> None:
     f.started, f.squeezed_for, f.released_for = True, 0.0, _RELEASE_TIME
-    for i in range(MAX_JOINTS):
-        f.usual_motor[i] = 0.0
-    for index in range(_MODES):
+    for index in range(MODES):
         mode = f.modes[index]
-        mode.weight = _START_WEIGHTS[index]
-        for i in range(size):
-            for j in range(size):
+        mode.weight = modes.START_WEIGHTS[index]
+        for i in range(_SIZE):
+            for j in range(_SIZE):
                 mode.covariance[i, j] = 0.0
             mode.mean[i] = 0.0
-            mode.covariance[i, i] = _AXES[index, i] * _START_FORCE**2 if i < 3 else 1.0
+        for i in range(3 + joints):
+            mode.covariance[i, i] = AXES[index, i] * _START_FORCE**2 if i < 3 else 1.0
+        for i in range(3 + joints, size):
+            for j in range(3 + joints, size):
+                mode.covariance[i, j] = f.learned.covariance[i - 3 - joints, j - 3 - joints]
 
 
 @jitable
-def _weigh_joints(f: Record, m: Record, doubt: Record) -> float:
-    """Set the joints' errors. Return how much is going on, from 0 to 1.
-
-    The same reading over and over is no new evidence, and would wear a held weight away.
-    """
-    stir = 0.0
-    for i in range(m.chain.count):
+def _weigh_joints(f: Record, m: Record, doubt: Record, step: float) -> None:
+    """Set each joint's errors, and how much of its slow one lasts through this step."""
+    for i in range(_SIZE):
+        f.kept[i], f.diffusion[i] = 1.0, 0.0
+    unsettled = math.exp(-m.age / _START_TIME) if m.age < 10 * _START_TIME else 0.0
+    for i in range(m.arm_joints):
         joint, servo = m.joints[i], m.servos[i]
         quick = f.noise * servo.torque_noise
         if f.network.loaded:
             quick *= math.exp(log_error(f.network, joint.history))
         else:
-            quick += servo.armature * joint.shake
-        f.quick[i] = quick + f.noise_per_torque * abs(joint.motor) + doubt[i]
-        f.slow[i] = f.bias * servo.torque_noise + doubt[i]
-        change = joint.motor - f.usual_motor[i]
-        f.usual_motor[i] += change * m.dt / (m.dt + _HABIT_TIME)
-        stir = max(stir, abs(change) / servo.torque_noise + joint.shake / _SMALL_SHAKE)
-    return min(stir * stir + _LEAST_NOVELTY, 1.0)
+            quick += f.noise_per_shake * servo.viscous * joint.shake
+        share = f.noise_per_torque + unsettled + max(abs(joint.duty) - _SATURATION, 0.0)
+        f.quick[i] = quick + share * abs(joint.motor) + doubt[i]
+        bias = f.bias * servo.torque_noise + f.bias_per_speed * servo.viscous * abs(joint.velocity)
+        width = (joint.most - joint.least) / 2
+        f.slow[i] = math.sqrt((bias + doubt[i]) ** 2 + width * width / f.slack)
+        f.heard[i] = not is_held(f.places, joint, i)
+        renewal = min(abs(joint.velocity) / _MOVING + f.stuck_share, 1.0) * step / f.bias_time
+        f.kept[3 + i], f.diffusion[3 + i] = 1 - renewal, 2 * renewal
 
 
 @jitable
-def _jaw_state(f: Record, m: Record) -> int:
-    """Return what the gripper is doing, as a hint about when a weight may come or go."""
+def _doing(f: Record, m: Record) -> int:
+    """Return what the arm is doing, as a hint about when a force may come or go."""
     jaw = m.arm_joints
     squeezing = jaw < m.chain.count and squeezes(m.servos[jaw], m.joints[jaw])
     f.squeezed_for = (f.squeezed_for + m.dt) * squeezing
     f.released_for = (f.released_for + m.dt) * (f.squeezed_for < _GRASP_TIME)
+    if f.places.parked:
+        return modes.PARKED
     if squeezing:
-        return _JAW_SQUEEZING
-    return _JAW_LETTING_GO if f.released_for < _RELEASE_TIME else _JAW_IDLE
+        return modes.SQUEEZING
+    return modes.LETTING_GO if f.released_for < _RELEASE_TIME else modes.IDLE
 
 
 @jitable
-def _mix(f: Record, size: int, jaw: int, duration: float) -> None:
-    """Fill `mixed` with each mode's share of the others, as second moments."""
-    for target in range(_MODES):
-        mixed = f.mixed[target]
-        mixed.weight = 0.0
-        for i in range(size):
-            mixed.mean[i] = 0.0
-            for j in range(size):
-                mixed.covariance[i, j] = 0.0
-        for source in range(_MODES):
-            mode = f.modes[source]
-            share = mode.weight * ((source == target) + f.rates[jaw, target, source] * duration)
-            if not share:
-                continue
-            mixed.weight += share
+def _mix(f: Record, target: int, size: int, doing: int, step: float) -> None:
+    """Fill one of `mixed` with its share of every mode. Its weight is 0 if it is not worth it."""
+    mixed, total = f.mixed[target], 0.0
+    for source in range(MODES):
+        total += f.modes[source].weight * (
+            (source == target) + f.rates[doing, target, source] * step
+        )
+    mixed.weight = total * (total > _NEGLIGIBLE[target % 2])
+    if not mixed.weight:
+        return
+    for j in range(_SIZE):
+        mixed.mean[j] = 0.0
+    for i in range(size):
+        for j in range(_SIZE):
+            mixed.covariance[i, j] = 0.0
+    for source in range(MODES):
+        mode = f.modes[source]
+        share = mode.weight * ((source == target) + f.rates[doing, target, source] * step) / total
+        if share > _NEGLIGIBLE[0] * 1e-3:
+            for j in range(_SIZE):
+                mixed.mean[j] += share * mode.mean[j]
             for i in range(size):
                 mean = mode.mean[i]
-                mixed.mean[i] += share * mean
-                for j in range(i + 1):
+                for j in range(_SIZE):  # Second moments, until `_predict`.
                     mixed.covariance[i, j] += share * (mode.covariance[i, j] + mean * mode.mean[j])
 
 
 @jitable
 def _predict(f: Record, index: int, size: int, step: float) -> None:
-    """Move a mode on by `step` [s], and keep its new mean in `mixed` too."""
-    mode, mixed, kept = f.modes[index], f.mixed[index], f.spread
-    mode.weight, scale = mixed.weight, 1 / mixed.weight
-    drift = f.changing_drift if index in (_LIFTING, _PUSHING) else f.steady_drift
+    mode, mixed, kept = f.modes[index], f.mixed[index], f.kept
+    drift = f.steady_drift if index % 2 else f.changing_drift
+    for axis in range(3):
+        kept[axis], f.diffusion[axis] = AXES[index, axis], AXES[index, axis] * drift**2 * step
     for i in range(size):
-        kept[i] = _AXES[index, i] if i < 3 else 1 - step / f.bias_time
-        mode.mean[i] = mixed.mean[i] = mixed.mean[i] * scale * kept[i]
-        for j in range(i + 1):
-            value = mixed.covariance[i, j] * scale * kept[i] * kept[j] - mode.mean[i] * mode.mean[j]
-            mode.covariance[i, j] = mode.covariance[j, i] = value
-        mode.covariance[i, i] += step * (kept[i] * drift**2 if i < 3 else 2 / f.bias_time)
+        mean, share = mixed.mean[i], kept[i]
+        for j in range(_SIZE):
+            mode.covariance[i, j] = (mixed.covariance[i, j] - mean * mixed.mean[j]) * (
+                share * kept[j]
+            )
+        mode.covariance[i, i] += f.diffusion[i]
+        mode.mean[i] = mean * share
 
 
 @jitable
-def _observe(f: Record, index: int, m: Record, step: float) -> float:
-    """Update a mode by one joint after another. Return how well it explains them."""
-    mode, prior, spread = f.modes[index], f.mixed[index].mean, f.spread
-    size, distance, sharpness = 3 + m.arm_joints, 0.0, 1.0
-    for j in range(m.arm_joints):
-        joint, slow, own = m.joints[j], f.slow[j], 3 + j
-        lever = x, y, z = vector(joint.jacobian)
-        expected = dot(lever, vector(prior)) + slow * prior[own]
-        observed = min(max(expected, joint.least), joint.most)
-        # Deep inside its interval, a stuck joint says next to nothing.
-        depth = min(max(joint.least - expected, expected - joint.most), 0.0)
-        scatter = (f.quick[j] ** 2 + f.slack * depth * depth) * _NOISE_TIME / step
-        covariance = mode.covariance
-        for i in range(size):
-            spread[i] = x * covariance[0, i] + y * covariance[1, i] + z * covariance[2, i]
-            spread[i] += slow * covariance[own, i]
-        precision = 1 / (dot(lever, vector(spread)) + slow * spread[own] + scatter)
-        surprise = observed - dot(lever, vector(mode.mean)) - slow * mode.mean[own]
-        for i in range(size):
-            gain = spread[i] * precision
-            mode.mean[i] += gain * surprise
-            for k in range(size):
-                covariance[i, k] -= gain * spread[k]
-        distance += surprise * surprise * precision
-        sharpness *= scatter * precision
+def _observe(f: Record, index: int, m: Record, size: int, free: int) -> float:
+    """Update a mode by one joint after another, and return how well it explains them.
+
+    States from `free` on count as uncertain, but stay as they are.
+    """
+    mode, spread, site = f.modes[index], f.spread, f.places.sites[SITE[index]]
+    mean, covariance, traits = mode.mean, mode.covariance, 3 + m.arm_joints
+    distance, sharpness = 0.0, 1.0
+    for joint in range(m.arm_joints):
+        if not f.heard[joint]:
+            continue
+        slow, own, effects = f.slow[joint], 3 + joint, f.learned.effects[joint]
+        lever = x, y, z = vector(site.jacobian[joint])
+        for j in range(_SIZE):
+            pulled = x * covariance[0, j] + y * covariance[1, j] + z * covariance[2, j]
+            spread[j] = pulled + slow * covariance[own, j]
+        surprise = (m.joints[joint].least + m.joints[joint].most) / 2
+        surprise -= dot(lever, vector(mean)) + slow * mean[own]
+        for i in range(traits, size):
+            effect = effects[i - traits]
+            surprise -= effect * mean[i]
+            for j in range(_SIZE):
+                spread[j] += effect * covariance[i, j]
+        scatter = f.quick[joint] ** 2 * _NOISE_TIME / min(m.dt, _LONGEST_STEP)
+        variance = dot(lever, vector(spread)) + slow * spread[own] + scatter
+        for i in range(traits, size):
+            variance += effects[i - traits] * spread[i]
+        for i in range(free):
+            gain = spread[i] / variance
+            mean[i] += gain * surprise
+            for j in range(_SIZE):
+                covariance[i, j] -= gain * spread[j]
+        for i in range(free, size):
+            for j in range(free):
+                covariance[i, j] = covariance[j, i]
+        distance, sharpness = distance + surprise**2 / variance, sharpness * scatter / variance
     return math.sqrt(sharpness) * (f.tail + distance) ** (-f.tail / 2 - 1)
 
 
 @jitable
-def _hidden_variance(f: Record, m: Record) -> Vector:
-    """Return the variance [N²] of the forces that stay within every joint's interval."""
-    x, y, z = (_ANY_FORCE, 0.0, 0.0), (0.0, _ANY_FORCE, 0.0), (0.0, 0.0, _ANY_FORCE)
-    for j in range(m.arm_joints):
-        joint = m.joints[j]
-        felt = add(ZERO, vector(joint.jacobian), 1 / (joint.most - joint.least + 2 * f.quick[j]))
-        x, y, z = add(x, felt, felt[0]), add(y, felt, felt[1]), add(z, felt, felt[2])
-    x, y, z = inverse((x, y, z))[0]
-    return x[0], y[1], z[2]
+def _learn(f: Record, m: Record, first: int) -> None:
+    """Hand the traits' mean to the parameters, and keep their covariance for the next start."""
+    learned, likeliest = f.learned, f.modes[0]
+    for mode in f.modes:
+        likeliest = mode if mode.weight > likeliest.weight else likeliest
+    for i in range(TRAITS):
+        f.traits[i] = 0.0
+        for mode in f.modes:
+            f.traits[i] += mode.weight * mode.mean[first + i]
+        for mode in f.modes:
+            mode.mean[first + i] -= f.traits[i]
+        for j in range(TRAITS):
+            learned.covariance[i, j] = likeliest.covariance[first + i, first + j]
+    adaptation.adapt(learned, m, f.traits)
+    learned.active = learned.moved_for < adaptation.LEARNING_TIME

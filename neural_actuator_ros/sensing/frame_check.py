@@ -15,7 +15,11 @@ _LEAST_VOLTS, _MOST_VOLTS = 3.0, 30.0
 
 _ROW = (float, MAX_JOINTS)
 READINGS = record(
-    time=float, position=_ROW, goal=_ROW, duty=_ROW, voltage=_ROW, effort=_ROW, limp=int
+    time=float,
+    limp=int,
+    **dict.fromkeys(
+        ("position", "goal", "duty", "voltage", "effort", "current", "temperature"), _ROW
+    ),
 )
 """A frame. A channel that is missing is NaN, and `limp` has a bit for each joint without torque."""
 
@@ -39,13 +43,23 @@ class Problem(enum.IntEnum):
     NO_DRIVE = enum.auto()
     VOLTAGE = enum.auto()
     WARMING_UP = enum.auto()
+    # These are of the telemetry as a whole.
+    OUTSIDE = enum.auto()
+    SLOW = enum.auto()
+    SWAPPED = enum.auto()
+    DUTY_SIGN = enum.auto()
+    DUTY_SCALE = enum.auto()
+    ORDER = enum.auto()
 
 
 _TEXTS = {
     Problem.NONE: "",
     Problem.LIMP: "Torque is off in {joints}. Switch it on.",
     Problem.BACKWARDS: "Time ran backwards by {number:.3g} s. Check the clock.",
-    Problem.GAP: "A gap of {number:.3g} s in the telemetry. Check the bus and the unit of time.",
+    Problem.GAP: (
+        "A gap of {number:.3g} s in the telemetry. Check the bus, and that time is in seconds, "
+        "not milliseconds."
+    ),
     Problem.NO_FORCE: "The model gives no force for this telemetry. Check its units.",
     Problem.NO_POSITION: "The position of {joints} is NaN. Check that the servo answers.",
     Problem.POSITION: "The position of {joints} is beyond ±7. Give it as radians.",
@@ -58,6 +72,26 @@ _TEXTS = {
     Problem.NO_DRIVE: "Goal and duty are both missing or NaN. Give one for every joint.",
     Problem.VOLTAGE: "The voltage reads {number:g}. Give it in volts.",
     Problem.WARMING_UP: "The model is filling its history. Wait a moment.",
+    Problem.OUTSIDE: (
+        "{joints} is far outside its range. Check the order of the joints, and the calibration."
+    ),
+    Problem.SLOW: "Frames come at {number:.2g} Hz, which is too slow. Give 10 a second or more.",
+    Problem.SWAPPED: (
+        "The positions do not trail the goals, as a servo's do. Check that the two are not "
+        "swapped, and that the goals are those that were sent."
+    ),
+    Problem.DUTY_SIGN: (
+        "The duty pushes away from the goals. LeRobot's Present_Load has that sign: give it "
+        "divided by -1000. Or else position and goal are swapped."
+    ),
+    Problem.DUTY_SCALE: (
+        "The duty is {number:.0f} times what the goals call for. Give it as a share of full "
+        "power, -1 to 1, and not in percent."
+    ),
+    Problem.ORDER: (
+        "The joints carry the arm's weight as they would in another order. Give them in this "
+        "order: {order}."
+    ),
 }
 
 
@@ -65,7 +99,9 @@ def describe(problem: int, detail: float, joint_names: Sequence[str]) -> str:
     """Put a problem into words. Its detail is a number, or has a bit for each joint concerned."""
     bits = int(detail) if math.isfinite(detail) else 0
     joints = ", ".join(name for index, name in enumerate(joint_names) if bits >> index & 1)
-    return _TEXTS[Problem(problem)].format(joints=joints, number=detail)
+    return _TEXTS[Problem(problem)].format(
+        joints=joints, number=detail, order=", ".join(joint_names)
+    )
 
 
 @jitable

@@ -1,18 +1,19 @@
 """What physics alone says about each joint: its motion, and the external torques that fit it.
 
-    external = links − (motor − viscous·speed − armature·acceleration) + slip·friction budget
+    external = links + the load in the gears − Jᵀ·tare
 
-A moving joint has a known `slip`, so this is an equation. In a stuck one it is anywhere in −1…1,
-which leaves an interval. Effort and motion pass the same low-pass filter, so the equation still
-holds between them. Speed comes from positions: the servos' own register is late and coarse.
+Effort and motion pass the same low-pass filter, so the equations of motion still hold between them.
+Speed comes from positions: the servos' own register is late and coarse.
 """
 
 import math
 
 from neural_actuator_ros.physics import links
 from neural_actuator_ros.physics.compiling import MAX_JOINTS, Record, jitable, record
-from neural_actuator_ros.physics.servo import SERVO, balancing_load, loop_duty, motor_torque
+from neural_actuator_ros.physics.servo import SERVO, motor_torque, warmth
 from neural_actuator_ros.physics.spatial import ZERO, dot, vector
+from neural_actuator_ros.sensing.drive import DRIVE, follow_goals, rebuilt_duty
+from neural_actuator_ros.sensing.gears import GEARS, follow_gears, start_gears
 
 HISTORY_SIZE = 8
 _SMOOTHING = 0.025  # s; time constant of each of two low-pass stages
@@ -20,23 +21,27 @@ _RINGING = 0.25  # s for which the links ring after a jolt
 _LONG_REST = 1.0  # s
 _COAST = 0.07  # s for which a joint counts as moving after its last step
 _SQUEEZE = 0.03  # of the jaw's stall torque
+_WARMING = 2.0  # °C/s; a reading that changes faster is a glitch
 
-_SIGNALS = record(motor=float, velocity=float, least_slip=float, most_slip=float)
+_SIGNALS = record(motor=float, velocity=float, goal_speed=float, least_slip=float, most_slip=float)
 JOINT = record(
     position=float,
     goal=float,  # the one in force until the next frame; NaN if unknown
     velocity=float,
     acceleration=float,
     shake=float,  # the recent size of the acceleration
-    duty=float,  # measured, or else rebuilt from the position loop; not smoothed
+    goal_speed=float,  # of the goal that the servo's loop follows
+    duty=float,  # measured, or else rebuilt; not smoothed
+    temperature=float,
     motor=float,  # torque before friction
-    spare=float,  # what the rotor leaves of that for dry friction and the load
     links=float,  # torque that the links' weight and motion need
+    known=float,  # the part of the external torque that the gears do not carry
     jacobian=(float, 3),  # of the tool, in base axes
-    least_slip=float,  # shares of the friction budget: both 1 while it moves up its angle
-    most_slip=float,
+    gears=GEARS,
     least=float,  # the external torques that fit
     most=float,
+    least_slip=float,  # both 1 while the shaft turns beyond its play, up its angle
+    most_slip=float,
     history=(float, HISTORY_SIZE),
     first_stage=_SIGNALS,
     lowest=float,  # the ends of the play in which the shaft last rocked
@@ -44,7 +49,7 @@ JOINT = record(
     heading=float,
     moved_at=float,
 )
-"""In rad, s and N·m.
+"""In rad, s, °C and N·m.
 
 `history` describes the recent past, with signs relative to the way the joint last moved. The load
 and the size of the effort are left out, so that a network cannot learn to expect a usual force.
@@ -57,9 +62,12 @@ MECHANICS = record(
     arm_joints=int,
     period=float,  # the usual one [s]
     tare=(float, 3),  # a force on the tool that is left out, in base axes [N]
+    hand_mass=float,  # what has been learned, at the tool frame [kg]
     time=float,  # of the last frame; NaN before the first
+    age=float,  # since the first [s]
     dt=float,
     joints=(JOINT, MAX_JOINTS),
+    drives=(DRIVE, MAX_JOINTS),
     tool_axes=(float, (3, 3)),
     placed=_PLACED,
     work=_PLACED,
@@ -80,12 +88,14 @@ def update_mechanics(m: Record, frame: Record) -> None:
     """Take a frame that has passed its checks."""
     first = math.isnan(m.time)
     m.dt, m.time = m.period if first else frame.time - m.time, frame.time
+    m.age = 0.0 if first else m.age + m.dt
     for i in range(m.chain.count):
         _follow(m, frame, i, first)
         m.velocity[i], m.acceleration[i] = m.joints[i].velocity, m.joints[i].acceleration
 
     axes = links.place(m.chain, frame.position, m.placed)
-    links.inverse_dynamics(m.chain, m.placed, ZERO, m.velocity, m.acceleration, m.work, m.torque)
+    weight = 0.0, 0.0, -links.GRAVITY * m.hand_mass
+    links.inverse_dynamics(m.chain, m.placed, weight, m.velocity, m.acceleration, m.work, m.torque)
     for axis in range(3):
         m.tool_axes[axis, 0], m.tool_axes[axis, 1], m.tool_axes[axis, 2] = axes[axis]
     for i in range(m.chain.count):
@@ -101,14 +111,34 @@ def update_mechanics(m: Record, frame: Record) -> None:
 
     for i in range(m.chain.count):
         joint, servo = m.joints[i], m.servos[i]
-        known = joint.links - m.torque[i] - dot(vector(m.tare), vector(joint.jacobian))
-        motor, speed = joint.motor, joint.velocity
+        gears, motor = joint.gears, joint.motor
+        if first:
+            start_gears(gears, servo, motor)
         if sensed:
-            joint.spare, joint.least, joint.most = motor, known - motor, known - motor
-            continue
-        joint.spare = spare = motor - servo.viscous * speed - servo.armature * joint.acceleration
-        joint.least = known + balancing_load(servo, motor, spare, speed, joint.least_slip)
-        joint.most = known + balancing_load(servo, motor, spare, speed, joint.most_slip)
+            gears.least = gears.most = -motor
+        else:
+            spare = motor - servo.armature * joint.acceleration
+            follow_gears(gears, servo, motor, spare, joint.velocity, m.dt)
+        joint.known = joint.links - m.torque[i] - dot(vector(m.tare), vector(joint.jacobian))
+        joint.least, joint.most = joint.known + gears.least, joint.known + gears.most
+
+
+@jitable
+def _motor(m: Record, frame: Record, i: int, speed: float) -> float:
+    """Return one motor's torque since the last frame [N·m]."""
+    joint, servo, drive = m.joints[i], m.servos[i], m.drives[i]
+    held = frame.goal[i] if math.isnan(joint.goal) else joint.goal
+    follow_goals(drive, servo, held, m.time - m.dt, m.dt, joint.position, frame.position[i])
+    voltage = servo.supply_voltage if math.isnan(frame.voltage[i]) else frame.voltage[i]
+    joint.duty = frame.duty[i]
+    if math.isnan(joint.duty):
+        joint.duty = rebuilt_duty(drive, servo, frame.current[i], voltage, speed, m.dt)
+    if 0 < frame.temperature[i] < 100:
+        reach = _WARMING * m.dt if m.age > _LONG_REST else math.inf
+        joint.temperature += min(max(frame.temperature[i] - joint.temperature, -reach), reach)
+    if not math.isnan(frame.effort[i]):
+        return frame.effort[i]
+    return motor_torque(servo, joint.duty, voltage) * warmth(servo, joint.temperature)
 
 
 @jitable
@@ -118,14 +148,9 @@ def _follow(m: Record, frame: Record, i: int, first: bool) -> None:
     if first:
         joint.position = joint.lowest = joint.highest = position
         joint.goal, joint.shake, joint.heading, joint.moved_at = math.nan, 0.0, 1.0, -math.inf
-    step = position - joint.position
-    speed, motor, joint.duty = step / dt, frame.effort[i], frame.duty[i]
-    if math.isnan(motor):
-        if math.isnan(joint.duty):  # The mean since the last frame, whose goal was in force.
-            held = frame.goal[i] if math.isnan(joint.goal) else joint.goal
-            joint.duty = loop_duty(servo, held - joint.position - step / 2, speed)
-        voltage = servo.supply_voltage if math.isnan(frame.voltage[i]) else frame.voltage[i]
-        motor = motor_torque(servo, joint.duty, voltage)
+        joint.temperature, m.drives[i].started = servo.temperature, False
+    speed = (position - joint.position) / dt
+    motor = _motor(m, frame, i, speed)
     joint.position, joint.goal = position, frame.goal[i]
 
     play = servo.backlash
@@ -143,10 +168,12 @@ def _follow(m: Record, frame: Record, i: int, first: bool) -> None:
     )
     stage.motor += share * (motor - stage.motor)
     stage.velocity += share * (speed - stage.velocity)
+    stage.goal_speed += share * (m.drives[i].inner_speed - stage.goal_speed)
     stage.least_slip += share * ((joint.heading if moving else -1.0) - stage.least_slip)
     stage.most_slip += share * ((joint.heading if moving else 1.0) - stage.most_slip)
     joint.motor += share * (stage.motor - joint.motor)
     joint.velocity += share * (stage.velocity - joint.velocity)
+    joint.goal_speed += share * (stage.goal_speed - joint.goal_speed)
     joint.least_slip += share * (stage.least_slip - joint.least_slip)
     joint.most_slip += share * (stage.most_slip - joint.most_slip)
     joint.acceleration = 0.0 if first else (joint.velocity - before) / dt

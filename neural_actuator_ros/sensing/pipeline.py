@@ -5,51 +5,70 @@ import math
 from neural_actuator_ros.arm.frame import Array, Mask
 from neural_actuator_ros.physics.compiling import Record, compiled, jitable, record
 from neural_actuator_ros.physics.spatial import apply, dot, matrix, vector
-from neural_actuator_ros.sensing.contact import contact_probability, contact_state
+from neural_actuator_ros.sensing.adaptation import WEAKNESS, prime
+from neural_actuator_ros.sensing.contact import contact_state
 from neural_actuator_ros.sensing.force_filter import FILTER, update_filter
-from neural_actuator_ros.sensing.frame_check import READINGS, Problem, breaks_history, check_frame
+from neural_actuator_ros.sensing.force_modes import MODES, SITE
+from neural_actuator_ros.sensing.frame_check import (
+    MAX_GAP,
+    READINGS,
+    Problem,
+    breaks_history,
+    check_frame,
+)
 from neural_actuator_ros.sensing.health.block import sample_mechanics
 from neural_actuator_ros.sensing.health.condition import HEALTH, interrupt_health, judge_block
 from neural_actuator_ros.sensing.mechanics import MECHANICS, update_mechanics
+from neural_actuator_ros.sensing.plausibility import PLAUSIBILITY, check_plausibility
+from neural_actuator_ros.sensing.wrench import WRENCH, find_wrench
 
 STATE = record(
     frame=READINGS,
     last=READINGS,
+    after_gap=float,  # the time of a frame that followed a gap, until one follows it in good time
     mechanics=MECHANICS,
+    plausibility=PLAUSIBILITY,
     health=HEALTH,
     filters=bool,  # false where the force comes from another model
     filter=FILTER,
+    wrench=WRENCH,
     in_contact=bool,
 )
 
 # A result is a row of numbers, which ends with each joint's actuator torque, each one's external
 # torque, and each one's condition.
-PROBLEM, DETAIL, PROBABILITY, IN_CONTACT, GRIP = range(5)
-FORCE, FORCE_IN_TOOL, SIGMA, JOINTS = range(5, 15, 3)
+PROBLEM, DETAIL, PROBABILITY, IN_CONTACT, GRIP, LINK, LINK_PROBABILITY, LEARNING = range(8)
+FORCE, FORCE_IN_TOOL, SIGMA, TORQUE, POINT, JOINTS = range(8, 24, 3)
+_LEARNED = 0.05  # the uncertainty of the servos' strength from which an arm counts as known
 
 
 @compiled
 def run(
     states: Record,
     time: Array,
-    position: Array,
-    goal: Array,
-    duty: Array,
-    voltage: Array,
-    effort: Array,
+    channels: tuple[Array, ...],
     powered: Mask,
     results: Array,
     trace: Record,
 ) -> None:
-    """Take frames whose channels are flattened, or empty if missing, and fill in their results.
+    """Take frames and fill in their results. Channels are flattened, or empty if missing.
 
-    `trace`, unless empty, gets each usable frame's `JOINT` records. With no frame, it only judges a
-    block of motion that is waiting.
+    They are position, goal, duty, voltage, effort, signed current and temperature. `trace`, unless
+    empty, gets the `JOINT` records. With no frame, only a block of motion that waits is judged.
     """
     state = states[0]  # An array is handed over a hundred times faster than a record.
     m, frame, health = state.mechanics, state.frame, state.health
     count = m.chain.count
     width = JOINTS + 3 * count
+    targets = (
+        frame.position,
+        frame.goal,
+        frame.duty,
+        frame.voltage,
+        frame.effort,
+        frame.current,
+        frame.temperature,
+    )
     for row in range(len(time) + 1):
         # Not in the frame that filled it, whose estimate is awaited.
         if health.sampler.full and (row < len(time) or not len(time)):
@@ -57,43 +76,53 @@ def run(
         if row == len(time):
             return
         frame.time, frame.limp = time[row], 0
-        for i in range(count):
-            at = row * count + i
-            frame.position[i] = position[at]
-            frame.goal[i] = goal[at] if len(goal) else math.nan
-            frame.duty[i] = duty[at] if len(duty) else math.nan
-            frame.voltage[i] = voltage[at] if len(voltage) else math.nan
-            frame.effort[i] = effort[at] if len(effort) and m.servos[i].senses_torque else math.nan
-            frame.limp |= (len(powered) > 0 and not powered[at]) << i
+        for index, target in enumerate(targets):
+            channel = channels[index]
+            for i in range(count):
+                target[i] = channel[row * count + i] if len(channel) else math.nan
+        for i in range(count if len(powered) else 0):
+            frame.limp |= (not powered[row * count + i]) << i
         result = results[row * width : (row + 1) * width]
         for column in range(width):
             result[column] = math.nan
 
-        problem, result[DETAIL] = check_frame(frame, state.last, count, m.arm_joints)
-        if problem == Problem.NONE:
-            state.last.time = frame.time
-            update_mechanics(m, frame)
-            # A torque sensor sits after the gears, and shows nothing of them.
-            if not m.servos[0].senses_torque:
-                sample_mechanics(health.sampler, m)
-            if state.filters:
-                update_filter(state.filter, m, health.doubt)
-                problem = _take_filtered(state, result)
-            for i in range(count):
-                state.last.position[i] = frame.position[i]
-                if len(trace):
-                    trace[row * count + i] = m.joints[i]
+        problem, result[DETAIL] = _take_frame(state)
+        if problem == Problem.NONE and state.filters:
+            problem = _take_filtered(state, result)
         result[PROBLEM], result[IN_CONTACT] = problem.value, 0.0
         if problem == Problem.NONE:
             complete(state, result)
+            for i in range(count if len(trace) else 0):
+                trace[row * count + i] = m.joints[i]
         elif breaks_history(problem.value):
             forget(state)
+        state.after_gap = frame.time if problem == Problem.GAP else math.nan
+
+
+@jitable
+def _take_frame(state: Record) -> tuple[Problem, float]:
+    m, frame = state.mechanics, state.frame
+    problem, detail = check_frame(frame, state.last, m.chain.count, m.arm_joints)
+    if frame.time - state.after_gap > MAX_GAP:
+        return Problem.GAP, frame.time - state.after_gap
+    if problem != Problem.NONE:
+        return problem, detail
+    state.last.time = frame.time
+    for i in range(m.chain.count):
+        state.last.position[i] = frame.position[i]
+    update_mechanics(m, frame)
+    problem, detail = check_plausibility(state.plausibility, m, frame)
+    if problem != Problem.NONE:
+        state.filter.started, state.in_contact, state.health.sampler.due = False, False, math.nan
+    elif not m.servos[0].senses_torque:  # A torque sensor shows nothing of the gears before it.
+        sample_mechanics(state.health.sampler, m)
+    return problem, detail
 
 
 @compiled
 def forget(state: Record) -> None:
     """Mark that the next frame does not follow on from the last."""
-    state.last.time = state.mechanics.time = math.nan
+    state.last.time = state.mechanics.time = state.after_gap = math.nan
     state.filter.started = state.in_contact = False
     interrupt_health(state.health)
 
@@ -117,18 +146,27 @@ def complete(state: Record, result: Array) -> None:
 
 @jitable
 def _take_filtered(state: Record, result: Array) -> Problem:
-    m, f = state.mechanics, state.filter
-    force = vector(f.force)
-    size = math.sqrt(dot(force, force))
-    if not math.isfinite(size):
+    m, f, w = state.mechanics, state.filter, state.wrench
+    if f.learned.active and not f.learned.primed:
+        prime(f.learned, m, state.frame)
+    update_filter(f, m, state.health.doubt)
+    find_wrench(w, f, m)
+    if not math.isfinite(dot(vector(w.force), vector(w.sigma))):
         return Problem.NO_FORCE
-    result[PROBABILITY] = f.loaded * contact_probability(size)
+    result[PROBABILITY], result[LINK] = w.contact_probability, w.link
+    result[LINK_PROBABILITY] = w.link_probability
+    result[LEARNING] = f.learned.active and f.learned.covariance[WEAKNESS, WEAKNESS] > _LEARNED**2
     for axis in range(3):
-        result[FORCE + axis], result[SIGMA + axis] = force[axis], f.sigma[axis]
-    for i in range(m.chain.count):
-        # A twist, or a touch away from the tool, shows in joints without fitting any force.
-        joint, margin = m.joints[i], 2 * f.quick[i]
-        torque = dot(force, vector(joint.jacobian))
-        torque = min(max(torque, joint.least - margin), joint.most + margin)
+        result[FORCE + axis], result[SIGMA + axis] = w.force[axis], w.sigma[axis]
+        result[TORQUE + axis], result[POINT + axis] = w.torque[axis], w.point[axis]
+    for i in range(m.arm_joints):
+        torque = 0.0
+        for index in range(MODES):
+            mode, site = f.modes[index], f.places.sites[SITE[index]]
+            torque += mode.weight * dot(vector(mode.mean), vector(site.jacobian[i]))
+        # A twist shows in joints without fitting any force.
+        joint, margin = m.joints[i], 2 * (f.quick[i] + f.slow[i])
+        if f.heard[i] and not result[LEARNING]:
+            torque = min(max(torque, joint.least - margin), joint.most + margin)
         result[JOINTS + m.chain.count + i] = torque
     return Problem.NONE

@@ -70,11 +70,13 @@ def _sample(sample: Record, joint: Record, servo: Record) -> None:
     sample.heading = heading = 1.0 if up else -1.0 if down else 0.0
     sample.position, sample.velocity, sample.motor = joint.position, speed, motor
     nudge = _NUDGE * servo.stall_torque
-    load = balancing_load(servo, motor, joint.spare, speed, heading)
-    eased = balancing_load(servo, motor, joint.spare + nudge, speed, heading)
+    spare = motor - servo.viscous * speed - servo.armature * joint.acceleration
+    load = balancing_load(servo, motor, spare, speed, heading)
+    eased = balancing_load(servo, motor, spare + nudge, speed, heading)
     sample.leverage = leverage = nudge / max(load - eased, nudge / 2)
-    spread = (joint.most - joint.least) / 2
-    sample.excess = -(joint.least + spread * (1 + heading)) * leverage
+    least = balancing_load(servo, motor, spare, speed, joint.least_slip)
+    spread = (balancing_load(servo, motor, spare, speed, joint.most_slip) - least) / 2
+    sample.excess = -(joint.known + least + spread * (1 + heading)) * leverage
     sample.leeway = abs(spread) * leverage * (heading == 0)
     sample.effort = friction_budget(servo, motor, load, speed) + servo.viscous * abs(speed)
     for axis in range(3):

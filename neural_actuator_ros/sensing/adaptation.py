@@ -1,0 +1,89 @@
+"""Learning an unknown arm while it runs: the few things in which arms differ most.
+
+The force filter carries five more states, shared by all joints: how much weaker the servos are than
+the profile says, the hand's added mass, and added viscous friction, dry friction and delay. Their
+mean is moved into the parameters after every frame, so they stay small and the equations linear.
+They never drift, and nothing is learned while the jaw squeezes. So a weight or a fault that comes
+later is not taken for a property of the arm.
+"""
+
+import math
+
+from neural_actuator_ros.physics.compiling import MAX_JOINTS, Record, jitable, record
+from neural_actuator_ros.physics.links import GRAVITY
+from neural_actuator_ros.sensing.gears import shift_load
+
+TRAITS = 5
+WEAKNESS, HAND_MASS, VISCOUS, COULOMB, DELAY = range(TRAITS)
+
+# On their usual supply, servos of one kind are alike. Otherwise the kit or the gain may differ.
+_SAME_SUPPLY = 0.1
+_KNOWN_SPREADS = (0.06, 0.03, 0.15, 0.2, 0.0)
+_SPREADS = (0.4, 0.03, 0.3, 0.3, 0.025)  # shares, except in kg and s
+_STRENGTHS = (0.25, 3.0)  # of the profile's
+_MOST_MASS, _MOST_DELAY = 0.15, 0.1  # kg and s
+_MOVING = 0.05  # rad/s
+LEARNING_TIME = 90.0  # s of motion
+
+ADAPTATION = record(
+    active=bool,
+    primed=bool,
+    moved_for=float,
+    strength=float,
+    covariance=(float, (TRAITS, TRAITS)),
+    effects=(float, (MAX_JOINTS, TRAITS)),  # on each joint's apparent external torque
+)
+
+
+@jitable
+def prime(a: Record, m: Record, frame: Record) -> None:
+    """Set the first uncertainty, by what the telemetry has."""
+    same = abs(frame.voltage[0] / m.servos[0].supply_voltage - 1) < _SAME_SUPPLY
+    measured = not math.isnan(frame.duty[0])
+    spreads = _KNOWN_SPREADS if same and measured else _SPREADS
+    for trait in range(TRAITS):
+        a.covariance[trait, trait] = spreads[trait] ** 2
+    a.covariance[DELAY, DELAY] *= not measured
+    a.primed, a.strength = True, 1.0
+
+
+@jitable
+def find_effects(a: Record, m: Record) -> None:
+    """Work out what one unit of each trait adds to the external torque that the joints show."""
+    moving = False
+    for i in range(m.arm_joints):
+        joint, servo, effects = m.joints[i], m.servos[i], a.effects[i]
+        moving |= abs(joint.velocity) > _MOVING
+        effects[WEAKNESS], effects[HAND_MASS] = -joint.links, -GRAVITY * joint.jacobian[2]
+        # What friction has put into the gears stays there while they stick.
+        sliding, load = joint.gears.sliding, joint.gears.least + joint.gears.most
+        give = m.dt / max(servo.viscous, 1e-3)
+        share = 1.0 if not m.age else abs(sliding) * give / (give + servo.compliance)
+        leverage = 1 / (1 - servo.load_friction * sliding * math.copysign(1.0, load))
+        stiffness = servo.stall_torque * servo.position_gain * (abs(joint.duty) < servo.max_duty)
+        for trait, effect in (
+            (VISCOUS, servo.viscous * joint.velocity),
+            (COULOMB, servo.coulomb * sliding),
+            (DELAY, stiffness * joint.goal_speed * (1 - servo.motor_friction)),
+        ):
+            effects[trait] += share * (-leverage * effect - effects[trait])
+    a.moved_for += m.dt * moving
+
+
+@jitable
+def adapt(a: Record, m: Record, traits: Record) -> None:
+    """Move these traits into the parameters. Those that would leave their bounds are cut."""
+    strength = min(max(a.strength * math.exp(-traits[WEAKNESS]), _STRENGTHS[0]), _STRENGTHS[1])
+    scale, a.strength = strength / a.strength, strength
+    m.hand_mass = min(max(m.hand_mass + traits[HAND_MASS], -_MOST_MASS / 3), _MOST_MASS)
+    for i in range(m.chain.count):
+        joint, servo, effects = m.joints[i], m.servos[i], a.effects[i]
+        servo.stall_torque *= scale
+        servo.armature *= scale
+        servo.viscous *= scale * math.exp(traits[VISCOUS])
+        servo.coulomb *= scale * math.exp(traits[COULOMB])
+        servo.delay = min(max(servo.delay + traits[DELAY], 0.0), _MOST_DELAY)
+        joint.motor *= scale
+        joint.first_stage.motor *= scale
+        shift = effects[VISCOUS] * traits[VISCOUS] + effects[COULOMB] * traits[COULOMB]
+        shift_load(joint.gears, servo, scale, -shift - effects[DELAY] * traits[DELAY])
