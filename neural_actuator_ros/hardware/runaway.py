@@ -26,11 +26,13 @@ def looks_reversed(
     """Return whether one reading shows a motor that turns against its duty by its own power.
 
     One that is turned by force draws more current than when it is held, and a reversed one less.
+    A shaft that only winds up its gears leaves the motor still, and the current as it was.
     """
-    held = family.stall_current * abs(duty) * voltage / _RATED_VOLTAGE
+    back_emf = abs(velocity) / family.free_speed
+    most = family.stall_current * (abs(duty) * voltage / _RATED_VOLTAGE - back_emf / 3)
     # An unsigned current is that of the supply, which flows only while the bridge is on.
-    held *= 1.0 if family.signed_current else abs(duty)
-    return velocity * duty < 0 and abs(velocity) > _FORCED_SPEED and abs(current) <= held
+    most *= 1.0 if family.signed_current else abs(duty)
+    return velocity * duty < 0 and abs(velocity) > _FORCED_SPEED and abs(current) <= most
 
 
 @dataclass

@@ -94,7 +94,9 @@ class StallGuard:
         stall.easing = strains and not bearable and lead > -_STILL
         if stall.easing:
             speed = lead / _EASING_TIME
-            if speed < _PROBING_SPEED or math.isfinite(stall.springy_duty):
+            # Printed links bend, and probing their spring would outlast the servo's patience.
+            hurries = self._tripping and not stall.carries_load
+            if speed < _PROBING_SPEED or (math.isfinite(stall.springy_duty) and not hurries):
                 speed = _PROBING_SPEED
             stall.goal = goal - stall.direction * speed * dt
         return stall.goal

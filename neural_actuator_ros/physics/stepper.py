@@ -124,17 +124,21 @@ class Stepper:
         self.shafts.lower, self.shafts.upper = arm.lower - STOP_MARGIN, arm.upper + STOP_MARGIN
         self._sent, self._time = np.zeros(position.shape, SENT), 0.0
 
+    @property
+    def records(self) -> tuple[Record, ...]:
+        """The whole state, as `advance_arms` takes it."""
+        return tuple(map(np.asarray, (self.chains, self.servos, self.shafts, self._sent)))
+
     def advance(self, goal: Array, duration: float, force_in_base: Array | float = 0.0) -> None:
         """Hold each arm's goals [rad], and a force on its tool [N], for `duration` [s]."""
         goals, forces = np.empty(self.shafts.shape), np.empty((len(self.shafts), 3))
         goals[:], forces[:] = goal, force_in_base
-        records = map(np.asarray, (self.chains, self.servos, self.shafts, self._sent))
-        _advance(tuple(records), goals, forces, self._time, duration)
+        advance_arms(self.records, goals, forces, self._time, duration)
         self._time += duration
 
 
 @compiled
-def _advance(
+def advance_arms(
     records: tuple[Record, ...], goal: Array, force: Array, time: float, duration: float
 ) -> None:
     chains, servos, shafts, sent = records

@@ -26,6 +26,7 @@ from neural_actuator_ros.physics.servo import (
 from neural_actuator_ros.simulation.faults import JointFaults
 
 _GEAR_DAMPING_TIME = 0.002  # s; the gears' damping over their stiffness
+_OUTER_FRICTION = 0.1  # share of `load_friction` on the link's side; it ends a load's ringing
 _RIPPLES = 14.0  # in a radian of the shaft
 
 DRIVE = record(
@@ -82,7 +83,8 @@ def drive_links(
             continue
         damping = _GEAR_DAMPING_TIME * (speed - drive.rotor_speed) / (servo.compliance + drive.flex)
         drive.load = (spring + damping) * ((spring + damping) * spring > 0)  # Teeth cannot pull.
-        budget = max(_friction(servo, drive, motor, shaft, drive.rotor_speed) - drive.bearing, 0.0)
+        friction[i] = drive.bearing + _OUTER_FRICTION * servo.load_friction * abs(spring)
+        budget = max(_friction(servo, drive, motor, shaft, drive.rotor_speed) - friction[i], 0.0)
         rate = drive.rotor_inertia / step
         net = rate * drive.rotor_speed + motor + drive.load
         drive.rotor_speed = (net - min(max(net, -budget), budget)) / (rate + drive.rotor_viscous)

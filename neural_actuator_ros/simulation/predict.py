@@ -3,19 +3,22 @@
 import logging
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from neural_actuator_ros.arm.frame import Array
-from neural_actuator_ros.arm.profile import Profile
+from neural_actuator_ros.arm.profile import Profile, load_profile
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.physics.stepper import Stepper
 from neural_actuator_ros.sensing.networks.model_folder import ModelFolder, read_model_folder
 from neural_actuator_ros.simulation.batch import gean
 from neural_actuator_ros.simulation.batch.gean_arms import GeanArms
 from neural_actuator_ros.simulation.batch.timing import follow_in_time
 from neural_actuator_ros.simulation.network_rollout import roll_out
-from neural_actuator_ros.simulation.simulator import Simulator
+from neural_actuator_ros.simulation.playback import channels_of, plain_inputs, play_back
+from neural_actuator_ros.simulation.registers import IDLE_TEMPERATURE, SUPPLY_RESISTANCE
 
 _log = logging.getLogger(__name__)
 
@@ -25,16 +28,21 @@ _LONGEST_STEP = 2.0  # s; by then the arm has settled
 def predict(recording: Trajectory, profile: Profile | None = None) -> Trajectory:
     """Simulate from the first pose, with the goals and force labels and no other telemetry."""
     goals, durations = _schedule(recording)
-    simulator = Simulator(recording.arm, profile, position=recording.position[0])
+    arm, time, family = recording.arm, recording.time, recording.arm.servo
+    profile = load_profile(arm, profile)
     if recording.p_gain is not None:
-        simulator.p_gain = recording.p_gain
-    frames = []
-    rows = zip(recording.time, goals, recording.force_or_zero(), durations, strict=True)
-    for time, simulator.goal, simulator.force_in_base, duration in rows:
-        frames.append(simulator.frame(time))
-        simulator.advance(duration)
-    predicted = Trajectory.from_frames(recording.arm, frames, recording.force)
-    return replace(predicted, p_gain=recording.p_gain)
+        profile = replace(profile, servos=profile.servos.at_p_gain(recording.p_gain))
+    stepper = Stepper(arm, profile, recording.position[:1])
+    stepper.shafts.resolution = family.position_step
+    inputs, force = plain_inputs(stepper, goals[:, None]), recording.force_or_zero()[:, None]
+    resistance = SUPPLY_RESISTANCE * (not family.senses_torque)
+    states = play_back(stepper, inputs, force, durations, resistance, IDLE_TEMPERATURE)
+    registers = channels_of(family, time, states, np.random.default_rng(0))
+    channels: dict[str, Any] = {name: values[:, 0] for name, values in registers.items()}
+    if not family.senses_torque:
+        channels["torque_enabled"] = np.ones(goals.shape, dtype=bool)
+    given = {"goal": goals, "force": recording.force, "p_gain": recording.p_gain}
+    return Trajectory(arm, time, **channels | given)
 
 
 def predict_with(model: str | Path, recording: Trajectory, profile: Profile) -> Trajectory:

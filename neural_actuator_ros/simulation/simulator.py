@@ -4,7 +4,7 @@ import math
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import mujoco
 import numpy as np
@@ -19,12 +19,18 @@ from neural_actuator_ros.physics.model import PAYLOAD_BODY, load_spec
 from neural_actuator_ros.physics.servo import motor_current, servo_records
 from neural_actuator_ros.simulation.drive import DRIVE, PUSH, drive_links
 from neural_actuator_ros.simulation.faults import JointFaults
+from neural_actuator_ros.simulation.registers import (
+    IDLE_TEMPERATURE,
+    SUPPLY_RESISTANCE,
+    quantise,
+    read_registers,
+    sagged,
+    warmed,
+)
 
 MAX_STEP = 0.0042  # s; four steps to NAD's frame
 STOP_MARGIN = 0.1  # rad from the URDF's limits to the hard stops
 _SPEED_WINDOW = 0.02  # s over which a servo counts ticks for its speed register
-_HEATING = 0.25  # °C/s per A²: a jaw stalled at half duty passes 50 °C within a minute
-_COOLING_TIME = 600.0  # s
 _RIGID = (0.9999, 0.9999, 1e-3, 0.5, 2.0)  # MuJoCo's default impedance lets stuck joints creep
 _DRAG, _BEARING = 0.02, 0.05  # shares of `viscous` and `coulomb` that act outside the gears
 _DRIFT_TIME = 120.0  # s
@@ -42,7 +48,7 @@ class Quirks:
         jitter: By how much a goal may arrive early or late [s].
     """
 
-    temperature: float = 32.0
+    temperature: float = IDLE_TEMPERATURE
     flex: float = 0.0
     ripple: float = 0.0
     drift: float = 0.0
@@ -108,7 +114,7 @@ class Simulator:
         self.payload_mass = 0.0
         self.jaw_stop: float | None = None
         self.supply_voltage = supply_voltage or float(self._servos.supply_voltage[0])
-        self.supply_resistance = 0.0 if arm.servo.senses_torque else 0.3
+        self.supply_resistance = 0.0 if arm.servo.senses_torque else SUPPLY_RESISTANCE
         self.temperature = np.full(joints, quirks.temperature)
         self.faults = JointFaults.none(joints)
 
@@ -194,27 +200,19 @@ class Simulator:
     def frame(self, stamp: float | None = None) -> Frame:
         """Return what the servos' registers hold now, with another clock's time if given."""
         stamp = self.time if stamp is None else stamp
-        family = self.arm.servo
-        position = self._encoder()
+        family, position = self.arm.servo, self._encoder()
+        true = {"position": position}
         if family.senses_torque:
             noise = self._random.normal(0.0, self._servos.torque_noise / 4)
-            effort = noise - self._load
-            return Frame(stamp, position, self.goal, velocity=self.velocity, effort=effort)
-        then, earlier = self._ticks[0]
-        speed = (position - earlier) / max(self.time - then, 1e-3)
-        current = self._current if family.signed_current else self._supply_current()
-        voltage = self._voltage + self._random.normal(0.0, 0.04, self._joints)
-        return Frame(
-            stamp,
-            position,
-            self.goal,
-            velocity=quantise(speed, family.velocity_step),
-            duty=quantise(self._duty, family.duty_step),
-            current=quantise(current, family.current_step),
-            voltage=voltage.round(1),
-            temperature=self.temperature.round(),
-            torque_enabled=self.torque_enabled,
-        )
+            true |= {"velocity": self.velocity, "effort": noise - self._load}
+        else:
+            then, earlier = self._ticks[0]
+            true["velocity"] = (position - earlier) / max(self.time - then, 1e-3)
+            true |= {"duty": self._duty, "current": self._current, "temperature": self.temperature}
+            true["voltage"] = np.array(self._voltage)
+        channels: dict[str, Any] = read_registers(family, true, self._random)
+        powered = None if family.senses_torque else self.torque_enabled
+        return Frame(stamp, goal=self.goal, torque_enabled=powered, **channels)
 
     def _compile(self, scene: Callable[[mujoco.MjSpec], None] | None) -> mujoco.MjModel:
         spec, servos, drives = load_spec(self.arm, self.profile), self._servos, self._drives
@@ -279,20 +277,13 @@ class Simulator:
         return torque[: self._joints]
 
     def _warm_and_sag(self, duration: float) -> None:
-        current = motor_current(self.arm.servo, self._duty, self._voltage, self.velocity)
-        self._current = current * self.torque_enabled
-        cooling = (self.temperature - self.quirks.temperature) / _COOLING_TIME
-        self.temperature += (_HEATING * self._current**2 - cooling) * duration
-        sag = self.supply_resistance * float(self._supply_current().sum())
-        # Halfway each frame, as capacitors would; at once, a weak supply would oscillate.
-        self._voltage = (self._voltage + max(self.supply_voltage - sag, 0.0)) / 2
-
-    def _supply_current(self) -> Array:
-        return np.abs(self._current * self._duty)
+        rigid = self.arm.servo.senses_torque
+        speed = self.velocity if rigid else self._drives["rotor_speed"]
+        current = motor_current(self.arm.servo, self._duty, self._voltage, speed)
+        self._current = current = current * self.torque_enabled
+        self.temperature[:] = warmed(self.temperature, self.quirks.temperature, current, duration)
+        drop = self.supply_resistance * float(np.abs(current * self._duty).sum())
+        self._voltage = sagged(self._voltage, self.supply_voltage, drop)
 
     def _encoder(self) -> Array:
         return quantise(self.position, self.arm.servo.position_step)
-
-
-def quantise(values: Array, step: float) -> Array:
-    return np.rint(values / step) * step

@@ -64,7 +64,8 @@ def simulate_episodes(
             script = varied_script(layout, chosen, arms, max_force, random)
         else:
             script = random_script(layout, arms, max_force, bool(labels[:, :2].any()), random)
-        episodes += [_episode(t, reader, profile) for t in play(script, layout, profile, random)]
+        played = play(script, layout, profile, random, recipe.harder)
+        episodes += [_episode(trajectory, reader, profile) for trajectory in played]
     return episodes
 
 

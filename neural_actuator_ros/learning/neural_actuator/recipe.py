@@ -40,6 +40,7 @@ class Stage:
     varied: _Amount = 0.0
     random: _Amount = 0.0
     simulated_arms: _Positive = 1024
+    harder: Annotated[float, Meta(ge=0.0, le=1.0)] = 0.0
     noise: _Amount = 0.15
     drift: bool = False
     jitter: bool = False
@@ -103,6 +104,11 @@ class Recipe:
     def simulated_arms(self) -> int:
         """The stages share their simulated episodes, as many as any of them asks for."""
         return max(stage.simulated_arms for stage in self.stages)
+
+    @property
+    def harder(self) -> float:
+        """The share of the simulated arms that is drawn from the ranges of other people's."""
+        return max(stage.harder for stage in self.stages)
 
     def scaled(self, updates: int) -> "Recipe":
         """Stretch every stage alike, to about `updates` in all."""

@@ -1,17 +1,22 @@
-"""Hundreds of servo-driven arms at once, each a little off its profile, to make training data."""
+"""Hundreds of servo-driven arms at once, each one different, to make training data."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.signal import lfilter
 
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.arm.trajectory import Trajectory
-from neural_actuator_ros.physics.servo import motor_current
+from neural_actuator_ros.physics.model import load_chain
+from neural_actuator_ros.physics.servo import servo_records, warmth
 from neural_actuator_ros.physics.stepper import Stepper
 from neural_actuator_ros.sensing.networks.neural_actuator.layout import Layout
-from neural_actuator_ros.simulation.simulator import quantise
+from neural_actuator_ros.simulation.harder import draw_profile, has_ranges
+from neural_actuator_ros.simulation.playback import channels_of, plain_inputs, play_back
+from neural_actuator_ros.simulation.registers import quantise
 
 _SPREADS = {
     "stall_torque": 0.025,
@@ -28,6 +33,7 @@ _SPREADS = {
 """Standard deviations of the logarithms, drawn once for each arm and again for each joint."""
 _MASS_SPREAD = 0.03
 _GRASP_SPREAD = 0.008  # m between the tool frame and where a load acts
+_VOLTMETER_SPREAD = 0.07  # V
 _NOISE_TIME = 0.5  # s for which unexplained torque persists
 
 
@@ -53,9 +59,16 @@ class Script:
 
 
 def play(
-    script: Script, layout: Layout, profile: Profile, random: np.random.Generator
+    script: Script,
+    layout: Layout,
+    profile: Profile,
+    random: np.random.Generator,
+    harder_share: float = 0.0,
 ) -> list[Trajectory]:
-    """Return each arm's telemetry, at the layout's period."""
+    """Return each arm's telemetry, at the layout's period.
+
+    The arms lie close to the profile, but for a share that differs as other people's arms do.
+    """
     arm, family, period = layout.arm, layout.arm.servo, layout.period
     frames, arms, joints = script.goal.shape
     stepper = Stepper(arm, profile, script.start)
@@ -63,51 +76,33 @@ def play(
     for name, spread in _SPREADS.items():
         servos[name] *= random.lognormal(0.0, spread, (arms, 1))
         servos[name] *= random.lognormal(0.0, spread, (arms, joints))
+    for index in np.flatnonzero(random.random(arms) < harder_share * has_ranges(arm)):
+        drawn = draw_profile(arm, profile, random)
+        chains[index], servos[index] = load_chain(arm, drawn), servo_records(drawn.servos, family)
     chains.gravity *= random.lognormal(0.0, _MASS_SPREAD, arms)
     chains.tool_offset += random.normal(0.0, _GRASP_SPREAD, (arms, 3))
-    shafts.voltage = supply = servos.supply_voltage * random.uniform(0.985, 1.025, (arms, 1))
+    temperature = random.uniform(25, 50, (arms, 1)) + random.normal(0.0, 3.0, (arms, joints))
+    servos.stall_torque *= warmth(servos, temperature)
+    shafts.voltage = servos.supply_voltage * random.uniform(0.985, 1.025, (arms, 1))
     shafts.resolution = family.position_step
-    resistance = random.uniform(0.1, 0.6, (arms, 1)) * (not family.senses_torque)
+    resistance = random.uniform(0.1, 0.6, arms) * (not family.senses_torque)
+
+    # A first frame is added, in which the gears settle and take up the first goal.
+    rows, goals = np.maximum(np.arange(-1, frames), 0), quantise(script.goal, family.position_step)
+    inputs = plain_inputs(stepper, goals[rows])
     noise = servos.torque_noise * random.uniform(0.2, 1.0, (arms, 1))
-    noise *= np.sqrt(2 * period / _NOISE_TIME)
-    goals, log = quantise(script.goal, family.position_step), np.empty((5, frames, arms, joints))
-    for row in range(frames):
-        # The row's goal has only just been sent, so this frame still ran on the one before.
-        before = max(row - 1, 0)
-        shafts.disturbance *= 1 - period / _NOISE_TIME
-        shafts.disturbance += noise * random.normal(size=noise.shape)
-        if arm.gripper is not None:
-            shafts.least_duty[:, -1] = -script.jaw_limit[before]
-            shafts.lower[:, -1] = script.jaw_stop[row]
-        stepper.advance(goals[before], period, script.force[before])
-        current = motor_current(servos, shafts.duty, shafts.voltage, shafts.velocity)
-        sag = resistance * np.abs(current * shafts.duty).sum(1, keepdims=True)
-        shafts.voltage = (shafts.voltage + supply - sag) / 2
-        log[:, row] = shafts.position, shafts.duty, current, shafts.motor, shafts.voltage
+    kicks = noise * np.sqrt(2 * period / _NOISE_TIME) * random.normal(size=inputs.shape)
+    inputs.disturbance = lfilter([1.0], [1.0, period / _NOISE_TIME - 1], kicks, axis=0)
+    if arm.gripper is not None:
+        inputs.least_duty[..., -1] = -script.jaw_limit[rows]
+        inputs.lower[:-1, :, -1] = script.jaw_stop
+    durations, time = np.full(len(rows), period), period * np.arange(frames)
+    states = play_back(stepper, inputs, script.force[rows], durations, resistance, temperature)[1:]
+    states.voltage += random.normal(0.0, _VOLTMETER_SPREAD, (arms, joints))
 
-    channels = _registers(layout, log, random) | {"goal": goals, "force": script.label}
-    time = period * np.arange(frames)
-    return [
-        Trajectory(arm, time, **{name: values[:, b] for name, values in channels.items()})[:length]  # type: ignore[arg-type]
-        for b, length in enumerate(script.lengths)
-    ]
-
-
-def _registers(layout: Layout, log: Array, random: np.random.Generator) -> dict[str, Array]:
-    family, (position, duty, current, motor, voltage) = layout.arm.servo, log
-    position = quantise(position, family.position_step)
-    earlier = position[np.maximum(np.arange(len(position)) - 2, 0)]
-    velocity = quantise((position - earlier) / (2 * layout.period), family.velocity_step)
-    if family.senses_torque:
-        return {"position": position, "velocity": velocity, "effort": motor.copy()}
-    each = position.shape[1:]
-    voltage = voltage + random.normal(0.0, 0.07, each) + random.uniform(-0.04, 0.04, voltage.shape)
-    temperature = random.uniform(25, 45, (each[0], 1)) + random.normal(0.0, 3.0, each)
-    return {
-        "position": position,
-        "velocity": velocity,
-        "duty": quantise(duty, family.duty_step),
-        "current": quantise(current, family.current_step),
-        "voltage": voltage.round(1),
-        "temperature": np.broadcast_to(temperature.round(), position.shape),
-    }
+    channels = channels_of(family, time, states, random) | {"goal": goals, "force": script.label}
+    recordings = []
+    for index, length in enumerate(script.lengths):
+        own: dict[str, Any] = {name: values[:, index] for name, values in channels.items()}
+        recordings.append(Trajectory(arm, time, p_gain=servos.p_gain[index], **own)[:length])
+    return recordings
