@@ -41,8 +41,8 @@ def predict(recording: Trajectory, profile: Profile | None = None) -> Trajectory
     channels: dict[str, Any] = {name: values[:, 0] for name, values in registers.items()}
     if not family.senses_torque:
         channels["torque_enabled"] = np.ones(goals.shape, dtype=bool)
-    given = {"goal": goals, "force": recording.force, "p_gain": recording.p_gain}
-    return Trajectory(arm, time, **channels | given)
+    channels |= {"goal": goals, "force": recording.force, "p_gain": recording.p_gain}
+    return Trajectory(arm, time, **channels)
 
 
 def predict_with(model: str | Path, recording: Trajectory, profile: Profile) -> Trajectory:

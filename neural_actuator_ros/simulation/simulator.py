@@ -136,8 +136,8 @@ class Simulator:
         self._voltage = float(self.supply_voltage)
         self._ticks = deque([(self.time, self._encoder())])
         # Compiled now, on copies: an emulator would else fall silent just as it is powered.
-        copies = (array.copy() for array in self._arrays)
-        _drive(self._records, self._drives.copy(), self._voltage, self._force, MAX_STEP, *copies)
+        copies = tuple(array.copy() for array in self._arrays)
+        drive_links(self._records, drives.copy(), self._pushes, copies, 0.0, 0.0, MAX_STEP)
 
     @property
     def position(self) -> Array:

@@ -6,6 +6,9 @@ import pytest
 from neural_actuator_ros import InputError
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import load_profile, save_profile
+from neural_actuator_ros.learning.simulator.fleet import play
+from neural_actuator_ros.learning.simulator.scripts import random_script
+from neural_actuator_ros.sensing.networks.neural_actuator.layout import load_layout
 from neural_actuator_ros.simulation.emulator.arm import EmulatedArm
 from neural_actuator_ros.simulation.harder import harder_arm
 from neural_actuator_ros.simulation.predict import predict
@@ -55,7 +58,8 @@ def pan_after_pushes(simulator, forces):
     """Return the base's angle [ticks] after each sideways push [N], which comes gently."""
     angles = []
     for force in forces:
-        for simulator.force_in_base[1] in np.linspace(simulator.force_in_base[1], force, 20):
+        for push in np.linspace(simulator.force_in_base[1], force, 20):
+            simulator.force_in_base[1] = push
             simulator.advance(0.05)
         run(simulator, 0.5)
         angles.append(simulator.position[0] / TICK)
@@ -221,3 +225,12 @@ def test_a_scenario_repeats_without_a_jump(name):
 def test_an_unknown_scenario_lists_the_known_ones():
     with pytest.raises(InputError, match="demo, still"):
         make_scenario("dance", ARM)
+
+
+def test_a_fleet_of_harder_arms_has_their_supplies_and_gains():
+    layout, random = load_layout(ARM), np.random.default_rng(0)
+    script = random_script(layout, 16, 3.0, True, random)
+    recordings = play(script, layout, load_profile(ARM), random, harder_share=1.0)
+    assert {r.voltage.mean() > 8 for r in recordings} == {True, False}
+    assert {r.p_gain[0] for r in recordings} == {16, 32}
+    assert max(np.median(np.abs(r.goal - r.position)[:, :5]) for r in recordings) < 0.15

@@ -76,7 +76,7 @@ def play(
     for name, spread in _SPREADS.items():
         servos[name] *= random.lognormal(0.0, spread, (arms, 1))
         servos[name] *= random.lognormal(0.0, spread, (arms, joints))
-    for index in np.flatnonzero(random.random(arms) < harder_share * has_ranges(arm)):
+    for index in np.flatnonzero(random.random(arms) < harder_share * has_ranges(arm)).tolist():
         drawn = draw_profile(arm, profile, random)
         chains[index], servos[index] = load_chain(arm, drawn), servo_records(drawn.servos, family)
     chains.gravity *= random.lognormal(0.0, _MASS_SPREAD, arms)
@@ -96,7 +96,7 @@ def play(
     if arm.gripper is not None:
         inputs.least_duty[..., -1] = -script.jaw_limit[rows]
         inputs.lower[:-1, :, -1] = script.jaw_stop
-    durations, time = np.full(len(rows), period), period * np.arange(frames)
+    durations, time = np.full(len(rows), period), period * np.arange(frames, dtype=np.float64)
     states = play_back(stepper, inputs, script.force[rows], durations, resistance, temperature)[1:]
     states.voltage += random.normal(0.0, _VOLTMETER_SPREAD, (arms, joints))
 
