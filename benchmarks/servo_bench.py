@@ -188,9 +188,10 @@ def check_pulls(path, fitted):
     print("Ticks from the goal, measured:", *read_pulls(path))
     time = np.arange(800.0)[None] / 100
     eased = np.interp(time, np.arange(8).repeat(2) + np.tile([0, 0.3], 8), PULL_ROUNDS)
-    for name, values in (("all laws", fitted), ("no spring or play", fitted | RIGID)):
+    variants = {"all laws": {}, "a stuck motor": {"coulomb": 1.0}, "no spring or play": RIGID}
+    for name, changes in variants.items():
         for torque in PULLS:
-            servos, zero = servos_with(values, np.array([PULL_GAIN])), np.zeros(1)
+            servos, zero = servos_with(fitted | changes, np.array([PULL_GAIN])), np.zeros(1)
             servos.startup_duty = -PULL_GAIN / 4000  # Its load register shows no added 16.
             inputs = time, 0 * time, np.full_like(time, 12.0), torque * eased, zero, zero + LEVER
             ticks = simulate(servos, zero, *inputs)[0, 499::100] / TICK

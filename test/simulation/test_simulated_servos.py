@@ -8,7 +8,7 @@ from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import load_profile, save_profile
 from neural_actuator_ros.learning.simulator.fleet import play
 from neural_actuator_ros.learning.simulator.scripts import random_script
-from neural_actuator_ros.sensing.networks.neural_actuator.layout import load_layout
+from neural_actuator_ros.sensing.networks.neural_actuator.layout import Layout
 from neural_actuator_ros.simulation.emulator.arm import EmulatedArm
 from neural_actuator_ros.simulation.harder import harder_arm
 from neural_actuator_ros.simulation.predict import predict
@@ -108,7 +108,7 @@ def test_a_touch_loads_only_the_joints_that_carry_its_link():
 
 @pytest.mark.parametrize("make", [Simulator, EmulatedArm])
 @pytest.mark.parametrize(
-    ("values", "lag"), [({"delay": 0.04}, 0.04), ({"ramp": 1 / 39}, np.sqrt(0.3 / 39))]
+    ("values", "lag"), [({"delay": 0.04}, 0.04), ({"ramp": 1 / 39}, np.sqrt(0.3 / 39) - 0.15 / 5)]
 )
 def test_the_delay_and_the_ramp_act_once(make, values, lag):
     def lateness(profile):
@@ -123,7 +123,9 @@ def test_the_delay_and_the_ramp_act_once(make, values, lag):
             angles.append(simulator.position[0])
         return 0.004 * np.sum(1 - np.array(angles) / angles[-1])
 
-    assert lateness(with_servos(**values)) - lateness(None) == pytest.approx(lag, rel=0.2)
+    sudden = {"ramp": 1e-4}  # The inner goal still keeps to 5 rad/s.
+    added = lateness(with_servos(**sudden | values)) - lateness(with_servos(**sudden))
+    assert added == pytest.approx(lag, rel=0.2)
 
 
 def test_a_goal_is_clamped_and_an_overload_is_cut_back():
@@ -228,7 +230,7 @@ def test_an_unknown_scenario_lists_the_known_ones():
 
 
 def test_a_fleet_of_harder_arms_has_their_supplies_and_gains():
-    layout, random = load_layout(ARM), np.random.default_rng(0)
+    layout, random = Layout(ARM), np.random.default_rng(0)
     script = random_script(layout, 16, 3.0, True, random)
     recordings = play(script, layout, load_profile(ARM), random, harder_share=1.0)
     assert {r.voltage.mean() > 8 for r in recordings} == {True, False}

@@ -20,6 +20,7 @@ _VOLTAGE, _ENCODER, _HEAT, _CURRENT, _OVERLOAD = 0x01, 0x02, 0x04, 0x08, 0x20
 _COOLED = 5  # °C under the limit
 _STALL_TRAVEL = 50  # ticks; a shaft that turns further is not overloaded
 _TOP_SPEED = 3250.0  # ticks/s
+_SUDDEN = 1e-4  # s to gain 1 rad/s
 _FASTEST = 254  # of the acceleration register
 _RAMP_STEP = 0.002  # s
 
@@ -152,8 +153,7 @@ class FeetechServo(EmulatedServo):
         top = min(abs(self["speed_limit"]) or _TOP_SPEED, _TOP_SPEED)
         # The law holds in ticks as it does in radians. The target was clamped when it was written.
         ramp = 1 / (counts * ACCELERATION_UNIT) if 0 < counts < _FASTEST else self.least_ramp * TICK
-        if not ramp and self["speed_limit"]:
-            ramp = 1 / (_FASTEST * ACCELERATION_UNIT)
+        ramp = max(ramp, _SUDDEN * TICK)  # Its speed is limited even where its acceleration is not.
         servo = SimpleNamespace(ramp=ramp, least_goal=-math.inf, most_goal=math.inf)
         inner = SimpleNamespace(goal=self._setpoint, speed=self._ramp_speed)
         steps = math.ceil(duration / _RAMP_STEP)
