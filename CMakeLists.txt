@@ -10,6 +10,7 @@ find_package(std_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
   msg/ArmInfo.msg
+  msg/Contact.msg
   msg/ForceEstimate.msg
   msg/ServoTelemetry.msg
   srv/SetPayload.srv
