@@ -33,6 +33,7 @@
   <exec_depend>rviz2</exec_depend>
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
+  <exec_depend>visualization_msgs</exec_depend>
 
   <!-- For ros2_control:=true. -->
   <exec_depend>action_msgs</exec_depend>

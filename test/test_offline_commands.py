@@ -46,7 +46,7 @@ def test_estimate_writes_the_apis_numbers_and_a_plot(file, tmp_path):
         *("timestamp", "force_x", "force_y", "force_z", "sigma_x", "sigma_y", "sigma_z"),
         *("contact", "external_torque1"),
     )
-    assert table.dtype.names[14:] == tuple(f"condition{n}" for n in range(1, 7))
+    assert table.dtype.names[14:20] == tuple(f"condition{n}" for n in range(1, 7))
     expected = estimate_trajectory(load_recording(file))
     assert table["force_z"] == pytest.approx(expected.force[:, 2], abs=1e-6)
     assert table["force_z"][-1] == pytest.approx(-2.94, abs=0.5)

@@ -38,6 +38,7 @@ class Profile:
         tool_mass: Added to the hand at the tool frame, such as a camera [kg]; may be negative.
         tool_moment: That mass times its centre in the tool frame [kg·m].
         identified: False for an arm type's default, which was not fitted to the user's arm.
+        identity: Of the arm that it was fitted on, if its servos had one.
         source: What the profile was fitted on.
         trained_on: Fingerprints of those recordings, by which `evaluate` knows them again.
         left_out: The joints that did not follow their goals, and so tell nothing of the force.
@@ -48,6 +49,7 @@ class Profile:
     joint_names: tuple[str, ...]
     servos: ServoParameters
     identified: bool = True
+    identity: str = ""
     source: str = ""
     trained_on: tuple[str, ...] = ()
     left_out: tuple[str, ...] = ()
@@ -60,10 +62,14 @@ class Profile:
 def load_profile(arm: ArmType, profile: str | Path | Profile | None = None) -> Profile:
     """Return the profile in a file, or the arm type's default."""
     if not isinstance(profile, Profile):
-        path = Path(profile).expanduser() if profile else arm.default_profile
+        path = arm.default_profile if names_default(profile) else Path(profile or "").expanduser()
         profile = _parse(read_document(path, "profile", FORMAT_VERSION), arm, path)
     _check_robot(profile.robot, arm, "The profile")
     return profile
+
+
+def names_default(profile: str | Path | None) -> bool:
+    return not profile or (str(profile) == "default" and not Path(profile).is_file())
 
 
 def nominal_profile(arm: ArmType) -> Profile:

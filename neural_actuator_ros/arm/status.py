@@ -48,6 +48,8 @@ class Code(enum.Enum):
     SKIPPED_FRAME = enum.auto()
     DEFAULT_PROFILE = enum.auto()
     PROFILE_MISFIT = enum.auto()
+    OTHER_ARMS_PROFILE = enum.auto()
+    LEARNING = enum.auto()
 
 
 class Finding(NamedTuple):

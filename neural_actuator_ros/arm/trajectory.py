@@ -25,6 +25,7 @@ class Trajectory:
         force: Labelled force on the arm at the tool, in base axes [N], of shape (frames, 3).
             NaN is unlabelled.
         p_gain: The servos' P gain registers, one a joint, where the recording states them.
+        identity: Which physical arm it is of, where that is known.
         columns: The source table's own columns by name, in its units, kept so that writing it
             again loses nothing and for the columns that have no channel.
         source: Where the recording came from, for messages.
@@ -46,6 +47,7 @@ class Trajectory:
     p_gain: Array | None = None
     columns: Mapping[str, Array] = field(default_factory=dict)
     source: str = "the recording"
+    identity: str = ""
 
     @classmethod
     def from_frames(
@@ -114,4 +116,5 @@ class Trajectory:
             force=self.force,
             p_gain=self.p_gain,
             source=self.source,
+            identity=self.identity,
         )

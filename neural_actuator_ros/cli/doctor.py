@@ -60,12 +60,26 @@ def main(port: str | None = None, robot: str | None = None, calibration: str = "
     return int(failed)
 
 
+def _profile_facts(checkup: "Checkup") -> list[str]:
+    from neural_actuator_ros.arm.store import choose_profile
+
+    if not checkup.identity:
+        return ["identity: none, as no calibration sets these servos apart. Name its --profile."]
+    try:
+        found = choose_profile(checkup.arm, checkup.identity).path
+        profile = str(found or "none is stored. Run `neural-actuator identify --port PORT`.")
+    except InputError as error:
+        profile = f"unusable. {error}"
+    return [f"identity: {checkup.identity}", f"profile: {profile}"]
+
+
 def _report(port: str, checkup: "Checkup") -> str:
     rows = [["joint", *_COLUMNS.values()]]
     rows += [[s.name, *(s.values.get(key, "-") for key in _COLUMNS)] for s in checkup.joints]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     facts = [f"{key}: {value}" for key, value in checkup.bus.values.items()]
+    facts += _profile_facts(checkup)
     problems = [
         f"{status.level.name} {status.name}: {status.message}"
         for status in (checkup.bus, *checkup.joints)

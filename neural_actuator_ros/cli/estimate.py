@@ -24,7 +24,7 @@ def main(
         file: A NAD file, a bag or a LeRobot dataset. Its force labels are never read.
         out: The CSV file to write.
         model: default, physics, momentum-observer, neural-actuator, or a model folder.
-        profile: A profile from `identify`; otherwise the arm type's default.
+        profile: A profile from `identify`, or `default`; otherwise the recorded arm's own.
         robot: so101, omx, franka or a YAML file, if the recording does not show which.
         positions_only: Use nothing but time, positions and goals.
         plot: Also draw the estimate into this image.

@@ -1,6 +1,7 @@
 """`neural-actuator health`."""
 
 import math
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,12 +24,13 @@ def main(
 
     Args:
         files: NAD files, bags, LeRobot datasets or folders of them, oldest first.
-        profile: A profile from `identify`, made while the arm was healthy. Without it, only
-            friction that grows within a recording counts as a fault.
+        profile: A profile from `identify`, made while the arm was healthy; otherwise the recorded
+            arm's own. Without one, only friction that grows within a recording counts as a fault.
         robot: so101, omx, franka or a YAML file, if the recordings do not show which.
         plot: Draw the trend into this image.
         force: Overwrite an existing plot.
     """
+    from neural_actuator_ros.arm.store import choose_profile
     from neural_actuator_ros.errors import InputError
     from neural_actuator_ros.outputs import check_distinct, check_plot
     from neural_actuator_ros.recordings.load import find_recordings, iter_recording
@@ -42,8 +44,12 @@ def main(
         check_distinct([plot], inputs=[*paths, *([profile] if profile else [])])
         check_plot(plot, overwrite=force)
     reports: list[HealthReport] = []
+    choices = {}
     for path in paths:
-        report = report_health(iter_recording(path, robot, labels=False), profile)
+        first = next(parts := iter_recording(path, robot, labels=False))
+        if (key := (first.arm.name, first.identity)) not in choices:
+            choices[key] = choose_profile(first.arm, first.identity, profile).announce()
+        report = report_health(chain([first], parts), choices[key])
         if reports and report.arm.name != reports[0].arm.name:
             raise InputError(
                 f"{path} is of the {report.arm.name} and {paths[0]} of the "

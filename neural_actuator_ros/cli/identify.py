@@ -1,20 +1,23 @@
 """`neural-actuator identify`."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from tyro.conf import Positional, arg
 
+from neural_actuator_ros.errors import InputError
+
 if TYPE_CHECKING:
     from neural_actuator_ros.identification.identify import Identification
 
-_GOOD, _FAIR = 0.4, 0.8  # degrees of replay error
+_USUAL_FILE = Path("my_arm.yaml")
 
 
 def main(
     files: Positional[tuple[Path, ...]] = (),
-    out: Path = Path("my_arm.yaml"),
+    out: Path | None = None,
     port: str = "",
     calibration: str = "",
     offsets: str = "",
@@ -29,8 +32,9 @@ def main(
     Args:
         files: NAD files, bags or folders of them. `test` folders inside them are left out. Rows
             without a force label count as free motion.
-        out: The profile to write.
-        port: Sweep the arm on this serial device first. The sweep is kept beside the profile.
+        out: A file to write the profile to. Without it, the profile is stored for the recorded
+            arm, or is my_arm.yaml if that arm has no identity.
+        port: Sweep the arm on this serial device first, and store the profile for it.
         calibration: With --port, the LeRobot calibration: a file or an id.
         offsets: With --port, radians to add to joints' angles, as in wrist_roll=0.12.
         yes: Start the sweep without asking.
@@ -38,12 +42,13 @@ def main(
             throughout. It fixes the force scale.
         profile: The profile to start from; otherwise the arm type's default.
         robot: so101, omx, franka or a YAML file, if the recordings do not show which.
-        force: Overwrite an existing output.
+        force: Overwrite --out, and let a doubtful fit replace the arm's stored profile.
     """
     from neural_actuator_ros.arm.arm_type import load_arm_type
     from neural_actuator_ros.arm.profile import load_profile, save_profile
+    from neural_actuator_ros.arm.store import arm_folder
     from neural_actuator_ros.cli.sweep import run_sweep
-    from neural_actuator_ros.errors import InputError
+    from neural_actuator_ros.hardware.checkup import examine
     from neural_actuator_ros.identification.identify import holding, identify
     from neural_actuator_ros.loop.settings import DEFAULT_ROBOT
     from neural_actuator_ros.outputs import check_distinct, check_output, unused_name
@@ -51,25 +56,65 @@ def main(
 
     weighed = [locate(weight[0])] if weight else []
     paths = [p for p in _without_tests(files) if p.resolve() not in map(Path.resolve, weighed)]
-    check_distinct([out], inputs=[*paths, *weighed])
-    check_output(out, overwrite=force)
     recordings = [load_recording(path, robot) for path in paths]
     if weight:
         recordings.append(holding(load_recording(weight[0], robot), weight[1]))
+    if not (recordings or port):
+        raise InputError("No recording was given. Name a NAD file, a bag, a folder or --port.")
+    arm = recordings[0].arm if recordings else load_arm_type(robot or DEFAULT_ROBOT)
+    start = load_profile(arm, profile)
+    identities = {recording.source: recording.identity for recording in recordings}
     if port:
-        arm = load_arm_type(robot or (recordings[0].arm if recordings else DEFAULT_ROBOT))
-        load_profile(arm, profile)  # Refused now, not after the sweep.
-        bag = unused_name(out.with_suffix(""), "sweep")
+        identities[port] = examine(port, [arm], calibration).identity
+    identity = _one_identity(identities)
+    stores = bool(identities[port] if port else identity and not out)
+    if out := out or (None if stores else _USUAL_FILE):
+        check_distinct([out], inputs=[*paths, *weighed])
+        check_output(out, overwrite=force)
+    if port:
         options = {"robot": robot or arm.name, "port": port, "calibration": calibration}
+        beside = out.with_suffix("") if out else arm_folder(identity) / "profile"
+        bag = unused_name(beside, "sweep")
         run_sweep(bag, options | {"offsets": offsets}, yes=yes, overwrite=False)
         print(f"Recorded {bag}.")
         recordings.insert(0, load_recording(bag, arm))
-    if not recordings:
-        raise InputError("No recording was given. Name a NAD file, a bag, a folder or --port.")
-    result = identify(recordings, load_profile(recordings[0].arm, profile))
-    save_profile(result.profile, out, overwrite=force)
-    _report(result, recordings[0].arm.arm_joints)
-    print(f"Wrote {out}. Use it with --profile, or profile:= at launch.")
+    result = identify(recordings, start)
+    result = replace(result, profile=replace(result.profile, identity=identity))
+    _report(result, arm.arm_joints)
+    if out:
+        save_profile(result.profile, out, overwrite=force)
+        print(f"Wrote {out}.{'' if stores else ' Use it with --profile, or profile:= at launch.'}")
+    if stores:
+        _store(result, force=force)
+    elif port:
+        print("No calibration sets these servos apart, so the profile cannot be found by itself.")
+
+
+def _one_identity(by_source: dict[str, str]) -> str:
+    sources = {identity: source for source, identity in by_source.items() if identity}
+    if len(sources) > 1:
+        first, second, *_ = (f"{source} ({identity})" for identity, source in sources.items())
+        raise InputError(
+            f"{first} and {second} are of two arms, or of two calibrations of one. "
+            "Give recordings of one arm, made since it was last calibrated."
+        )
+    return next(iter(sources), "")
+
+
+def _store(result: "Identification", *, force: bool) -> None:
+    from neural_actuator_ros.arm.profile import save_profile
+    from neural_actuator_ros.arm.store import profile_path, store_profile
+    from neural_actuator_ros.outputs import unused_name
+
+    path = profile_path(result.profile.identity)
+    if result.doubts and path.exists() and not force:
+        save_profile(result.profile, aside := unused_name(path, "doubtful"))
+        print(f"This arm keeps its profile, {path}. To use the new one, copy {aside} over that.")
+        return
+    previous = store_profile(result.profile)
+    print(f"Stored {path}. Commands now find it by themselves.")
+    if previous:
+        print(f"The profile that it replaces is {previous}.")
 
 
 def _without_tests(files: tuple[Path, ...]) -> list[Path]:
@@ -94,13 +139,12 @@ def _report(result: "Identification", joints: slice) -> None:
         print(f"{name:<20}{before:12.2f}°{after:7.2f}°{noise:11.3f} N·m{zero:7.1f}°")
     print(f"\nLinks: {profile.mass_scale:.2f} times the URDF's mass", end=", ")
     print(f"and {1000 * profile.tool_mass:+.0f} g at the hand.")
-    worst = math.degrees(result.error[joints].max())
-    if worst < _FAIR:
-        print(f"The fit is {'good' if worst < _GOOD else 'fair'}.")
+    if profile.left_out:
+        print(f"Left out of the force estimate: {', '.join(profile.left_out)}.")
+    if result.doubts:
+        print("The fit is in doubt:", *result.doubts, sep="\n  ")
     else:
-        print(
-            "The fit is poor. Check the calibration, and that nothing touched the arm unlabelled."
-        )
+        print("The fit is good.")
     if not result.scaled_by_labels:
         print("The force scale rests on the links' weight. --weight fixes it with a known mass.")
     if result.missing:

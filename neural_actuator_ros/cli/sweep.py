@@ -48,7 +48,7 @@ def main(
     )
     if not dry_run:
         name = shlex.quote(str(out))
-        print(f"Recorded {out}. Next: neural-actuator identify {name} --out my_arm.yaml")
+        print(f"Recorded {out}. Next: neural-actuator identify {name}")
 
 
 def run_sweep(

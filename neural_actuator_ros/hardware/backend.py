@@ -19,6 +19,7 @@ class ArmDescription:
     hardware: str
     servos: Mapping[str, ServoInfo] = field(default_factory=dict)
     calibration: str = ""
+    identity: str = ""
 
     def values(self, arm: ArmType, name: str) -> Array:
         """Return one field of `ServoInfo` for each joint."""

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from neural_actuator_ros.arm.arm_type import ArmType
+from neural_actuator_ros.arm.identity import Stored, arm_identity
 from neural_actuator_ros.arm.status import Code, Finding, Level
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.hardware.calibration_files import (
@@ -26,7 +27,6 @@ from neural_actuator_ros.hardware.registers import (
 
 TICK = math.tau / TICKS_PER_TURN
 _MIDDLE, _LAST = TICKS_PER_TURN // 2, TICKS_PER_TURN - 1
-_COMPARED = ("homing_offset", "min_position", "max_position")
 
 Settings = Mapping[str, int]
 """One servo's registers by name."""
@@ -58,6 +58,7 @@ class Calibration:
     scales: Sequence[JointScale]
     source: str
     findings: Mapping[str, list[Finding]] = field(default_factory=dict)
+    identity: str = ""
 
 
 def calibrate(
@@ -93,7 +94,16 @@ def calibrate(
         replace(scale, zero=scale.zero - scale.direction * offsets.get(name, 0.0) / TICK)
         for name, scale in zip(arm.joint_names, found.scales, strict=True)
     ]
-    return replace(found, scales=shifted, source=f"{found.source}, for {arm.urdf.name}")
+    stored = [Stored(*(servo[key] for key in Stored._fields)) for servo in servos]
+    source, identity = f"{found.source}, for {arm.urdf.name}", arm_identity(arm, stored, offsets)
+    return replace(found, scales=shifted, source=source, identity=identity)
+
+
+def file_identity(arm: ArmType, file: CalibrationFile) -> str:
+    """Return the identity of the arm whose servos hold this file; nothing for a legacy one."""
+    entries = [entry for entry in file.joints.values() if isinstance(entry, StoredRange)]
+    stored = [Stored(e.homing_offset, e.min_position, e.max_position) for e in entries]
+    return arm_identity(arm, stored)
 
 
 def file_scale(arm: ArmType, index: int, entry: StoredRange | LegacyJoint) -> JointScale:
@@ -136,7 +146,7 @@ def _differences(entry: StoredRange | LegacyJoint, servo: Settings, ranged: bool
         return ["the servos have been calibrated anew since this legacy file"] * ranged
     return [
         f"{key} is {getattr(entry, key)} in the file and {servo[key]} in the servo"
-        for key in _COMPARED
+        for key in Stored._fields
         if getattr(entry, key) != servo[key]
     ]
 

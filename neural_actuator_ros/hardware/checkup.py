@@ -25,11 +25,12 @@ _SLOW_RETURN = 25  # counts of 2 µs
 
 @dataclass(frozen=True)
 class Checkup:
-    """The arm type that answered, its bus, and one status a joint."""
+    """The arm type that answered, its bus, one status a joint, and the arm's identity if any."""
 
     arm: ArmType
     bus: Status
     joints: list[Status]
+    identity: str
 
 
 def examine(
@@ -127,7 +128,7 @@ def _examine(
         "rate achieved": f"{rate:.0f} Hz",
         "USB latency timer": "none on this adapter" if timer is None else f"{timer} ms",
     }
-    return Checkup(arm, Status.of("bus", findings, values), joints)
+    return Checkup(arm, Status.of("bus", findings, values), joints, calibration.identity)
 
 
 def _bus_findings(arm: ArmType, settings: list[dict[str, int]], rate: float) -> list[Finding]:

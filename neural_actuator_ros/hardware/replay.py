@@ -27,11 +27,12 @@ class ReplayArm(Backend):
 
     def connect(self) -> ArmDescription:
         self._rewind()
-        gains = self.trajectory.p_gain
+        gains, identity = self.trajectory.p_gain, self.trajectory.identity
         if gains is None:
-            return ArmDescription("replay")
+            return ArmDescription("replay", identity=identity)
         named = zip(self.arm_type.joint_names, gains.tolist(), strict=True)
-        return ArmDescription("replay", {name: ServoInfo(p_gain=gain) for name, gain in named})
+        servos = {name: ServoInfo(p_gain=gain) for name, gain in named}
+        return ArmDescription("replay", servos, identity=identity)
 
     def read(self, time: float) -> Reading | None:
         """Return the next row if it is due at `time`, on the recording's own clock [s]."""

@@ -97,7 +97,8 @@ class SerialArm(Backend):
             raise
         names, scales = self.arm_type.joint_names, self._calibration.scales
         servos = {names[i]: servo_info(self._model, settings[i], scales[i]) for i in self._joints}
-        description = ArmDescription("serial", servos, self._calibration.source)
+        calibration = self._calibration
+        description = ArmDescription("serial", servos, calibration.source, calibration.identity)
         self._introduce(description)
         return description
 

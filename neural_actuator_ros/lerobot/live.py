@@ -1,17 +1,23 @@
 """The force of a labelled dataset, estimated live in a LeRobot control loop."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from neural_actuator_ros.arm import store
 from neural_actuator_ros.arm.frame import Array, Frame
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.recordings.lerobot.arms import ArmColumns
+from neural_actuator_ros.hardware.calibration import file_identity
+from neural_actuator_ros.hardware.calibration_files import locate, read_calibration_file
+from neural_actuator_ros.recordings.lerobot.arms import ArmColumns, check_one_each
 from neural_actuator_ros.recordings.lerobot.dataset import Dataset
 from neural_actuator_ros.recordings.lerobot.label_record import profile_path, read_label_record
+from neural_actuator_ros.recordings.lerobot.units import calibrated_units
 from neural_actuator_ros.sensing.estimator import Estimator
 
 
@@ -23,15 +29,24 @@ class LeRobotEstimator:
     Args:
         dataset: The folder that `neural-actuator label` wrote. It holds the units, the profile
             and the model's name.
+        calibration: The robot's LeRobot calibration, a file or an ID; for two arms, one each. It
+            then gives the ranges, and any profile that `identify` has stored for that arm.
 
     Attributes:
         problem: Why the last step's force is NaN; empty if it is not.
     """
 
-    def __init__(self, dataset: str | Path) -> None:
+    def __init__(
+        self, dataset: str | Path, calibration: str | Path | Sequence[str | Path] = ()
+    ) -> None:
         root = Path(dataset).expanduser()
         record = read_label_record(Dataset(root))
-        self._arms = [_LiveArm(root, columns, record.model) for columns in record.arms]
+        given = [calibration] if isinstance(calibration, str | Path) else calibration
+        check_one_each("calibration", given, [columns.prefix for columns in record.arms])
+        self._arms = [
+            _LiveArm(root, columns, record.model, file)
+            for columns, file in zip_longest(record.arms, given)
+        ]
         self.problem = ""
 
     def step(self, observation: Mapping[str, Any], time: float) -> NDArray[np.float32]:
@@ -57,8 +72,18 @@ class LeRobotEstimator:
 
 
 class _LiveArm:
-    def __init__(self, root: Path, columns: ArmColumns, model: str) -> None:
-        self.estimator = Estimator(columns.arm, profile_path(root, columns), model)
+    def __init__(
+        self, root: Path, columns: ArmColumns, model: str, calibration: str | Path | None
+    ) -> None:
+        arm, identity, profile = columns.arm, "", profile_path(root, columns)
+        if calibration:
+            file = read_calibration_file(locate(str(calibration), leader=False), arm)
+            columns = replace(columns, units=calibrated_units(arm, columns.units.convention, file))
+            if (identity := file_identity(arm, file)) and store.profile_path(identity).exists():
+                profile = store.profile_path(identity)
+        self.estimator = Estimator(
+            arm, store.choose_profile(arm, identity, profile).announce(), model
+        )
         if not self.estimator.filters:
             raise InputError(
                 f"{root} was labelled with the model '{model}', whose force a control loop cannot "

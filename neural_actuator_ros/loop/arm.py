@@ -10,18 +10,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.frame import Array
-from neural_actuator_ros.arm.profile import load_profile
 from neural_actuator_ros.arm.status import Status
 from neural_actuator_ros.behaviours.behaviour import Outcome
 from neural_actuator_ros.behaviours.clearance import CLOSE, Clearance
 from neural_actuator_ros.behaviours.move import Move
 from neural_actuator_ros.errors import InputError, MotionRefused
 from neural_actuator_ros.hardware.settings import DriverSettings
+from neural_actuator_ros.loop.cycle import blank_estimate
 from neural_actuator_ros.loop.local import LocalSession
 from neural_actuator_ros.loop.session import FRESH, SILENCE, SILENT
-from neural_actuator_ros.physics.rigid_body import RigidBody
 from neural_actuator_ros.sensing.estimate import Estimate
 
 
@@ -31,7 +29,7 @@ class Arm:
     Args:
         robot: `so101`, `omx`, or the path of an arm type's YAML file.
         port: The serial device. Without one, the arm is simulated.
-        profile: A file from `neural-actuator identify`; otherwise the arm type's default.
+        profile: A file from `neural-actuator identify`; otherwise the one stored for this arm.
         model: A shipped name such as `physics`, or a model folder.
         calibration: A LeRobot calibration file or ID; otherwise it is looked for.
         offsets: What to add to a real arm's calibrated angles, by joint name [rad].
@@ -63,13 +61,11 @@ class Arm:
         named = {"robot": robot, "port": port, "profile": profile, "model": model, "offsets": added}
         named |= {"calibration": calibration, "scenario": None if port else "still"}
         options = {name: str(value) for name, value in named.items() if value}
-        arm = load_arm_type(robot)
-        self._body = RigidBody(arm, load_profile(arm, profile))
-        self._body.at(arm.home)  # It may have to compile, which must not hold up a powered arm.
         self._session = session = LocalSession(options | _known(settings))
         try:
             assert session.loop.estimation is not None
             self._loop, self._estimation = session.loop, session.loop.estimation
+            self._body = self._estimation.body
             session.start()
             session.wait(lambda: self._loop.driver.fresh_report, SILENCE)
         except BaseException:
@@ -93,6 +89,11 @@ class Arm:
         return self._session.arm.joint_names
 
     @property
+    def profile_path(self) -> Path | None:
+        """The profile in use, or `None` for the arm type's default."""
+        return self._estimation.choice.path
+
+    @property
     def estimate(self) -> Estimate:
         """The latest. Without a fresh one its numbers are NaN, and `problem` says why."""
         session = self._session
@@ -103,9 +104,7 @@ class Arm:
         force = session.statuses("estimator").get("force")
         problem = force.message if force and force.level else "The estimator lags. Wait a moment."
         problem = SILENT if session.silence() > FRESH else problem
-        forces, joints = np.full((3, 3), np.nan), np.full((3, len(self.joint_names)), np.nan)
-        values: list[Any] = [*forces, np.nan, False, np.nan, *joints, problem]
-        return Estimate(snapshot.cycle.frame.time, *values)
+        return blank_estimate(snapshot.cycle.frame.time, len(self.joint_names), problem)
 
     @property
     def position(self) -> Array:

@@ -70,7 +70,8 @@ class ArmLoop:
 
         def prepare(description: ArmDescription) -> None:
             if self.estimation:
-                self.estimation.set_p_gain(description.values(self.driver.arm.arm_type, "p_gain"))
+                p_gain = description.values(self.driver.arm.arm_type, "p_gain")
+                self.estimation.set_arm(description.identity, p_gain)
             if self._leader:
                 self._leader.connect(description)
                 self.driver.end_script()

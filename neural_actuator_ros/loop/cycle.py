@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from neural_actuator_ros.arm.frame import Array, Frame
 from neural_actuator_ros.sensing.estimate import Estimate
 
@@ -21,3 +23,27 @@ class Cycle:
     frame: Frame
     estimate: Estimate | None = None
     label: Array | None = None
+
+
+def blank_estimate(time: float, joints: int, problem: str = "") -> Estimate:
+    """Return an estimate in which nothing is known."""
+    force, in_tool, sigma, torque, point = np.full((5, 3), np.nan)
+    actuator, external, condition = np.full((3, joints), np.nan)
+    return Estimate(
+        time=time,
+        force=force,
+        force_in_tool=in_tool,
+        sigma=sigma,
+        contact_probability=np.nan,
+        in_contact=False,
+        grip_effort=np.nan,
+        actuator_torque=actuator,
+        external_torque=external,
+        condition=condition,
+        torque=torque,
+        link="",
+        link_probability=np.nan,
+        contact_point=point,
+        learning=False,
+        problem=problem,
+    )

@@ -5,21 +5,25 @@ objects with the messages' fields, as rclpy and `decode` give them.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from types import SimpleNamespace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import CHANNELS, Array, Frame
+from neural_actuator_ros.arm.identity import with_identity
 from neural_actuator_ros.arm.servo_family import ServoInfo
 from neural_actuator_ros.arm.status import Code, Finding, Level, Status
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.hardware.backend import ArmDescription
-from neural_actuator_ros.loop.cycle import Cycle
+from neural_actuator_ros.loop.cycle import Cycle, blank_estimate
 from neural_actuator_ros.recordings.bags import message_types
 from neural_actuator_ros.sensing.estimate import Estimate
+
+if TYPE_CHECKING:
+    from neural_actuator_ros.physics.rigid_body import RigidBody
 
 NANOSECONDS = 1_000_000_000
 TYPES = {
@@ -29,13 +33,14 @@ TYPES = {
     "force_label": message_types.WRENCH_STAMPED,
     "wrench": message_types.WRENCH_STAMPED,
     "force_estimate": "neural_actuator_ros/msg/ForceEstimate",
+    "contact": "neural_actuator_ros/msg/Contact",
     "diagnostics": "diagnostic_msgs/msg/DiagnosticArray",
 }
 """By topic."""
 
 _FIELDS = {channel: "load" if channel == "duty" else channel for channel in CHANNELS}
 _FORMAT_VERSION = 1
-_NONE = np.empty(0)
+_NONE, _ZERO, _UNKNOWN = np.empty(0), np.zeros(3), np.full(3, np.nan)
 
 
 def to_stamp(nanoseconds: int) -> Any:
@@ -69,14 +74,19 @@ def frame_messages(
 
 
 def estimate_messages(
-    arm: ArmType, prefix: str, estimate: Estimate, stamp: int, sequence: int
+    arm: ArmType, prefix: str, body: "RigidBody", cycle: Cycle, stamp: int
 ) -> Iterator[tuple[str, bytes]]:
-    """Yield what the estimator node says about an estimate, each after its topic."""
+    """Yield what the estimator node says about a cycle, each after its topic."""
+    if (estimate := cycle.estimate) is None:
+        return
+    header, sequence = to_header(stamp, prefix + arm.base_frame), cycle.sequence
     if np.isfinite(force := estimate.force_in_tool).all():
-        yield "wrench", wrench_message(force, to_header(stamp, prefix + arm.tool_frame))
+        pose = np.nan_to_num(cycle.frame.position)  # The gripper may have no reading.
+        torque = estimate.torque @ body.at(pose).rotation_tool_to_base
+        yield "wrench", wrench_message(force, to_header(stamp, prefix + arm.tool_frame), torque)
     message = _encode(
         "force_estimate",
-        header=to_header(stamp, prefix + arm.base_frame),
+        header=header,
         sequence=sequence,
         force=_vector(estimate.force),
         sigma=_vector(estimate.sigma),
@@ -89,14 +99,32 @@ def estimate_messages(
         condition=estimate.condition,
     )
     yield "force_estimate", message
+    message = _encode(
+        "contact",
+        header=header,
+        sequence=sequence,
+        link=estimate.link and prefix + estimate.link,
+        link_probability=estimate.link_probability if estimate.link else np.nan,
+        point=_vector(estimate.contact_point if estimate.link else _UNKNOWN),
+        learning=bool(estimate.learning),
+    )
+    yield "contact", message
 
 
-def read_estimate(names: Sequence[str], message: Any, time: float) -> Estimate:
-    """Return a `force_estimate`'s values. What it lacks, as the force in tool axes, is NaN."""
-    return Estimate(
-        time=time,
+def read_estimate(names: Sequence[str], message: Any, time: float, contact: Any = None) -> Estimate:
+    """Return the values of a `force_estimate`, and of any `contact`. What they lack is NaN."""
+    estimate = blank_estimate(time, len(names))
+    if contact:
+        estimate = replace(
+            estimate,
+            link=contact.link,
+            link_probability=contact.link_probability,
+            contact_point=read_vector(contact.point),
+            learning=contact.learning,
+        )
+    return replace(
+        estimate,
         force=read_vector(message.force),
-        force_in_tool=np.full(3, np.nan),
         sigma=read_vector(message.sigma),
         contact_probability=message.contact_probability,
         in_contact=message.in_contact,
@@ -187,7 +215,7 @@ def arm_info_message(
         format_version=_FORMAT_VERSION,
         arm_type=arm.name,
         hardware=description.hardware,
-        calibration=description.calibration,
+        calibration=with_identity(description.calibration, description.identity),
         base_frame=prefix + arm.base_frame,
         tool_frame=prefix + arm.tool_frame,
         period=period,
@@ -210,8 +238,8 @@ def check_arm_info(arm: ArmType, message: Any) -> None:
         )
 
 
-def wrench_message(force: Array, header: Any) -> bytes:
-    wrench = SimpleNamespace(force=_vector(force), torque=SimpleNamespace(x=0.0, y=0.0, z=0.0))
+def wrench_message(force: Array, header: Any, torque: Array = _ZERO) -> bytes:
+    wrench = SimpleNamespace(force=_vector(force), torque=_vector(torque))
     return _encode("wrench", header=header, wrench=wrench)
 
 

@@ -25,7 +25,7 @@ class ArmSettings:
     robot: str = _option(
         "", "Arm type: so101, omx, franka or a YAML file. Unset: a file's, or so101."
     )
-    profile: str = _option("", "This arm's profile, from `identify`. Unset: the type's default.")
+    profile: str = _option("", "A file from `identify`, or default. Unset: the arm's stored one.")
     frame_prefix: str = _option("", "Put before every TF frame name, as in left/.")
 
     def __post_init__(self) -> None:

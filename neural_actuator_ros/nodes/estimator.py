@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 from builtin_interfaces.msg import Time
 from rclpy.executors import Executor
@@ -11,13 +11,16 @@ from std_srvs.srv import Trigger
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.frame import Frame
+from neural_actuator_ros.arm.identity import identity_in
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.loop import messages
+from neural_actuator_ros.loop.cycle import Cycle
 from neural_actuator_ros.loop.estimation import Estimation
 from neural_actuator_ros.loop.settings import DEFAULT_ROBOT, EstimatorSettings
 from neural_actuator_ros.msg import ArmInfo
 from neural_actuator_ros.nodes import topics
 from neural_actuator_ros.nodes.diagnostics import Diagnostics
+from neural_actuator_ros.nodes.force_arrow import ForceArrow
 from neural_actuator_ros.nodes.joint_state_source import JointStateSource
 from neural_actuator_ros.nodes.parameters import declare_settings, fix_clock, given_parameters
 from neural_actuator_ros.nodes.process import catch_up, run_node
@@ -39,9 +42,9 @@ class EstimatorNode(Node):
         self._origin: int | None = None
         self._wrong_arm = ""
         self._sequence = -1
-        self._outlets = {
-            topic.name: topic.publisher(self) for topic in (topics.WRENCH, topics.FORCE_ESTIMATE)
-        }
+        published = (topics.WRENCH, topics.FORCE_ESTIMATE, topics.CONTACT)
+        self._outlets = {topic.name: topic.publisher(self) for topic in published}
+        self._arrow = ForceArrow(self, settings.frame_prefix + arm.base_frame)
         typestore()  # Slow the first time, so not in the middle of the stream.
         self.create_service(Trigger, "~/zero", self._zero)
         self.create_service(SetPayload, "~/set_payload", self._set_payload)
@@ -49,6 +52,7 @@ class EstimatorNode(Node):
 
     def start(self) -> None:
         if self._settings.source == "joint_states":
+            self._estimation.choice.announce()
             JointStateSource(self, self._arm, self._settings.command_topics, self._on_frame)
         else:
             topics.ARM_INFO.subscribe(self, self._on_arm_info)
@@ -63,8 +67,9 @@ class EstimatorNode(Node):
     def _on_arm_info(self, info: ArmInfo) -> None:
         try:
             messages.check_arm_info(self._arm, info)
-            self._estimation.set_p_gain(
-                messages.joint_values(self._arm.joint_names, info, "p_gain")
+            self._estimation.set_arm(
+                identity_in(self._arm, info.calibration),
+                messages.joint_values(self._arm.joint_names, info, "p_gain"),
             )
         except InputError as error:
             self._wrong_arm = str(error)
@@ -86,6 +91,7 @@ class EstimatorNode(Node):
         nanoseconds = messages.to_nanoseconds(stamp)
         self._origin = origin = nanoseconds if self._origin is None else self._origin
 
+        @cache
         def frame() -> Frame:
             if self._wrong_arm:
                 raise InputError(self._wrong_arm)
@@ -93,11 +99,11 @@ class EstimatorNode(Node):
             return frame_at((nanoseconds - origin) / messages.NANOSECONDS)
 
         if estimate := self._estimation.step(frame):
-            arm, prefix = self._arm, self._settings.frame_prefix
-            for topic, data in messages.estimate_messages(
-                arm, prefix, estimate, nanoseconds, sequence
-            ):
+            arm, prefix, body = self._arm, self._settings.frame_prefix, self._estimation.body
+            cycle = Cycle(sequence, frame(), estimate)
+            for topic, data in messages.estimate_messages(arm, prefix, body, cycle, nanoseconds):
                 self._outlets[topic].publish(data)
+            self._arrow.show(estimate, body, cycle.frame)
             self._estimation.estimator.prepare()
 
     def _zero(self, request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:

@@ -14,7 +14,13 @@ from neural_actuator_ros.nodes.launch_process import TIE, tied_node
 NAME = "rosbag2_recorder"
 
 _PACKAGE = "rosbag2_transport"
-_STREAMS = (topics.TELEMETRY, topics.FORCE_LABEL, topics.FORCE_ESTIMATE, topics.WRENCH)
+_STREAMS = (
+    topics.TELEMETRY,
+    topics.FORCE_LABEL,
+    topics.FORCE_ESTIMATE,
+    topics.CONTACT,
+    topics.WRENCH,
+)
 
 
 def recorder(bag: Path, namespace: str, use_sim_time: bool, on_exit: list[Action] | None) -> Action:

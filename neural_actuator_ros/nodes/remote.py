@@ -98,14 +98,13 @@ class RemoteSession(Session):
             return None
         names, stamp = telemetry.name, messages.to_nanoseconds(telemetry.header.stamp)
         time = (stamp - messages.to_nanoseconds(info.time_origin)) / messages.NANOSECONDS
-        estimate, label = (
-            client.latest(t, FRESH) for t in (topics.FORCE_ESTIMATE, topics.FORCE_LABEL)
-        )
+        viewed = (topics.FORCE_ESTIMATE, topics.CONTACT, topics.FORCE_LABEL)
+        estimate, contact, label = (client.latest(topic, FRESH) for topic in viewed)
         labelled = label and label.header.frame_id == info.base_frame
         cycle = Cycle(
             telemetry.sequence,
             messages.telemetry_frame(names, telemetry, time),
-            estimate and messages.read_estimate(names, estimate, time),
+            estimate and messages.read_estimate(names, estimate, time, contact),
             messages.read_vector(label.wrench.force) if labelled else None,
         )
         return Snapshot(f"{info.arm_type} {info.hardware}", names, cycle)

@@ -14,7 +14,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription
 from sensor_msgs.msg import JointState
 
-from neural_actuator_ros.msg import ArmInfo, ForceEstimate, ServoTelemetry
+from neural_actuator_ros.msg import ArmInfo, Contact, ForceEstimate, ServoTelemetry
 
 # The default event handlers only log QoS mismatches, as the other end does too, yet they double
 # the cost of every spin.
@@ -102,6 +102,7 @@ TELEMETRY = Topic("servo_telemetry", ServoTelemetry)
 JOINT_STATES = Topic("joint_states", JointState)
 FORCE_LABEL = Topic("force_label", WrenchStamped)
 FORCE_ESTIMATE = Topic("force_estimate", ForceEstimate)
+CONTACT = Topic("contact", Contact)
 WRENCH = Topic("wrench", WrenchStamped)
 DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray, depth=20)
 # Emptied each cycle, and long enough that a fast sender cannot crowd out the one with the arm.
@@ -109,7 +110,7 @@ JOINT_COMMANDS = Topic("joint_commands", JointState, depth=50)
 SWEEP_COMMANDS = Topic("sweep_commands", JointState, depth=5)
 CONTROLLER_COMMANDS = Topic("controller_commands", JointState, depth=20)
 
-VIEWED = (ARM_INFO, TELEMETRY, FORCE_LABEL, FORCE_ESTIMATE, DIAGNOSTICS)
+VIEWED = (ARM_INFO, TELEMETRY, FORCE_LABEL, FORCE_ESTIMATE, CONTACT, DIAGNOSTICS)
 RECORDED = (
     ARM_INFO,
     TELEMETRY,
@@ -117,6 +118,7 @@ RECORDED = (
     JOINT_COMMANDS,
     FORCE_LABEL,
     FORCE_ESTIMATE,
+    CONTACT,
     WRENCH,
     DIAGNOSTICS,
 )

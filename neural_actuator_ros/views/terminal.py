@@ -11,6 +11,7 @@ from rich.text import Text
 from neural_actuator_ros.arm.status import Level
 from neural_actuator_ros.loop.cycle import Cycle
 from neural_actuator_ros.loop.session import FRESH, Session, Snapshot
+from neural_actuator_ros.sensing.estimate import Estimate
 
 _STYLES = {Level.OK: "green", Level.WARN: "yellow", Level.ERROR: "red", Level.STALE: "magenta"}
 _PARTS = ("hardware", "estimator")
@@ -53,6 +54,7 @@ class LiveView:
         if estimate := snapshot.cycle.estimate:
             axes = " ".join(_number(value, "+6.2f") for value in estimate.force)
             force = f"force {axes} N  {'contact' if estimate.in_contact else 'free   '}"
+            force += _details(estimate)
         levels = {name: self._level(name) for name in snapshot.names}
         unwell = [f"{name} {level.name}" for name, level in levels.items() if level]
         motors = "STALE" if set(levels.values()) == {Level.STALE} else ", ".join(unwell) or "OK"
@@ -62,7 +64,10 @@ class LiveView:
         state = Text("no estimate", style=_STYLES[Level.STALE])
         if estimate := snapshot.cycle.estimate:
             contact = _number(100 * estimate.contact_probability, ".0f")
-            state = Text(f"contact {contact} %", style="bold cyan" if estimate.in_contact else "")
+            state = Text(
+                f"contact {contact} %{_details(estimate)}",
+                style="bold cyan" if estimate.in_contact else "",
+            )
         notes = [
             Text(f"{status.name}: {status.message}", style=_STYLES[status.level])
             for status in self._session.problems()
@@ -98,6 +103,11 @@ class LiveView:
 
 def _heading(snapshot: Snapshot) -> str:
     return f"{snapshot.title} {snapshot.cycle.frame.time:5.1f} s"
+
+
+def _details(estimate: Estimate) -> str:
+    where = f" on {estimate.link}" if estimate.in_contact and estimate.link else ""
+    return where + ", learning the arm" * estimate.learning
 
 
 def _forces(cycle: Cycle) -> Table:

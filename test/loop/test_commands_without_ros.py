@@ -105,7 +105,8 @@ def test_up_records_the_nodes_topics_and_a_key_enables_the_arm(cli, emulator, tm
         counts = {c.topic[1:]: c.msgcount for c in reader.connections}
     assert f"{counts['servo_telemetry']} frames, {counts['force_estimate']} estimates" in up.output
     assert set(counts) == {
-        *("arm_info", "servo_telemetry", "joint_states", "wrench", "force_estimate", "diagnostics")
+        *("arm_info", "servo_telemetry", "joint_states", "wrench", "force_estimate", "diagnostics"),
+        "contact",
     }
     assert load_recording(bag).p_gain.tolist() == [16] * 6
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import CHANNELS, Array
+from neural_actuator_ros.arm.identity import identity_in
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.recordings.bags import cdr
@@ -58,7 +59,8 @@ def _blocks(
 ) -> Iterator[tuple[Places, Trajectory]]:
     convert = partial(_joint_states if commands else _telemetry, topics)
     origin = int(cdr.stamps(topics.info, "time_origin")[0]) if topics.info else None
-    p_gain = _p_gain(topics)
+    identity = identity_in(topics.arm, topics.info["calibration"]) if topics.info else ""
+    facts: dict[str, Any] = {"p_gain": _p_gain(topics), "identity": identity}
     count, sequence, stamped, bad_speeds = 0, np.nan, None, False
     for frames in read_samples(bag, topics.frames, convert, findings):
         channels: dict[str, Any] = dict(frames.values)
@@ -84,7 +86,7 @@ def _blocks(
         if forces:
             channels["force"] = forces.at(frames, channels["position"])
         time = (times - origin) / 1e9
-        yield places, Trajectory(topics.arm, time, p_gain=p_gain, source=str(bag.path), **channels)
+        yield places, Trajectory(topics.arm, time, source=str(bag.path), **facts, **channels)
     if forces:
         forces.finish()
 

@@ -70,6 +70,10 @@ def make_units(arm: ArmType, convention: Convention, travel: Array | None = None
     return Units(convention, scale, offset, least, most)
 
 
+def calibrated_units(arm: ArmType, convention: Convention, calibration: CalibrationFile) -> Units:
+    return make_units(arm, convention, _travel_in_file(calibration, convention))
+
+
 def find_units(
     arm: ArmType,
     state: Array,
@@ -87,12 +91,7 @@ def find_units(
         convention = _recognise(arm, values, legacy=legacy, calibrated=calibration is not None)
     elif problem := _misfit(arm, values, convention):
         raise InputError(f"These are not {convention} units: {problem}. Check --units.")
-    if calibration and calibration.legacy != (convention == "legacy"):
-        raise InputError(
-            f"{calibration.path} is a {'legacy' if calibration.legacy else 'current'} calibration, "
-            f"and the values are in {convention} units. Give the file they were recorded with."
-        )
-    travel = None if calibration is None else _travel_in_file(calibration)
+    travel = None if calibration is None else _travel_in_file(calibration, convention)
     if convention == "range":
         travel = _range_travel(arm, values, travel)
     return make_units(arm, convention, travel)
@@ -169,7 +168,12 @@ def _travel_shown(values: Array) -> float:
     return float(fitting[0]) if len(fitting) else math.nan
 
 
-def _travel_in_file(file: CalibrationFile) -> Array:
+def _travel_in_file(file: CalibrationFile, convention: Convention) -> Array:
+    if file.legacy != (convention == "legacy"):
+        raise InputError(
+            f"{file.path} is a {'legacy' if file.legacy else 'current'} calibration, "
+            f"and the values are in {convention} units. Give the file they were recorded with."
+        )
     return np.array(
         [
             (math.nan if joint.open is None else joint.open - joint.zero)

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from neural_actuator_ros.arm.arm_type import ArmType
+from neural_actuator_ros.arm.store import note_recording, recorded_by
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.outputs import atomic_output
@@ -37,7 +39,9 @@ def iter_nad(
     elif (absent := forces - set(places)) != forces:
         what = f"force columns missing and so unlabelled ({', '.join(sorted(absent))})"
         findings.add(what, len(absent))
-    return screen(_decode_blocks(table, arm, places, findings), findings, every_row=every_row)
+    chunks = screen(_decode_blocks(table, arm, places, findings), findings, every_row=every_row)
+    identity = recorded_by(arm, path) if path.is_file() else ""
+    return (replace(chunk, identity=identity) for chunk in chunks)
 
 
 def _open_table(path: Path, findings: Findings) -> Table:
@@ -96,6 +100,8 @@ def write_nad(
             writer.write_table(table)
         if writer is None:
             raise InputError(f"There are no frames to write to {path}. Check the input.")
+    if chunk.identity:
+        note_recording(Path(path), chunk.identity)
 
 
 def _open_writer(path: Path, schema: Any, stack: ExitStack) -> Any:

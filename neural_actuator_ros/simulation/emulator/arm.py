@@ -1,6 +1,7 @@
 """The simulator, wired to emulated servos."""
 
 from dataclasses import replace
+from zlib import crc32
 
 import numpy as np
 
@@ -144,6 +145,8 @@ class EmulatedArm:
         """Return what calibrating would have stored: a little more than the URDF's range."""
         joint, middle = self.arm.joints[index], TICKS_PER_TURN // 2
         offset = (-1) ** index * (250 * index + 100) % 2000 - 1000
+        # Another emulated arm must not pass for this one.
+        offset += crc32(self.simulator.profile.servos.stall_torque[index:].tobytes()) % 50
         if index == self.arm.gripper:
             return StoredRange(offset, middle, middle + round((joint.upper - joint.lower) / TICK))
         half = min(round((max(joint.upper, -joint.lower) + 0.1) / TICK), middle - 1)
