@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -6,7 +7,11 @@ from demonstrations import ARM, FRAMES, Robot, columns_of, episode, example, nam
 from packing import pack_recordings
 
 from neural_actuator_ros import FirstSampler, InputError, LeRobotEstimator
+from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import load_profile, save_profile
+from neural_actuator_ros.arm.store import store_profile
+from neural_actuator_ros.hardware.calibration import file_identity
+from neural_actuator_ros.hardware.calibration_files import read_calibration_file
 from neural_actuator_ros.lerobot.first import contact_phases
 from neural_actuator_ros.lerobot.label import Options, label_dataset
 
@@ -83,3 +88,28 @@ def test_a_model_that_cannot_be_reproduced_live_is_refused(tmp_path):
     label_dataset(tmp_path / "in", tmp_path / "out", options)
     with pytest.raises(InputError, match="`default` or `physics`"):
         LeRobotEstimator(tmp_path / "out")
+
+
+def test_a_calibration_brings_the_stored_profile_of_its_arm(tmp_path):
+    pack_recordings(tmp_path / "in", [episode(0.3)[:20]])
+    label_dataset(tmp_path / "in", tmp_path / "out", Options("degrees", profile=["default"]))
+    arm, file = load_arm_type("so101"), tmp_path / "follower.json"
+    entry = {"drive_mode": 0, "range_min": 700, "range_max": 3400}
+    joints = {j.name: {"id": j.servo_id, "homing_offset": j.servo_id, **entry} for j in arm.joints}
+    file.write_text(json.dumps(joints))
+
+    def force(**options):
+        sensor = LeRobotEstimator(tmp_path / "out", **options)
+        for frame in range(60):
+            sensor.set_action(named(swing(frame)))
+            felt = sensor.step(named(swing(frame)), frame / 30)
+        return felt
+
+    before = force(calibration=file)
+    np.testing.assert_allclose(before, force(), atol=0.05)
+    identity = file_identity(arm, read_calibration_file(file, arm))
+    store_profile(replace(load_profile(arm), identified=True, identity=identity, mass_scale=2.0))
+    assert np.linalg.norm(force(calibration=file) - before) > 0.5
+    np.testing.assert_allclose(before, force(), atol=0.05)
+    with pytest.raises(InputError, match="once for each arm"):
+        force(calibration=[file, file])

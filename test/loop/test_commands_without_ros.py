@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,6 +14,10 @@ from rosbags.highlevel import AnyReader
 
 from neural_actuator_ros import Arm, MotionRefused
 from neural_actuator_ros.arm.arm_type import load_arm_type
+from neural_actuator_ros.arm.profile import load_profile
+from neural_actuator_ros.arm.status import Code
+from neural_actuator_ros.arm.store import profile_path, store_profile
+from neural_actuator_ros.hardware.checkup import examine
 from neural_actuator_ros.recordings.load import load_recording
 
 pty = pytest.importorskip(
@@ -219,3 +224,19 @@ def test_a_program_enables_the_arm_after_a_power_cut(emulator):
             arm.move({"shoulder_pan": 0.2})
         arm.enable()
         assert arm.move({"shoulder_pan": 0.2}).ok
+
+
+def test_an_arm_is_opened_with_its_own_profile_and_no_other_arms(cli, emulator, tmp_path):
+    so101 = load_arm_type("so101")
+    identity = examine(str(emulator.port), [so101]).identity
+    store_profile(replace(load_profile(so101), identified=True, identity=identity))
+    stored = profile_path(identity)
+    (doctor := cli("doctor", "--port", emulator.port)).ends(0)
+    assert f"profile: {stored}" in doctor.output
+    with Arm("so101", emulator.port) as arm:
+        assert arm.profile_path == stored and not arm.estimate.learning
+    cli("emulate", "--link", tmp_path / "other", "--low-voltage").says("Emulating")
+    with Arm("so101", tmp_path / "other") as arm:
+        assert arm.profile_path is None
+    with Arm("so101", tmp_path / "other", profile=stored) as arm:
+        until(lambda: any(Code.OTHER_ARMS_PROFILE in status.codes for status in arm.problems))

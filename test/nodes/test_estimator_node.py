@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,11 +12,15 @@ from std_srvs.srv import Trigger
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.frame import Frame
+from neural_actuator_ros.arm.profile import load_profile
 from neural_actuator_ros.arm.servo_family import ServoInfo
 from neural_actuator_ros.arm.status import Level
+from neural_actuator_ros.arm.store import profile_path, store_profile
 from neural_actuator_ros.hardware.backend import ArmDescription
+from neural_actuator_ros.hardware.checkup import examine
 from neural_actuator_ros.loop import messages
 from neural_actuator_ros.nodes import topics
+from neural_actuator_ros.nodes.force_arrow import FORCE_ARROW
 from neural_actuator_ros.sensing.estimator import Estimator
 from neural_actuator_ros.simulation.scenarios import make_scenario, record
 from neural_actuator_ros.simulation.simulator import Simulator
@@ -171,3 +176,28 @@ def test_beside_another_driver_it_reads_joint_states_and_their_commands(graph, l
         )
     held = [estimate.force.z for estimate in graph.heard(topics.FORCE_ESTIMATE)[-100:]]
     assert np.median(held) == pytest.approx(-2.94, abs=1.0)
+
+
+def test_a_touch_is_published_and_drawn_from_where_it_acts(graph, forearm_touch):
+    recording, profile = forearm_touch
+    start(graph, arm_info(), profile=str(profile))
+    arrows = []
+    subscription = FORCE_ARROW.subscribe(graph.node, arrows.append)
+    graph.until(lambda: graph.node.count_publishers(subscription.topic_name))
+    estimate = send(graph, list(recording[100:].frames()))
+    graph.until(lambda: (m := graph.client.latest(topics.CONTACT)) and m.header == estimate.header)
+    contact = graph.client.latest(topics.CONTACT)
+    assert contact.link == "lower_arm_link" and contact.link_probability > 0.5
+    graph.until(lambda: arrows and arrows[-1].points and arrows[-1].points[0] == contact.point)
+    tail, tip = map(messages.read_vector, arrows[-1].points)
+    np.testing.assert_allclose(tip - tail, 0.04 * force_of(estimate), atol=1e-9)
+
+
+def test_the_estimator_learns_from_the_driver_whose_profile_to_use(graph):
+    port, _ = graph.emulate("arm")
+    identity = examine(port, [ARM]).identity
+    store_profile(replace(load_profile(ARM), identified=True, identity=identity))
+    graph.start_node("estimator")
+    graph.start_node("hardware", port=port)
+    status = graph.status("estimator", "profile", Level.OK)
+    assert (status.values["file"], status.values["arm"]) == (str(profile_path(identity)), identity)
