@@ -165,7 +165,7 @@ def test_a_reader_that_stops_early_is_no_error_to_report(file):
         stderr=subprocess.PIPE,
     ) as process:
         process.stdout.close()
-        assert process.stderr.read() == b""
+        assert process.stderr.read() == b"Using the default so101 profile.\n"
     assert process.returncode == 141
 
 

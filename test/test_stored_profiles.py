@@ -141,16 +141,16 @@ def test_identify_refuses_bags_of_two_arms(free, tmp_path, capsys):
     assert "two arms" in capsys.readouterr().err
 
 
-def test_a_dead_joint_is_named_and_its_fit_replaces_no_profile(free, tmp_path, capsys):
-    position = free.position.copy()
-    position[:, 3] = position[0, 3]
-    dead = replace(free, position=position, duty=None, velocity=None, current=None)
+def test_a_dead_joint_is_named_and_its_fit_replaces_no_profile(tmp_path, capsys):
+    simulator = Simulator(ARM)
+    simulator.model.jnt_range[4] = simulator.position[4] + np.array([-0.002, 0.002])
+    dead = record(make_scenario("free", ARM), simulator, duration=15)
     store.store_profile(heavy(MINE))
     assert run("identify", write_bag(dead, tmp_path / "bag", MINE)) == 0
     report = capsys.readouterr().out
-    assert "Left out of the force estimate: wrist_flex." in report and "is good" not in report
+    assert "Left out of the force estimate: wrist_roll." in report and "is good" not in report
     assert load_profile(ARM, store.profile_path(MINE)).mass_scale == 2.0
-    assert load_profile(ARM, f"{store.profile_path(MINE)}.doubtful").left_out == ("wrist_flex",)
+    assert load_profile(ARM, f"{store.profile_path(MINE)}.doubtful").left_out == ("wrist_roll",)
 
 
 def test_a_flipped_load_sign_is_refused(free, capsys):

@@ -91,7 +91,7 @@ def test_a_model_that_cannot_be_reproduced_live_is_refused(tmp_path):
 
 
 def test_a_calibration_brings_the_stored_profile_of_its_arm(tmp_path):
-    pack_recordings(tmp_path / "in", [episode(0.3)[:20]])
+    pack_recordings(tmp_path / "in", [shown := episode(0.0)[:60]])
     label_dataset(tmp_path / "in", tmp_path / "out", Options("degrees", profile=["default"]))
     arm, file = load_arm_type("so101"), tmp_path / "follower.json"
     entry = {"drive_mode": 0, "range_min": 700, "range_max": 3400}
@@ -100,15 +100,16 @@ def test_a_calibration_brings_the_stored_profile_of_its_arm(tmp_path):
 
     def force(**options):
         sensor = LeRobotEstimator(tmp_path / "out", **options)
-        for frame in range(60):
-            sensor.set_action(named(swing(frame)))
-            felt = sensor.step(named(swing(frame)), frame / 30)
+        for frame in shown.frames():
+            felt = sensor.step(named(frame.position), frame.time)
+            sensor.set_action(named(frame.goal))
+        assert not sensor.problem
         return felt
 
     before = force(calibration=file)
     np.testing.assert_allclose(before, force(), atol=0.05)
     identity = file_identity(arm, read_calibration_file(file, arm))
-    store_profile(replace(load_profile(arm), identified=True, identity=identity, mass_scale=2.0))
+    store_profile(replace(load_profile(arm), identified=True, identity=identity, tool_mass=0.2))
     assert np.linalg.norm(force(calibration=file) - before) > 0.5
     np.testing.assert_allclose(before, force(), atol=0.05)
     with pytest.raises(InputError, match="once for each arm"):
