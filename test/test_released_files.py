@@ -31,7 +31,9 @@ def test_the_profile_keeps_every_value(released, tmp_path):
     before, after = (
         yaml.safe_load(p.read_text()) for p in (released / "profile.yaml", tmp_path / "p")
     )
-    assert after == before
+    for name, joint in before.pop("joints").items():  # Later releases add keys.
+        assert {key: after["joints"][name][key] for key in joint} == joint
+    assert {key: after[key] for key in before} == before
 
 
 def test_the_bag_gives_every_frame_and_label(released, tmp_path, caplog):
