@@ -9,9 +9,14 @@ import numpy as np
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import load_profile
+from neural_actuator_ros.behaviours.sweep import plan_sweep
+from neural_actuator_ros.identification.identify import identify
 from neural_actuator_ros.physics.rigid_body import tool_height
+from neural_actuator_ros.recordings.lerobot.arms import SAMPLE_FRAMES, find_arms
+from neural_actuator_ros.recordings.lerobot.dataset import Dataset
 from neural_actuator_ros.recordings.load import find_recordings, load_recording
-from neural_actuator_ros.simulation.scenarios import make_scenario, record
+from neural_actuator_ros.simulation.harder import harder_arm
+from neural_actuator_ros.simulation.scenarios import Scenario, make_scenario, record
 from neural_actuator_ros.simulation.simulator import Simulator
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -43,6 +48,29 @@ def sage(part):
     others = [path for path in paths if path.stem not in SAGE_IDENTIFY]
     parts = {"tune": others[::2], "score": others[1::2]}
     return [load_recording(p) for p in parts.get(part, [p for p in paths if p not in others])]
+
+
+@cache
+def sage_profile():
+    return identify(sage("identify")).profile
+
+
+@cache
+def demonstrations():
+    """Return the episodes of each arm of the two-arm dataset. The first arm is for tuning."""
+    dataset = Dataset(DATA / "lerobot/two-arms/dataset")
+    arms = find_arms(dataset, dataset.sample(SAMPLE_FRAMES), None, None, ())
+    return [[arm.trajectory(e, dataset.root) for e in dataset.episodes()] for arm in arms]
+
+
+@cache
+def harder(robot, seed):
+    """Return a harder arm, the profile that `identify` makes of its sweep, and that sweep."""
+    drawn = harder_arm(robot, seed)
+    motion, simulator = plan_sweep(drawn.arm), drawn.simulator()
+    sweep = record(Scenario(motion.duration, motion.goal), simulator)
+    sweep = replace(sweep, force=None, p_gain=simulator.p_gain)
+    return drawn, identify([sweep]).profile, sweep
 
 
 def clear_of_table(recording):

@@ -32,6 +32,10 @@ _PAST_CLAMP, _CLAMPED_ROWS = 0.04, 30  # rad, and rows
 _SHORT_RANGE = 0.25  # rad by which a calibrated range can be shorter than the URDF's
 
 
+class TooLittleMotion(InputError):
+    """There is nothing to fit."""
+
+
 @dataclass(frozen=True)
 class Identification:
     """A profile, and how far to trust it.
@@ -70,7 +74,7 @@ def identify(recordings: Sequence[Trajectory], start: Profile | None = None) -> 
     stretches = [stretch for _, stretch in sourced]
     travel = [np.ptp(stretch.position[:, arm.arm_joints], axis=0).max() for stretch in stretches]
     if max(travel, default=0.0) < _MIN_TRAVEL:
-        raise InputError(
+        raise TooLittleMotion(
             "The recordings hold no two unbroken seconds in which the arm moves under power. "
             "Record `neural-actuator sweep`, and give that."
         )

@@ -51,7 +51,7 @@ def with_torque_noise(arm: ArmType, profile: Profile, windows: Windows) -> Profi
         joints = estimator.trace(clip)[_SETTLE_ROWS:].view(np.ndarray)
         moving = np.abs(joints["least_slip"] + joints["most_slip"]) > 1.9
         calm = moving & (np.abs(joints["velocity"]) < _FAST) & (joints["shake"] < _CALM)
-        errors.append(np.abs(joints["least"] + joints["most"]) / 2)
+        errors.append(np.abs(joints["external"]))
         trusts.append(calm * windows.trust[2 * _SETTLE_ROWS :: 2, window])
     noise, error, trust = profile.servos.torque_noise.copy(), np.vstack(errors), np.vstack(trusts)
     for joint in range(arm.arm_joints.stop):

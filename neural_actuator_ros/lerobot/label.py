@@ -109,12 +109,9 @@ def _fit(columns: ArmColumns, sample: Sequence[Episode], dataset: Dataset) -> Pr
     if own.fitted:
         logger.info("%s: profile %s.", columns.name, own.account)
     else:
-        logger.warning(
-            "%s: using the default profile, because %s. Expect false forces of up to about 1 N; "
-            "--profile takes one from `identify`.",
-            columns.name,
-            own.account,
-        )
+        logger.warning("%s: using the default profile, because %s.", columns.name, own.account)
+    for doubt in own.doubts:
+        logger.warning("%s: %s", columns.name, doubt)
     return own.profile
 
 

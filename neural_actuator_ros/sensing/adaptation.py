@@ -56,7 +56,7 @@ def find_effects(a: Record, m: Record) -> None:
         moving |= abs(joint.velocity) > _MOVING
         effects[WEAKNESS], effects[HAND_MASS] = -joint.links, -GRAVITY * joint.jacobian[2]
         # What friction has put into the gears stays there while they stick.
-        sliding, load = joint.gears.sliding, joint.gears.least + joint.gears.most
+        sliding, load = joint.gears.sliding, joint.gears.load
         give = m.dt / max(servo.viscous, 1e-3)
         share = 1.0 if not m.age else abs(sliding) * give / (give + servo.compliance)
         leverage = 1 / (1 - servo.load_friction * sliding * math.copysign(1.0, load))

@@ -61,6 +61,10 @@ class ErrorSettings:
     noise_per_shake: float = 0.02
     bias: float = 0.9
     bias_per_speed: float = 0.05
+    transient_share: float = 0.5
+    transient_speed: float = 0.1
+    slide: float = 4.0
+    undriven_share: float = 0.1
     hidden_share: float = 0.15
     scale_share: float = 0.03
     spring_share: float = 0.1

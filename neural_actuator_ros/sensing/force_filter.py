@@ -1,6 +1,6 @@
 """A Bayesian filter for the force on the arm, from the torques that its joints show.
 
-    joint j:  (least + most)/2 = Jⱼᵀ·force + slowⱼ·errorⱼ + effectsⱼ·traits + quickⱼ·white noise
+    joint j:  external = Jⱼᵀ·force + slowⱼ·errorⱼ + effectsⱼ·traits + quickⱼ·white noise
     force:    a random walk, at the site and along the axes that the present mode allows
     errorⱼ:   Ornstein-Uhlenbeck of unit variance, and all but frozen while the joint sticks
     traits:   constants of an arm that is still being learned; see `adaptation.py`
@@ -31,6 +31,7 @@ _NOISE_TIME = 0.05  # s over which the smoothed torques share their quick error
 _LONGEST_STEP = 0.1  # s; keeps each mode's chance of ending below 1
 _NEGLIGIBLE = (1e-7, 3e-4)  # weights under which a changing and a steady mode are not run
 _MOVING = 0.03  # rad/s
+_DRIVEN, _DRIVEN_TIME = 0.01, 0.3  # rad/s of a goal, and s for which it counts
 _SATURATION = 0.7  # duty from which supplies sag and the laws are little known
 _GRASP_TIME = 0.3  # s of squeezing that make a grasp
 _RELEASE_TIME = 0.6  # s
@@ -53,6 +54,9 @@ FILTER = record(
     heard=(int, MAX_JOINTS),  # the joints that tell of the force
     quick=_ROW,  # their errors [N·m]
     slow=_ROW,
+    steady=_ROW,  # the two parts of the slow one
+    transient=_ROW,
+    driven=_ROW,  # whether their goals have just moved, from 0 to 1
     kept=_VECTOR,
     diffusion=_VECTOR,
     spread=_VECTOR,
@@ -128,12 +132,30 @@ def _weigh_joints(f: Record, m: Record, doubt: Record, step: float) -> None:
             quick += f.noise_per_shake * servo.viscous * joint.shake
         share = f.noise_per_torque + unsettled + max(abs(joint.duty) - _SATURATION, 0.0)
         f.quick[i] = quick + share * abs(joint.motor) + doubt[i]
-        bias = f.bias * servo.torque_noise + f.bias_per_speed * servo.viscous * abs(joint.velocity)
-        width = (joint.most - joint.least) / 2
-        f.slow[i] = math.sqrt((bias + doubt[i]) ** 2 + width * width / f.slack)
         f.heard[i] = not is_held(f.places, joint, i)
-        renewal = min(abs(joint.velocity) / _MOVING + f.stuck_share, 1.0) * step / f.bias_time
-        f.kept[3 + i], f.diffusion[3 + i] = 1 - renewal, 2 * renewal
+        _age_errors(f, i, m, doubt[i], step)
+
+
+@jitable
+def _age_errors(f: Record, i: int, m: Record, doubt: float, step: float) -> None:
+    """A slow error is a bias, and what the friction law got wrong in the rotor's last slide."""
+    joint, servo, gears = m.joints[i], m.servos[i], m.joints[i].gears
+    speed = abs(joint.velocity)
+    bias = f.bias * servo.torque_noise + f.bias_per_speed * servo.viscous * speed + doubt
+    if not m.age:
+        f.steady[i], f.transient[i], f.driven[i] = bias, gears.hidden / math.sqrt(f.slack), 0.0
+    # Unless its goal has moved, a shaft that turns a little only winds the gears up.
+    driven = min(abs(joint.goal_speed) / _DRIVEN, 1.0) if m.drives[i].started else 1.0
+    f.driven[i] = max(driven, f.driven[i] * (1 - step / _DRIVEN_TIME))
+    travel = max(speed * step, gears.slid) * max(f.driven[i], f.undriven_share)
+    kept = math.exp(-travel / (f.slide * servo.position_step))
+    fresh = f.transient_share * gears.budget / (1 + (speed / f.transient_speed) ** 2)
+    transient = math.sqrt(fresh**2 + kept**2 * (f.transient[i] ** 2 - fresh**2))
+    renewal = min(speed / _MOVING + f.stuck_share, 1.0) * step / f.bias_time
+    shared = (1 - renewal) * bias * f.steady[i] + kept * f.transient[i] ** 2
+    before, f.slow[i] = math.hypot(f.steady[i], f.transient[i]), math.hypot(bias, transient)
+    f.kept[3 + i] = shared / (before * f.slow[i])
+    f.diffusion[3 + i], f.steady[i], f.transient[i] = 1 - f.kept[3 + i] ** 2, bias, transient
 
 
 @jitable
@@ -211,7 +233,7 @@ def _observe(f: Record, index: int, m: Record, size: int, free: int) -> float:
         for j in range(_SIZE):
             pulled = x * covariance[0, j] + y * covariance[1, j] + z * covariance[2, j]
             spread[j] = pulled + slow * covariance[own, j]
-        surprise = (m.joints[joint].least + m.joints[joint].most) / 2
+        surprise = m.joints[joint].external
         surprise -= dot(lever, vector(mean)) + slow * mean[own]
         for i in range(traits, size):
             effect = effects[i - traits]

@@ -1,4 +1,4 @@
-"""What physics alone says about each joint: its motion, and the external torques that fit it.
+"""What physics alone says about each joint: its motion, and the external torque on it.
 
     external = links + the load in the gears − Jᵀ·tare
 
@@ -38,8 +38,7 @@ JOINT = record(
     known=float,  # the part of the external torque that the gears do not carry
     jacobian=(float, 3),  # of the tool, in base axes
     gears=GEARS,
-    least=float,  # the external torques that fit
-    most=float,
+    external=float,
     least_slip=float,  # both 1 while the shaft turns beyond its play, up its angle
     most_slip=float,
     history=(float, HISTORY_SIZE),
@@ -80,7 +79,7 @@ MECHANICS = record(
 @jitable
 def squeezes(servo: Record, jaw: Record) -> Record:
     """Return whether something resists the closing jaw."""
-    return jaw.least > _SQUEEZE * servo.stall_torque
+    return jaw.external > _SQUEEZE * servo.stall_torque
 
 
 @jitable
@@ -112,15 +111,15 @@ def update_mechanics(m: Record, frame: Record) -> None:
     for i in range(m.chain.count):
         joint, servo = m.joints[i], m.servos[i]
         gears, motor = joint.gears, joint.motor
+        joint.known = joint.links - m.torque[i] - dot(vector(m.tare), vector(joint.jacobian))
         if first:
-            start_gears(gears, servo, motor)
+            start_gears(gears, servo, motor, -joint.known)
         if sensed:
-            gears.least = gears.most = -motor
+            gears.load, gears.hidden = -motor, 0.0
         else:
             spare = motor - servo.armature * joint.acceleration
             follow_gears(gears, servo, motor, spare, joint.velocity, m.dt)
-        joint.known = joint.links - m.torque[i] - dot(vector(m.tare), vector(joint.jacobian))
-        joint.least, joint.most = joint.known + gears.least, joint.known + gears.most
+        joint.external = joint.known + gears.load
 
 
 @jitable

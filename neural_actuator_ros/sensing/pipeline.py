@@ -138,7 +138,7 @@ def complete(state: Record, result: Array) -> None:
     in_tool = apply(matrix(m.tool_axes), force)
     result[FORCE_IN_TOOL], result[FORCE_IN_TOOL + 1], result[FORCE_IN_TOOL + 2] = in_tool
     if m.arm_joints < count:  # The least torque with which something resists the closing jaw.
-        result[GRIP] = result[JOINTS + 2 * count - 1] = max(m.joints[m.arm_joints].least, 0.0)
+        result[GRIP] = result[JOINTS + 2 * count - 1] = max(m.joints[m.arm_joints].external, 0.0)
     for i in range(count):
         result[JOINTS + i] = m.joints[i].links - result[JOINTS + count + i]
         result[JOINTS + 2 * count + i] = state.health.score[i]
@@ -165,8 +165,8 @@ def _take_filtered(state: Record, result: Array) -> Problem:
             mode, site = f.modes[index], f.places.sites[SITE[index]]
             torque += mode.weight * dot(vector(mode.mean), vector(site.jacobian[i]))
         # A twist shows in joints without fitting any force.
-        joint, margin = m.joints[i], 2 * (f.quick[i] + f.slow[i])
+        seen, margin = m.joints[i].external, 2 * (f.quick[i] + f.slow[i])
         if f.heard[i] and not result[LEARNING]:
-            torque = min(max(torque, joint.least - margin), joint.most + margin)
+            torque = min(max(torque, seen - margin), seen + margin)
         result[JOINTS + m.chain.count + i] = torque
     return Problem.NONE

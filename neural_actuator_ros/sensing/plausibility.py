@@ -138,8 +138,7 @@ def _try_orders(p: Record, m: Record, frame: Record) -> None:
         links.place(m.chain, p.pose, p.placed)
         links.inverse_dynamics(m.chain, p.placed, ZERO, p.still, p.still, m.work, m.torque)
         for i in range(m.arm_joints):
-            gears = m.joints[order[i]].gears
-            error = min(max(-m.torque[i], gears.least), gears.most) + m.torque[i]
+            error = m.joints[order[i]].gears.load + m.torque[i]
             p.misfits[index] += min(error * error, 1.0)
         best = min(best, p.misfits[index])
     misfit = p.misfits[0] > _MISFIT**2 * p.looks and best < _BETTER * p.misfits[0]

@@ -60,6 +60,5 @@ def locate_sites(s: Record, m: Record) -> None:
 @jitable
 def is_held(s: Record, joint: Record, i: int) -> bool:
     """Return whether a joint's torque may come from its own stop, or from the folded arm."""
-    torque = joint.least + joint.most
-    on_stop = joint.position < s.lower[i] if torque > 0 else joint.position > s.upper[i]
+    on_stop = joint.position < s.lower[i] if joint.external > 0 else joint.position > s.upper[i]
     return on_stop or s.parked or s.left_out[i] > 0

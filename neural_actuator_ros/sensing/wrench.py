@@ -69,13 +69,11 @@ def _locate(w: Record, f: Record) -> None:
 
 @jitable
 def _hidden_variance(f: Record, m: Record) -> Vector:
-    """Return the variance [N²] of the forces that stay within every joint's interval."""
+    """Return the variance [N²] of the forces that stay within every joint's error."""
     x, y, z = (_ANY_FORCE, 0.0, 0.0), (0.0, _ANY_FORCE, 0.0), (0.0, 0.0, _ANY_FORCE)
     for j in range(m.arm_joints):
         joint = m.joints[j]
-        felt = add(
-            ZERO, vector(joint.jacobian), f.heard[j] / (joint.most - joint.least + 2 * f.quick[j])
-        )
+        felt = add(ZERO, vector(joint.jacobian), f.heard[j] / (2 * (f.slow[j] + f.quick[j])))
         x, y, z = add(x, felt, felt[0]), add(y, felt, felt[1]), add(z, felt, felt[2])
     x, y, z = inverse((x, y, z))[0]
     return x[0], y[1], z[2]
