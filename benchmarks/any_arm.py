@@ -83,7 +83,7 @@ def seeds(tune):
 
 @cache
 def pulses(seed, moving, size, on_links=False):
-    """Record steps of force of 2.5 s, with as long between them. Return the touched links too."""
+    """Record pushes of 2.5 s, some sudden. Return the touched links, and the time in each cycle."""
     drawn, random = harder("so101", seed)[0], np.random.default_rng([seed, moving, on_links])
     simulator, arm = drawn.simulator(), drawn.arm
     path, frames, forces, links = make_scenario("pushes", arm, seed), [], [], []
@@ -92,16 +92,18 @@ def pulses(seed, moving, size, on_links=False):
         turn, within = divmod(row, cycle)
         if within == 0:
             force, link = direction(random) * random.uniform(*size), LINKS[turn % 3]
-            simulator.touch, simulator.force_in_base = None, np.zeros(3)
-        elif within == rest and on_links:
-            simulator.touch = link, middle(simulator, link, random), force
-        elif within == rest:
-            simulator.force_in_base = force
+            point = middle(simulator, link, random)
+            rise = random.choice([1e-3, 0.25]) if size[0] < size[1] else 1e-3
+        pushing = force * np.clip(min(within + 1 - rest, cycle - within) * arm.period / rise, 0, 1)
+        if on_links:
+            simulator.touch = link, point, pushing
+        else:
+            simulator.force_in_base = pushing
         # A still arm goes to another pose in the third and fourth second after each release.
         clock = row * arm.period if moving else 2 * turn + np.clip(within * arm.period - 2, 0, 2)
         simulator.goal = path.goal_at(arm, clock)
         frames.append(simulator.frame())
-        forces.append(force * (within >= rest))
+        forces.append(pushing)
         links.append(link if within >= rest + 0.5 / arm.period else "")
         simulator.advance(arm.period)
     recording = Trajectory.from_frames(arm, frames, np.array(forces))

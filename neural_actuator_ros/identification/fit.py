@@ -16,7 +16,7 @@ from neural_actuator_ros.physics.servo import servo_records
 # How far each logarithm may stray from the starting profile: for all joints together, and for
 # one joint against the rest. The servos are alike, so a joint that barely moved follows the others.
 _SERVO_PRIORS = {
-    "stall_torque": (0.5, 0.05),
+    "stall_torque": (0.5, 0.03),
     "viscous": (0.5, 0.15),
     "armature": (0.4, 0.1),
     "coulomb": (0.6, 0.25),
@@ -31,7 +31,7 @@ _SERVO_PRIORS = {
 }
 # These may be 0, so they change by this much for each unit of their "logarithm" [s].
 _UNITS = {"delay": 0.02, "ramp": 0.015}
-_MASS_SCALE_PRIOR = 0.05
+_MASS_SCALE_PRIOR = 0.025
 _TOOL_MASS_PRIOR = 0.04  # kg
 _LEAST_TOOL_MASS = -0.04  # kg
 _TOOL_MOMENT_PRIOR = 0.003  # kg·m
@@ -61,9 +61,9 @@ class Fit:
     disagreement: float
 
 
-def fit_dynamics(arm: ArmType, start: Profile, windows: Windows) -> Fit:
+def fit_dynamics(arm: ArmType, start: Profile, windows: Windows, *, lag_known: bool) -> Fit:
     """Return the most probable profile, by damped Gauss-Newton steps from `start`."""
-    problem = _Problem(arm, start, windows)
+    problem = _Problem(arm, start, windows, lag_known)
     point = np.zeros(problem.size)
     error = before = problem.errors([point])[:, 0]
     for _ in range(_ITERATIONS):
@@ -101,7 +101,7 @@ def fit_dynamics(arm: ArmType, start: Profile, windows: Windows) -> Fit:
 class _Problem:
     """The unknowns are in units of their priors: shared and per-joint logarithms, then links."""
 
-    def __init__(self, arm: ArmType, start: Profile, windows: Windows) -> None:
+    def __init__(self, arm: ArmType, start: Profile, windows: Windows, lag_known: bool) -> None:
         self._arm, self._start, self._windows = arm, start, windows
         joints = len(arm.joints)
         pose = windows.position.mean(axis=(0, 1))
@@ -114,6 +114,8 @@ class _Problem:
         spread = np.zeros((len(_SERVO_PRIORS), joints, len(_SERVO_PRIORS), 1 + joints))
         for index, (shared, own) in enumerate(_SERVO_PRIORS.values()):
             spread[index, :, index] = np.c_[np.full(joints, shared), own * np.eye(joints)]
+        for name in _UNITS:
+            spread[list(_SERVO_PRIORS).index(name)] *= not lag_known
         self._spread = spread.reshape(len(_SERVO_PRIORS), joints, -1)
         self._split = self._spread.shape[-1]
         self.size = self._split + len(self._load_slopes)
@@ -159,7 +161,7 @@ class _Problem:
                     (error * root)[:, own].ravel(),
                 )
                 removed += np.square(terms @ np.linalg.lstsq(terms, target, rcond=None)[0]).sum()
-        return removed / np.square(error * root).sum()
+        return removed / (np.square(error * root).sum() + 1e-12)
 
     def rescale(self, error: Array) -> None:
         """Trust the recordings more as the replay comes closer to them."""

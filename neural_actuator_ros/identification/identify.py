@@ -22,7 +22,7 @@ from neural_actuator_ros.identification.quality import (
 from neural_actuator_ros.identification.windows import cut_windows
 from neural_actuator_ros.physics.links import GRAVITY
 from neural_actuator_ros.recordings.fingerprint import fingerprint
-from neural_actuator_ros.sensing.estimator import estimate_trajectory
+from neural_actuator_ros.sensing.estimator import estimator_for
 from neural_actuator_ros.sensing.frame_check import MAX_ANGLE
 from neural_actuator_ros.sensing.health.baseline import measure_baseline
 
@@ -69,7 +69,9 @@ def identify(recordings: Sequence[Trajectory], start: Profile | None = None) -> 
             )
         if recording.goal is None:
             raise InputError(f"{recording.source} has no goals. Record the commands too.")
-        _check_telemetry(recording)
+    for recording, problem in zip(recordings, contradictions(recordings), strict=True):
+        if problem:
+            raise InputError(f"{recording.source} cannot be fitted. {problem}")
     sourced = [(index, part) for index, each in enumerate(recordings) for part in each.stretches()]
     stretches = [stretch for _, stretch in sourced]
     travel = [np.ptp(stretch.position[:, arm.arm_joints], axis=0).max() for stretch in stretches]
@@ -86,7 +88,8 @@ def identify(recordings: Sequence[Trajectory], start: Profile | None = None) -> 
         left_out=dead_joints(stretches),
     )
     windows = cut_windows(sourced, start)
-    fit = fit_dynamics(arm, start, windows)
+    has_duty = any(stretch.duty is not None for stretch in stretches)
+    fit = fit_dynamics(arm, start, windows, lag_known=has_duty)
     names = ", ".join(dict.fromkeys(Path(recording.source).name for recording in recordings))
     source = f"Fitted on {windows.seconds:.0f} s of {len(recordings)} recording(s): {names}"
     seen = tuple(dict.fromkeys([*start.trained_on, *map(fingerprint, recordings)]))
@@ -95,7 +98,6 @@ def identify(recordings: Sequence[Trajectory], start: Profile | None = None) -> 
     profile = replace(profile, identified=True, source=source, trained_on=seen, baseline=baseline)
     missing = missing_motions(arm, profile, windows)
     labelled = bool(windows.force.any())
-    has_duty = any(stretch.duty is not None for stretch in stretches)
     reasons = doubts(arm, replace(fit, profile=profile), load_profile(arm), has_duty)
     return Identification(
         profile, windows.seconds, fit.error, fit.error_before, missing, reasons, labelled
@@ -109,14 +111,17 @@ def holding(recording: Trajectory, mass: float) -> Trajectory:
     return replace(recording, force=np.tile([0.0, 0.0, -GRAVITY * mass], (len(recording), 1)))
 
 
-def _check_telemetry(recording: Trajectory) -> None:
-    """Refuse a recording that the estimator finds to contradict itself."""
-    powered = recording.torque_enabled
-    part = recording if powered is None else recording[np.flatnonzero(powered.all(axis=1))]
-    problems = estimate_trajectory(part[:_CHECKED_ROWS], model="physics").problem
-    if np.count_nonzero(problems) > len(problems) / 2:
-        commonest = Counter(filter(None, problems)).most_common(1)[0][0]
-        raise InputError(f"{recording.source} cannot be fitted. {commonest}")
+def contradictions(recordings: Sequence[Trajectory]) -> list[str]:
+    """Return why the estimator finds each recording to contradict itself, or ""."""
+    estimator, found = estimator_for(recordings[0], model="physics"), []
+    for recording in recordings:
+        powered = recording.torque_enabled
+        part = recording if powered is None else recording[np.flatnonzero(powered.all(axis=1))]
+        estimator.restart()
+        problems = Counter(estimator.run(part[:_CHECKED_ROWS]).problem)
+        usable = problems.pop("", 0) >= problems.total()
+        found.append("" if usable else problems.most_common(1)[0][0])
+    return found
 
 
 def _at_recorded_settings(start: Profile, stretches: Sequence[Trajectory]) -> Profile:

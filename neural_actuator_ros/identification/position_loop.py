@@ -4,12 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.optimize import nnls
 
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.servo import ServoParameters
 from neural_actuator_ros.arm.trajectory import Trajectory
 
 _MIN_ROWS = 200
+_USUAL_LAG, _LONGEST_LAG = 0.035, 0.1  # s
+_LEAST_RAMP = 0.008  # s for each rad/s
+_STEP_SPEED = 3.0  # rad/s, from which a goal has jumped
 _OTHER_GAIN = 0.2  # a gain this far from the expected one means another P register
 
 
@@ -18,31 +22,38 @@ def fit_position_loop(recordings: Sequence[Trajectory], servos: ServoParameters)
     with_duty = [r for r in recordings if r.duty is not None]
     if not with_duty:
         return servos
-    step = recordings[0].arm.servo.position_step
-    errors, speeds, duties = [], [], []
+    arm = recordings[0].arm
+    step, parts = arm.servo.position_step, []
     for recording in with_duty:
         assert recording.goal is not None and recording.duty is not None
-        position = recording.position
-        errors.append(recording.goal[:-1] - (position[:-1] + position[1:]) / 2)
-        speeds.append(np.diff(position, axis=0) / np.diff(recording.time)[:, None])
-        duties.append(recording.duty[1:])
-    error, speed, duty = map(np.concatenate, (errors, speeds, duties))
+        position, goal, time = recording.position, recording.goal, recording.time
+        speed = np.diff(position, axis=0) / np.diff(time)[:, None]
+        earlier = np.array([np.interp(time - _USUAL_LAG, time, column) for column in goal.T]).T
+        goal_speed = (goal - earlier)[:-1] / _USUAL_LAG
+        error = goal[:-1] - (position[:-1] + position[1:]) / 2
+        parts.append((error, speed, goal_speed, recording.duty[1:]))
+    error, speed, goal_speed, duty = map(np.concatenate, zip(*parts, strict=True))
 
-    fitted = np.array([servos.position_gain, servos.startup_duty, servos.velocity_gain])
+    fitted, lags = np.array([servos.position_gain, servos.startup_duty, servos.velocity_gain]), []
     for joint in range(len(servos.p_gain)):
-        terms = np.array([error[:, joint], np.sign(error[:, joint]), -speed[:, joint]])
+        e, v, u = error[:, joint], speed[:, joint], goal_speed[:, joint]
         # A squeezing jaw saturates, and its overload protection cuts the duty.
-        rows = (np.abs(duty[:, joint]) < 0.9 * servos.max_duty[joint]) & (
-            np.abs(error[:, joint]) < 0.25
-        )
-        rows &= np.abs(error[:, joint]) > recordings[0].arm.servo.dead_zone + 0.9 * step
-        if joint == recordings[0].arm.gripper:
-            rows &= np.abs(error[:, joint]) < 0.04
-        if np.count_nonzero(np.abs(error[rows, joint]) > 4 * step) >= _MIN_ROWS:
+        rows = (np.abs(duty[:, joint]) < 0.9 * servos.max_duty[joint]) & (np.abs(u) < _STEP_SPEED)
+        rows &= np.abs(e) < (0.04 if joint == arm.gripper else 0.25)
+        rows &= np.abs(e) > arm.servo.dead_zone + 0.9 * step
+        if np.count_nonzero(np.abs(e[rows]) > 4 * step) >= _MIN_ROWS:
+            # The inner goal trails by the delay, and by the distance in which its ramp can brake.
+            terms = np.array([e, np.sign(e), -v, -u, -u * np.abs(u) / 2])
             # At rest the law is exact; in motion, error and speed are hard to tell apart.
-            resting = (speed[:, joint] == 0) & (np.gradient(error[:, joint]) == 0)
-            trust = np.where(resting, 5.0, 1.0)[rows]
-            fitted[:, joint] = _robust_fit(terms.T[rows], duty[rows, joint], trust)
+            trust = np.where((v == 0) & (u == 0), 5.0, 1.0)[rows]
+            solution = _robust_fit(terms.T[rows], duty[rows, joint], trust)
+            fitted[:, joint] = solution[:3]
+            if joint != arm.gripper and solution[0]:
+                lags.append(solution[3:] / solution[0])
+    if lags:
+        delay, ramp = np.clip(np.median(lags, axis=0), 0.0, _LONGEST_LAG)
+        ones = np.ones_like(servos.delay)
+        servos = replace(servos, delay=delay * ones, ramp=ramp * (ramp > _LEAST_RAMP) * ones)
     gain, startup, damping = fitted
     usable = gain > 0.1 * servos.position_gain
     ratio = gain / servos.position_gain
@@ -60,6 +71,6 @@ def fit_position_loop(recordings: Sequence[Trajectory], servos: ServoParameters)
 def _robust_fit(terms: Array, target: Array, trust: Array) -> np.ndarray:
     weight = trust
     for _ in range(5):
-        solution = np.linalg.lstsq(terms * weight[:, None], target * weight, rcond=None)[0]
+        solution = nnls(terms * weight[:, None], target * weight)[0]
         weight = trust / np.hypot(1, (terms @ solution - target) / 0.01)
     return solution

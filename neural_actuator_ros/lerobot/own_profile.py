@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 
 from neural_actuator_ros.arm.profile import Profile, load_profile
 from neural_actuator_ros.arm.trajectory import Trajectory
-from neural_actuator_ros.identification.identify import TooLittleMotion, identify
+from neural_actuator_ros.identification.identify import TooLittleMotion, contradictions, identify
+
+_LEAST_SECONDS = 20.0  # in less, a touch cannot be told from a property of the arm
 
 
 @dataclass(frozen=True)
@@ -20,12 +22,16 @@ class OwnProfile:
 
 
 def fit_own_profile(episodes: Sequence[Trajectory]) -> OwnProfile:
-    """Return a profile fitted on the episodes, or the default if the arm hardly moves in them."""
-    arm = episodes[0].arm
+    """Return a profile fitted on the episodes, or the default if they hold too little motion."""
+    arm, problems = episodes[0].arm, contradictions(episodes)
+    sound = [episode for episode, problem in zip(episodes, problems, strict=True) if not problem]
     try:
-        result = identify(episodes)
+        result = identify(sound or episodes)
     except TooLittleMotion:
-        return OwnProfile(load_profile(arm), False, "the arm hardly moves")
+        result = None
+    if result is None or result.seconds < _LEAST_SECONDS:
+        reason = f"there are under {_LEAST_SECONDS:.0f} s of motion to fit"
+        return OwnProfile(load_profile(arm), False, reason)
     error = math.degrees(result.error[arm.arm_joints].max())
     account = f"fitted on {result.seconds:.0f} s of motion, to {error:.2f}°"
     # Nobody knows that the motors were healthy, so this is no baseline for their condition.

@@ -33,7 +33,7 @@ from neural_actuator_ros.physics.spatial import ZERO, vector
 STOP_MARGIN = 0.2  # rad from the URDF's limits to the hard stops
 _LONGEST_STEP = 0.0055  # s
 _COUPLING_TIME = 0.01  # s; without this smoothing, the joints would shake each other apart
-_DRAG = 0.02  # share of `viscous` that acts on the shaft, outside the gears
+_DRAG, _BEARING = 0.02, 0.06  # shares of `viscous` and `coulomb` that act outside the gears
 
 SHAFT = record(
     position=float,
@@ -72,8 +72,10 @@ def step_shaft(
     A shaft whose own `load` is NaN starts with its gears settled.
     """
     velocity, speed, load = shaft.velocity, shaft.rotor_speed, load + shaft.disturbance
+    bearing = _BEARING * servo.coulomb
     if math.isnan(shaft.load):
-        shaft.load, shaft.twist = load, gear_twist(servo, load)
+        shaft.load = load - bearing * np.sign(velocity)
+        shaft.twist = gear_twist(servo, shaft.load)
         shaft.rotor_speed = speed = velocity
     read = shaft.position + velocity * step / 2
     if shaft.resolution:
@@ -88,12 +90,13 @@ def step_shaft(
     rate, drag = servo.armature / step + loop_damping, _DRAG * servo.viscous
     rotor_mobility, mobility = 1 / (rate + servo.viscous - drag), 1 / (inertia / step + drag)
     pushed, pulled = rate * speed + motor, inertia / step * velocity + load
-    budget = friction_budget(servo, motor, shaft.load, speed)
+    budget = friction_budget(servo, motor, shaft.load, speed) - bearing
     # A stop that appears inside a joint, as an object does in a closed jaw, does not eject it.
     least = min(shaft.lower - shaft.position, 0.0) / step
     most = max(shaft.upper - shaft.position, 0.0) / step
     for attempt in range(3):
-        net, free = pushed + shaft.load, (pulled - shaft.load) * mobility
+        net, outer = pushed + shaft.load, pulled - shaft.load
+        free = (outer - min(max(outer, -bearing), bearing)) * mobility
         speed = (net - min(max(net, -budget), budget)) * rotor_mobility
         shaft.velocity = min(max(free, least), most)
         twist = shaft.twist + step * (shaft.velocity - speed)

@@ -86,4 +86,7 @@ def adapt(a: Record, m: Record, traits: Record) -> None:
         joint.motor *= scale
         joint.first_stage.motor *= scale
         shift = effects[VISCOUS] * traits[VISCOUS] + effects[COULOMB] * traits[COULOMB]
+        before = joint.gears.load
         shift_load(joint.gears, servo, scale, -shift - effects[DELAY] * traits[DELAY])
+        joint.load += joint.gears.load - before
+        joint.first_stage.load += joint.gears.load - before

@@ -14,8 +14,10 @@ load is unknown still shows how that load changes.
 import math
 from dataclasses import asdict, fields
 
+import numpy as np
+
 from neural_actuator_ros.physics.compiling import MAX_JOINTS, Record, jitable, record
-from neural_actuator_ros.physics.spatial import dot, vector
+from neural_actuator_ros.physics.spatial import apply, dot, matrix, vector
 from neural_actuator_ros.sensing import adaptation
 from neural_actuator_ros.sensing import force_modes as modes
 from neural_actuator_ros.sensing.adaptation import TRAITS
@@ -89,6 +91,8 @@ def update_filter(f: Record, m: Record, doubt: Record) -> None:
         mode = f.modes[index]
         mode.weight = f.mixed[index].weight
         if mode.weight:
+            if index == modes.FREE:
+                _unload(f, m, 1.0 if doing == modes.LETTING_GO else f.spring_error)
             _predict(f, index, size, step)
             mode.weight *= _observe(
                 f, index, m, size, size if doing == modes.IDLE else 3 + m.arm_joints
@@ -141,16 +145,25 @@ def _age_errors(f: Record, i: int, m: Record, doubt: float, step: float) -> None
     """A slow error is a bias, and what the friction law got wrong in the rotor's last slide."""
     joint, servo, gears = m.joints[i], m.servos[i], m.joints[i].gears
     speed = abs(joint.velocity)
-    bias = f.bias * servo.torque_noise + f.bias_per_speed * servo.viscous * speed + doubt
+    # A load that drives the gears backwards also raises their friction.
+    leverage = 1 / (1 - min(servo.load_friction, 0.9) * np.sign(gears.load * joint.velocity))
+    bias = f.bias * servo.torque_noise + f.bias_per_speed * servo.viscous * speed
+    bias += f.unknown_share * abs(joint.motor) * f.learned.primed
+    bias = (bias + f.bias_per_friction * gears.budget) * leverage**f.levered + doubt
     if not m.age:
         f.steady[i], f.transient[i], f.driven[i] = bias, gears.hidden / math.sqrt(f.slack), 0.0
     # Unless its goal has moved, a shaft that turns a little only winds the gears up.
     driven = min(abs(joint.goal_speed) / _DRIVEN, 1.0) if m.drives[i].started else 1.0
+    driven = min(driven + f.shaken_share * joint.shake, 1.0)
     f.driven[i] = max(driven, f.driven[i] * (1 - step / _DRIVEN_TIME))
     travel = max(speed * step, gears.slid) * max(f.driven[i], f.undriven_share)
     kept = math.exp(-travel / (f.slide * servo.position_step))
-    fresh = f.transient_share * gears.budget / (1 + (speed / f.transient_speed) ** 2)
-    transient = math.sqrt(fresh**2 + kept**2 * (f.transient[i] ** 2 - fresh**2))
+    fresh = f.transient_share * gears.budget + f.transient_noise * servo.torque_noise
+    fresh *= leverage**f.levered / (1 + (speed / f.transient_speed) ** 2)
+    # The play is only known roughly, so crossing it blurs where the other flank begins.
+    crossed = speed * step * (not gears.load) / (servo.play + servo.position_step)
+    blurred = crossed * (f.play_error * servo.position_step / (servo.compliance + 1e-3)) ** 2
+    transient = math.sqrt(fresh**2 + kept**2 * (f.transient[i] ** 2 - fresh**2 + blurred))
     renewal = min(speed / _MOVING + f.stuck_share, 1.0) * step / f.bias_time
     shared = (1 - renewal) * bias * f.steady[i] + kept * f.transient[i] ** 2
     before, f.slow[i] = math.hypot(f.steady[i], f.transient[i]), math.hypot(bias, transient)
@@ -198,14 +211,27 @@ def _mix(f: Record, target: int, size: int, doing: int, step: float) -> None:
                 mean = mode.mean[i]
                 for j in range(_SIZE):  # Second moments, until `_predict`.
                     mixed.covariance[i, j] += share * (mode.covariance[i, j] + mean * mode.mean[j])
+            for axis in range(3 * (source != target and not target % 2 and target != modes.FREE)):
+                mixed.covariance[axis, axis] += share * f.jump**2
+
+
+@jitable
+def _unload(f: Record, m: Record, share: float) -> None:
+    """When a force ends, a joint that sticks may go on showing a `share` of it."""
+    moments = f.mixed[modes.FREE].covariance
+    for i in range(m.arm_joints):
+        lever = vector(m.joints[i].jacobian)
+        square = dot(lever, apply(matrix(moments), lever))
+        moments[3 + i, 3 + i] += square * (share * f.transient[i] / f.slow[i] ** 2) ** 2
 
 
 @jitable
 def _predict(f: Record, index: int, size: int, step: float) -> None:
     mode, mixed, kept = f.modes[index], f.mixed[index], f.kept
     drift = f.steady_drift if index % 2 else f.changing_drift
+    fade = 1 - step * (drift / f.usual_force) ** 2 / 2
     for axis in range(3):
-        kept[axis], f.diffusion[axis] = AXES[index, axis], AXES[index, axis] * drift**2 * step
+        kept[axis], f.diffusion[axis] = AXES[index, axis] * fade, AXES[index, axis] * drift**2 * step
     for i in range(size):
         mean, share = mixed.mean[i], kept[i]
         for j in range(_SIZE):

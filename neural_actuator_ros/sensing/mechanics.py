@@ -23,7 +23,7 @@ _COAST = 0.07  # s for which a joint counts as moving after its last step
 _SQUEEZE = 0.03  # of the jaw's stall torque
 _WARMING = 2.0  # °C/s; a reading that changes faster is a glitch
 
-_SIGNALS = record(motor=float, velocity=float, goal_speed=float, least_slip=float, most_slip=float)
+_SIGNALS = record(load=float, motor=float, velocity=float, goal_speed=float, least_slip=float, most_slip=float)
 JOINT = record(
     position=float,
     goal=float,  # the one in force until the next frame; NaN if unknown
@@ -39,6 +39,9 @@ JOINT = record(
     jacobian=(float, 3),  # of the tool, in base axes
     gears=GEARS,
     external=float,
+    load=float,  # in the gears
+    last_motor=float,  # not smoothed
+    last_speed=float,
     least_slip=float,  # both 1 while the shaft turns beyond its play, up its angle
     most_slip=float,
     history=(float, HISTORY_SIZE),
@@ -65,6 +68,7 @@ MECHANICS = record(
     time=float,  # of the last frame; NaN before the first
     age=float,  # since the first [s]
     dt=float,
+    tune=(float,4),
     joints=(JOINT, MAX_JOINTS),
     drives=(DRIVE, MAX_JOINTS),
     tool_axes=(float, (3, 3)),
@@ -110,16 +114,25 @@ def update_mechanics(m: Record, frame: Record) -> None:
 
     for i in range(m.chain.count):
         joint, servo = m.joints[i], m.servos[i]
-        gears, motor = joint.gears, joint.motor
+        gears, motor = joint.gears, joint.last_motor
         joint.known = joint.links - m.torque[i] - dot(vector(m.tare), vector(joint.jacobian))
         if first:
             start_gears(gears, servo, motor, -joint.known)
         if sensed:
             gears.load, gears.hidden = -motor, 0.0
         else:
+            # Before the smoothing, which would hide the peaks at which the rotor slips.
             spare = motor - servo.armature * joint.acceleration
-            follow_gears(gears, servo, motor, spare, joint.velocity, m.dt)
-        joint.external = joint.known + gears.load
+            follow_gears(gears, servo, motor, spare, joint.last_speed, m.dt)
+        share, stage = _share(m, first), joint.first_stage
+        stage.load += share * (gears.load - stage.load)
+        joint.load += share * (stage.load - joint.load)
+        joint.external = joint.known + joint.load
+
+
+@jitable
+def _share(m: Record, first: bool) -> float:
+    return 1.0 if first else m.dt / (m.dt + _SMOOTHING*m.tune[1])
 
 
 @jitable
@@ -160,11 +173,8 @@ def _follow(m: Record, frame: Record, i: int, first: bool) -> None:
     joint.highest = max(min(joint.highest, position + 0.99 * play), position)
     moving = joint.moved_at > m.time - _COAST
 
-    share, stage, before = (
-        1.0 if first else dt / (dt + _SMOOTHING),
-        joint.first_stage,
-        joint.velocity,
-    )
+    share, stage, before = _share(m, first), joint.first_stage, joint.velocity
+    joint.last_motor, joint.last_speed = motor, speed
     stage.motor += share * (motor - stage.motor)
     stage.velocity += share * (speed - stage.velocity)
     stage.goal_speed += share * (m.drives[i].inner_speed - stage.goal_speed)

@@ -19,10 +19,12 @@ _GAIN_RANGE = 10.0  # times the duty that the goals call for
 _LEAST_LAG = 0.01  # s by which any servo trails its goal
 # The sums forget as they grow, so that rest keeps a verdict. Each has a least and a most size.
 _DUTY_SUMS = (2e-5, 0.05)  # s·duty²
-_SPEED_SUMS = (0.02, 1.0)  # s·(rad/s)²
+_SPEED_SUMS = (0.05, 1.0)  # s·(rad/s)²
 _ORDER_PERIOD, _ORDER_TIMES = 0.2, (2.0, 12.0)  # s of motion
 _MOVING = 0.05  # rad/s
-_MISFIT, _BETTER = 0.25, 0.3  # N·m of gravity; and the share of that misfit left by another order
+_CALM = 2.0  # rad/s²
+_MISFIT = 0.3  # N·m
+_SELDOM, _OFTEN = 0.2, 0.65
 _MOST_ORDERS = MAX_JOINTS * (MAX_JOINTS - 1) // 2 + 3
 
 _SUMS = record(xx=float, xy=float, yy=float)
@@ -37,7 +39,7 @@ PLAUSIBILITY = record(
     goal_lead=_SUMS,  # of the goal's speed and the position error
     orders=(int, (_MOST_ORDERS, MAX_JOINTS)),  # for each joint, the column that might hold it
     order_count=int,
-    misfits=(float, _MOST_ORDERS),
+    fits=(int, _MOST_ORDERS),  # in how many looks each explained the loads
     moved_for=float,
     looks=int,
     disordered=bool,
@@ -124,22 +126,23 @@ def _try_orders(p: Record, m: Record, frame: Record) -> None:
     """See whether another order of the columns explains far better what the joints carry."""
     moving = 0
     for i in range(m.chain.count):
-        moving += abs(m.joints[i].velocity) > _MOVING
+        moving += abs(m.joints[i].velocity) > _MOVING and m.joints[i].shake < _CALM
     # In a single pose, a press on the table can look like anything.
     p.moved_for += m.dt * (moving >= 3)
     settled = p.moved_for > _ORDER_TIMES[1] and not p.disordered
     if settled or p.moved_for < (p.looks + 1) * _ORDER_PERIOD:
         return
-    p.looks, best = p.looks + 1, math.inf
+    p.looks, best = p.looks + 1, 0
     for index in range(p.order_count):
         order = p.orders[index]
         for i in range(m.chain.count):
             p.pose[i] = frame.position[order[i]]
         links.place(m.chain, p.pose, p.placed)
         links.inverse_dynamics(m.chain, p.placed, ZERO, p.still, p.still, m.work, m.torque)
-        for i in range(m.arm_joints):
-            error = m.joints[order[i]].gears.load + m.torque[i]
-            p.misfits[index] += min(error * error, 1.0)
-        best = min(best, p.misfits[index])
-    misfit = p.misfits[0] > _MISFIT**2 * p.looks and best < _BETTER * p.misfits[0]
-    p.disordered = misfit and p.moved_for > _ORDER_TIMES[0]
+        misfit = 0.0
+        for i in range(m.chain.count):
+            misfit += (m.joints[order[i]].load + m.torque[i]) ** 2
+        p.fits[index] += misfit < _MISFIT**2
+        best = max(best, p.fits[index])
+    p.disordered = p.fits[0] < _SELDOM * p.looks and best > _OFTEN * p.looks
+    p.disordered &= p.moved_for > _ORDER_TIMES[0]

@@ -10,13 +10,14 @@ from neural_actuator_ros.physics.spatial import ZERO, add, vector
 
 MAX_SITES = 5
 _SHORTEST = 0.08  # m; a touch on a shorter link looks like one on its neighbour
+_ALONG = 0.6  # of a link, from its joint
 _NEAR_STOP = 0.03  # rad inside the URDF's limits
 
 _ROW = (float, MAX_JOINTS)
 _SITE = record(link=int, point=(float, 3), jacobian=(float, (MAX_JOINTS, 3)))
 SITES = record(
     count=int,
-    sites=(_SITE, MAX_SITES),  # the tool frame, and then the middle of each long link
+    sites=(_SITE, MAX_SITES),  # the tool frame, and then a point of each long link
     lower=_ROW,  # from where a joint may lean on its stop [rad]
     upper=_ROW,
     folded_lower=_ROW,  # the poses in which the arm rests on itself
@@ -50,7 +51,7 @@ def locate_sites(s: Record, m: Record) -> None:
         if site.link < chain.tool_link:
             point = links.joint_anchor(m.placed, site.link + 1)
         if index:
-            point = add(add(ZERO, point, 0.5), links.joint_anchor(m.placed, site.link), 0.5)
+            point = add(add(ZERO, point, _ALONG), links.joint_anchor(m.placed, site.link), 1 - _ALONG)
         site.point[0], site.point[1], site.point[2] = point
         for i in range(site.link + 1):
             column = links.point_motion(m.placed, i, vector(site.point))
