@@ -2,13 +2,14 @@
 
 from collections import OrderedDict
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
 import torch
+from scipy.ndimage import gaussian_filter1d
 from torch import Tensor, nn
-from torch.nn.functional import logsigmoid
+from torch.distributions import StudentT
 
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array
@@ -16,7 +17,6 @@ from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.learning.loop import Loop
 from neural_actuator_ros.learning.model_writer import export_onnx, write_model_folder
-from neural_actuator_ros.physics.servo import friction_budget, servo_records
 from neural_actuator_ros.sensing.estimator import Estimator
 from neural_actuator_ros.sensing.filter_settings import ErrorSettings, FilterSettings
 from neural_actuator_ros.sensing.joint_error import KIND, LAYERS, LOG_ERROR_RANGE, WIDTH
@@ -25,8 +25,8 @@ from neural_actuator_ros.sensing.mechanics import HISTORY_SIZE
 _SCALE = np.array([10.0, 10.0, 100.0, 1.0, 0.5, 0.5, 1.0, 5.0])  # brings the inputs to about 1
 _BATCH, _LEARNING_RATE = 512, 1e-2
 _SETTLE_ROWS = 10
-_LOGISTIC_PER_SIGMA = 1.8
-_OUTLIER_LOG_DENSITY = -9.0  # rough labels and unlabelled touches must not set the error
+_SLOW = 0.3  # s; the filter itself follows errors that last longer
+_USUAL = 0.4  # of `torque_noise`
 
 
 class JointErrorNetwork(nn.Sequential):
@@ -44,25 +44,23 @@ class JointErrorNetwork(nn.Sequential):
 def examples(clips: Sequence[Trajectory], profile: Profile) -> Array:
     """Return a row for each joint and frame.
 
-    A row is the network's inputs, then the true friction torque and the least and the most that
-    the laws allow, in units of the joint's `torque_noise`.
+    A row is the network's inputs, and then the error in units of the joint's `torque_noise`.
     """
     arm, rows = clips[0].arm, []
-    estimator = Estimator(arm, profile, "physics")
-    servos = servo_records(profile.servos, arm.servo)[arm.arm_joints]
+    estimator = Estimator(arm, replace(profile, identified=True), "physics")
     for clip in clips:
         estimator.reset()
         joints = estimator.trace(clip)[:, arm.arm_joints]
-        load = np.einsum("ra,rja->rj", clip.force_or_zero(), joints.jacobian) - joints.links
-        budget = friction_budget(servos, joints.motor, load, joints.velocity)
-        torques = [joints.spare + load, joints.least_slip * budget, joints.most_slip * budget]
-        relative = np.moveaxis(torques / servos.torque_noise, 0, -1)
+        error = joints.external - np.einsum("ra,rja->rj", clip.force_or_zero(), joints.jacobian)
+        quick = error - gaussian_filter1d(error, _SLOW / clip.period, axis=0)
+        relative = quick / profile.servos.torque_noise[arm.arm_joints]
         rows.append(np.dstack([np.arcsinh(joints.history * _SCALE), relative])[_SETTLE_ROWS:])
-    return np.concatenate(rows).reshape(-1, HISTORY_SIZE + 3)
+    table = np.concatenate(rows).reshape(-1, HISTORY_SIZE + 1)
+    return table[np.isfinite(table).all(axis=1)]
 
 
 def train(rows: Array, steps: int = 2000, seed: int = 0) -> JointErrorNetwork:
-    """Maximise the likelihood of the true friction: within its interval, blurred by the error."""
+    """Maximise the likelihood of the errors."""
     torch.manual_seed(seed)
     network, table = JointErrorNetwork(), torch.tensor(rows, dtype=torch.float32)
     Loop(
@@ -75,12 +73,9 @@ def train(rows: Array, steps: int = 2000, seed: int = 0) -> JointErrorNetwork:
 
 
 def _loss(network: JointErrorNetwork, batch: Tensor) -> Tensor:
-    friction, least, most = batch[:, HISTORY_SIZE:].T
-    sharpness = _LOGISTIC_PER_SIGMA * torch.exp(-network(batch[:, :HISTORY_SIZE])[:, 0])
-    width = most - least + 1e-3
-    edges = logsigmoid(sharpness * (most - friction)) + logsigmoid(sharpness * (friction - least))
-    log_density = edges + torch.log(-torch.expm1(-sharpness * width) / width)
-    return -torch.logaddexp(log_density, torch.tensor(_OUTLIER_LOG_DENSITY)).mean()
+    log_error = network(batch[:, :HISTORY_SIZE])[:, 0]
+    # Heavy tails, so that rough labels and unlabelled touches do not set the error.
+    return -StudentT(4.0, 0.0, _USUAL * log_error.exp()).log_prob(batch[:, -1]).mean()
 
 
 def save(

@@ -155,7 +155,7 @@ class _Problem:
         slopes = np.moveaxis(self._slopes[:, chosen], 1, -1) * root[..., None]
         for source in np.unique(self._windows.source):
             own = self._windows.source == source
-            if own.sum() >= _LEAST_WINDOWS:
+            if _LEAST_WINDOWS <= own.sum() < len(own):
                 terms, target = (
                     slopes[:, own].reshape(-1, len(chosen)),
                     (error * root)[:, own].ravel(),

@@ -95,9 +95,9 @@ def doubts(arm: ArmType, fit: Fit, usual: Profile, has_duty: bool) -> list[str]:
 
 
 def dead_joints(stretches: Sequence[Trajectory]) -> tuple[str, ...]:
-    """Return the arm joints that stay put while their goals move."""
-    arm, goals = stretches[0].arm, [s.goal for s in stretches if s.goal is not None]
-    asked = np.sum([np.ptp(goal, axis=0) for goal in goals], axis=0)
+    """Return the arm joints that stay put while their goals are elsewhere."""
+    arm, both = stretches[0].arm, [np.r_[s.goal, s.position] for s in stretches]
+    asked = np.sum([np.ptp(angles, axis=0) for angles in both], axis=0)
     moved = np.sum([np.ptp(stretch.position, axis=0) for stretch in stretches], axis=0)
     dead = (asked > _LEAST_ASKED * len(stretches)) & (moved < _FOLLOWING * asked)
     return tuple(np.array(arm.joint_names)[arm.arm_joints][dead[arm.arm_joints]].tolist())

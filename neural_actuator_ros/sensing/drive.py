@@ -1,4 +1,4 @@
-"""The duty of each servo: measured, or else rebuilt from its goals or its current."""
+"""The duty of each servo: measured, or else rebuilt from its current or its goals."""
 
 import math
 
@@ -15,8 +15,6 @@ from neural_actuator_ros.physics.compiling import Record, jitable, record
 from neural_actuator_ros.physics.servo import loop_duty, motor_current
 
 _RAMP_STEP = 0.009  # s
-_AGREEMENT_TIME = 2.0  # s
-_DISAGREEMENT = 0.15  # duty by which the current may differ from what the goal calls for
 
 DRIVE = record(
     sent=SENT,
@@ -25,7 +23,6 @@ DRIVE = record(
     inner_goal=float,  # its mean since the last frame
     inner_speed=float,
     looped=float,  # the duty that the goals call for; NaN without them
-    disagreement=float,
 )
 
 
@@ -39,7 +36,7 @@ def follow_goals(
         return
     if not drive.started:
         start_goals(drive.sent, drive.firmware, goal)
-        drive.started, drive.inner_goal, drive.disagreement = True, goal, 0.0
+        drive.started, drive.inner_goal = True, goal
     send_goal(drive.sent, start, goal)
     steps, inner = math.ceil(dt / _RAMP_STEP) if servo.ramp else 1, 0.0
     for index in range(steps):
@@ -54,14 +51,13 @@ def follow_goals(
 
 @jitable
 def rebuilt_duty(
-    drive: Record, servo: Record, current: float, voltage: float, speed: float, dt: float
+    drive: Record, servo: Record, current: float, voltage: float, speed: float
 ) -> float:
-    """Return the goals' duty, unless a signed current shows that the servo does not follow them."""
+    """Return the duty that a signed current shows, or else the one that the goals call for.
+
+    The current comes first: under an outer loop, the goals are not the ones that the servo follows.
+    """
     if math.isnan(current):
         return drive.looped
     coasting = motor_current(servo, 0.0, voltage, speed)
-    drawn = (current - coasting) / motor_current(servo, 1.0, voltage, 0.0)
-    # It rises at once and falls slowly, so that the two sources do not take turns.
-    faded = drive.disagreement * _AGREEMENT_TIME / (_AGREEMENT_TIME + dt)
-    drive.disagreement = max(faded, abs(drawn - drive.looped) / (1 + 3 * abs(drawn)))
-    return drive.looped if drive.disagreement < _DISAGREEMENT else drawn
+    return (current - coasting) / motor_current(servo, 1.0, voltage, 0.0)

@@ -22,6 +22,7 @@ from neural_actuator_ros.sensing import pipeline
 from neural_actuator_ros.sensing.estimate import Estimate, Estimates
 from neural_actuator_ros.sensing.force_model import ForceModel
 from neural_actuator_ros.sensing.frame_check import MAX_ANGLE, Problem, breaks_history, describe
+from neural_actuator_ros.sensing.gears import PLAY_MARGIN
 from neural_actuator_ros.sensing.health.monitor import HealthMonitor
 from neural_actuator_ros.sensing.mechanics import JOINT
 from neural_actuator_ros.sensing.models import load_force_model
@@ -75,6 +76,7 @@ class Estimator:
         self._mechanics = mechanics = state["mechanics"]
         self._bare_chain = mechanics["chain"] = load_chain(arm, self.profile)
         self._servos = mechanics["servos"][:count] = servo_records(servos, arm.servo)
+        mechanics["servos"]["play"] *= PLAY_MARGIN
         mechanics["arm_joints"], mechanics["period"] = arm.arm_joints.stop, arm.period
         self._joints = mechanics["joints"][:count]
         self._links = [joint.link for joint in arm.joints]

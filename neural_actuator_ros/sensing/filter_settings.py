@@ -72,6 +72,7 @@ class ErrorSettings:
     usual_force: float = 6.0
     jump: float = 2.0
     unknown_share: float = 0.04
+    strain_error: float = 0.6
     slide: float = 4.0
     undriven_share: float = 0.1
     hidden_share: float = 0.15

@@ -17,7 +17,7 @@ from dataclasses import asdict, fields
 import numpy as np
 
 from neural_actuator_ros.physics.compiling import MAX_JOINTS, Record, jitable, record
-from neural_actuator_ros.physics.spatial import apply, dot, matrix, vector
+from neural_actuator_ros.physics.spatial import add, apply, dot, matrix, vector
 from neural_actuator_ros.sensing import adaptation
 from neural_actuator_ros.sensing import force_modes as modes
 from neural_actuator_ros.sensing.adaptation import TRAITS
@@ -58,6 +58,10 @@ FILTER = record(
     slow=_ROW,
     steady=_ROW,  # the two parts of the slow one
     transient=_ROW,
+    strain=_ROW,
+    known=_ROW,
+    levers=(float, (MAX_JOINTS, 3)),
+    force=(float, 3),
     driven=_ROW,  # whether their goals have just moved, from 0 to 1
     kept=_VECTOR,
     diffusion=_VECTOR,
@@ -163,6 +167,13 @@ def _age_errors(f: Record, i: int, m: Record, doubt: float, step: float) -> None
     # The play is only known roughly, so crossing it blurs where the other flank begins.
     crossed = speed * step * (not gears.load) / (servo.play + servo.position_step)
     blurred = crossed * (f.play_error * servo.position_step / (servo.compliance + 1e-3)) ** 2
+    # Under load, real gears wind up less than their compliance says when the pose changes.
+    moved = dot(vector(f.force), add(vector(joint.jacobian), vector(f.levers[i]), -1.0))
+    strain = kept * f.strain[i] + (moved - joint.known + f.known[i]) * (m.age > 0)
+    blurred += f.strain_error**2 * max(strain**2 - f.strain[i] ** 2, 0.0)
+    f.strain[i], f.known[i] = strain * (m.age > 0), joint.known
+    for axis in range(3):
+        f.levers[i, axis] = joint.jacobian[axis]
     transient = math.sqrt(fresh**2 + kept**2 * (f.transient[i] ** 2 - fresh**2 + blurred))
     renewal = min(speed / _MOVING + f.stuck_share, 1.0) * step / f.bias_time
     shared = (1 - renewal) * bias * f.steady[i] + kept * f.transient[i] ** 2

@@ -10,7 +10,7 @@ MAX_GAP = 0.5  # s; after a longer one the force may be anything
 MAX_ANGLE = 7.0  # rad; past a full turn
 _MAX_SPEED = 15.0  # rad/s; three times the servos' own
 _MAX_JUMP = 0.15  # rad that jitter in the stamps can add to a step
-_MAX_DUTY, _MAX_EFFORT = 1.05, 1e3
+_MAX_DUTY, _MAX_EFFORT, _MAX_CURRENT = 1.05, 1e3, 10.0
 _LEAST_VOLTS, _MOST_VOLTS = 3.0, 30.0
 
 _ROW = (float, MAX_JOINTS)
@@ -40,6 +40,7 @@ class Problem(enum.IntEnum):
     GOAL = enum.auto()
     DUTY = enum.auto()
     EFFORT = enum.auto()
+    CURRENT = enum.auto()
     NO_DRIVE = enum.auto()
     VOLTAGE = enum.auto()
     WARMING_UP = enum.auto()
@@ -69,6 +70,7 @@ _TEXTS = {
     Problem.GOAL: "The goal of {joints} is beyond ±7. Give it as radians.",
     Problem.DUTY: "The duty of {joints} is beyond ±1. Give it as a share of full power, -1 to 1.",
     Problem.EFFORT: "The effort of {joints} is beyond ±1000. Give it as N·m.",
+    Problem.CURRENT: "The current of {joints} is beyond ±10. Give it in amperes.",
     Problem.NO_DRIVE: "Goal and duty are both missing or NaN. Give one for every joint.",
     Problem.VOLTAGE: "The voltage reads {number:g}. Give it in volts.",
     Problem.WARMING_UP: "The model is filling its history. Wait a moment.",
@@ -143,6 +145,7 @@ def check_frame(frame: Record, last: Record, count: int, arm_joints: int) -> tup
         (Problem.GOAL, frame.goal, MAX_ANGLE),
         (Problem.DUTY, frame.duty, _MAX_DUTY),
         (Problem.EFFORT, frame.effort, _MAX_EFFORT),
+        (Problem.CURRENT, frame.current, _MAX_CURRENT),
         (Problem.VOLTAGE, frame.voltage, math.inf),
     ):
         beyond = _beyond(channel, count, limit)

@@ -6,6 +6,7 @@
 While the rotor sticks, the first equation makes the encoder a torque sensor. When it slides, the
 second one sets the load and corrects the rotor's angle. Together they have one solution, given a
 start. So whatever error the friction law made in the last slide stays until the next.
+Stiction is left out: real rotors creep well before it is reached.
 """
 
 import math
@@ -16,8 +17,11 @@ from neural_actuator_ros.physics.servo import (
     gear_load,
     gear_twist,
     sliding_friction,
-    stribeck,
 )
+
+PLAY_MARGIN = 1.4
+"""On the profile's play. Too much of it hides a little load, whereas too little invents some."""
+_CLEARLY = 4.0  # times a joint's noise
 
 GEARS = record(
     twist=float,  # by which the shaft leads the rotor [rad]
@@ -34,7 +38,12 @@ def start_gears(gears: Record, servo: Record, motor: float, expected: float) -> 
     """Take the load nearest to the `expected` one that the motor and friction can hold."""
     least = balancing_load(servo, motor, motor, 0.0, -1.0)
     most = balancing_load(servo, motor, motor, 0.0, 1.0)
-    gears.load, gears.hidden = min(max(expected, least), most), (most - least) / 2
+    edge, width = min(max(expected, least), most), (most - least) / 2
+    gears.load, gears.hidden = edge, width
+    if abs(edge - expected) > _CLEARLY * servo.torque_noise:
+        # Something acts already, and more than the least that it could be is likely.
+        gears.hidden = min(abs(edge - expected), width)
+        gears.load += math.copysign(gears.hidden / 2, edge - expected)
     gears.twist = gear_twist(servo, gears.load)
 
 
@@ -43,11 +52,10 @@ def follow_gears(
     gears: Record, servo: Record, motor: float, spare: float, speed: float, dt: float
 ) -> None:
     """Take the shaft's `speed`, and what the rotor's inertia leaves of the `motor`'s torque."""
-    give, stiction = dt / max(servo.viscous, 1e-3), stribeck(servo, speed)
-    stuck = gears.twist + speed * dt
+    give, stuck = dt / max(servo.viscous, 1e-3), gears.twist + speed * dt
     trial = gear_load(servo, stuck, 0.0)
     for _ in range(2):  # Friction depends on the load that is being solved for.
-        gears.budget = sliding_friction(servo, motor, gears.load) * stiction
+        gears.budget = sliding_friction(servo, motor, gears.load)
         gears.sliding = math.copysign(1.0, spare + trial) * (abs(spare + trial) > gears.budget)
         gears.twist, gears.load = stuck, trial
         if gears.sliding:

@@ -144,7 +144,7 @@ def _motor(m: Record, frame: Record, i: int, speed: float) -> float:
     voltage = servo.supply_voltage if math.isnan(frame.voltage[i]) else frame.voltage[i]
     joint.duty = frame.duty[i]
     if math.isnan(joint.duty):
-        joint.duty = rebuilt_duty(drive, servo, frame.current[i], voltage, speed, m.dt)
+        joint.duty = rebuilt_duty(drive, servo, frame.current[i], voltage, speed)
     if 0 < frame.temperature[i] < 100:
         reach = _WARMING * m.dt if m.age > _LONG_REST else math.inf
         joint.temperature += min(max(frame.temperature[i] - joint.temperature, -reach), reach)

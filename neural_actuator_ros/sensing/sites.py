@@ -8,7 +8,7 @@ from neural_actuator_ros.physics import links
 from neural_actuator_ros.physics.compiling import MAX_JOINTS, Record, jitable, record
 from neural_actuator_ros.physics.spatial import ZERO, add, vector
 
-MAX_SITES = 5
+MAX_SITES = 4
 _SHORTEST = 0.08  # m; a touch on a shorter link looks like one on its neighbour
 _ALONG = 0.6  # of a link, from its joint
 _NEAR_STOP = 0.03  # rad inside the URDF's limits
@@ -17,7 +17,7 @@ _ROW = (float, MAX_JOINTS)
 _SITE = record(link=int, point=(float, 3), jacobian=(float, (MAX_JOINTS, 3)))
 SITES = record(
     count=int,
-    sites=(_SITE, MAX_SITES),  # the tool frame, and then a point of each long link
+    sites=(_SITE, MAX_SITES),  # the tool frame, and then a point of each long link before the hand
     lower=_ROW,  # from where a joint may lean on its stop [rad]
     upper=_ROW,
     folded_lower=_ROW,  # the poses in which the arm rests on itself
@@ -29,11 +29,9 @@ SITES = record(
 
 def set_sites(s: Record, arm: ArmType, profile: Profile, chain: Record) -> None:
     count, tool = len(arm.joints), int(chain["tool_link"])
-    lengths = np.linalg.norm(
-        [*chain["links"]["offset"][1 : tool + 1], chain["tool_offset"]], axis=1
-    )
+    lengths = np.linalg.norm(chain["links"]["offset"][1:], axis=1)
     # The first link only turns about the vertical, which tells nothing about a touch.
-    long = [link for link in range(tool, 0, -1) if lengths[link] >= _SHORTEST][: MAX_SITES - 1]
+    long = [link for link in range(tool - 1, 0, -1) if lengths[link] >= _SHORTEST][: MAX_SITES - 1]
     s["count"], s["sites"]["link"][: 1 + len(long)] = 1 + len(long), [tool, *long]
     s["lower"][:count], s["upper"][:count] = arm.lower + _NEAR_STOP, arm.upper - _NEAR_STOP
     s["folded_lower"][:count], s["folded_upper"][:count] = arm.folded
@@ -48,10 +46,9 @@ def locate_sites(s: Record, m: Record) -> None:
     for index in range(s.count):
         site = s.sites[index]
         point = links.tool_position(chain, m.placed)
-        if site.link < chain.tool_link:
-            point = links.joint_anchor(m.placed, site.link + 1)
         if index:
-            point = add(add(ZERO, point, _ALONG), links.joint_anchor(m.placed, site.link), 1 - _ALONG)
+            point = add(ZERO, links.joint_anchor(m.placed, site.link), 1 - _ALONG)
+            point = add(point, links.joint_anchor(m.placed, site.link + 1), _ALONG)
         site.point[0], site.point[1], site.point[2] = point
         for i in range(site.link + 1):
             column = links.point_motion(m.placed, i, vector(site.point))

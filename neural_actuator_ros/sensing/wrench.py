@@ -45,6 +45,7 @@ def find_wrench(w: Record, f: Record, m: Record) -> None:
     for axis in range(3):
         variance = square[axis] - force[axis] ** 2 + f.hidden_share**2 * hidden[axis]
         w.sigma[axis] = math.sqrt(max(variance, 0.0) + (share + (1 - kept) ** 2) * size * size)
+        f.force[axis] = force[axis]
         w.force[axis], w.torque[axis] = kept * force[axis], kept * torque[axis]
     w.contact_probability = (1 - f.modes[FREE].weight) * contact_probability(size)
     _locate(w, f)
