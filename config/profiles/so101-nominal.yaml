@@ -27,6 +27,7 @@ joints:
     stribeck_speed: 0.08
     zero_offset: 0.0
     torque_noise: 0.05
+    heat_loss: 0.004
   shoulder_lift:
     p_gain: 16.0
     position_gain: 2.65
@@ -44,6 +45,7 @@ joints:
     stribeck_speed: 0.08
     zero_offset: 0.0
     torque_noise: 0.05
+    heat_loss: 0.004
   elbow_flex:
     p_gain: 16.0
     position_gain: 2.65
@@ -61,6 +63,7 @@ joints:
     stribeck_speed: 0.08
     zero_offset: 0.0
     torque_noise: 0.05
+    heat_loss: 0.004
   wrist_flex:
     p_gain: 16.0
     position_gain: 2.65
@@ -78,6 +81,7 @@ joints:
     stribeck_speed: 0.08
     zero_offset: 0.0
     torque_noise: 0.05
+    heat_loss: 0.004
   wrist_roll:
     p_gain: 16.0
     position_gain: 2.65
@@ -95,6 +99,7 @@ joints:
     stribeck_speed: 0.08
     zero_offset: 0.0
     torque_noise: 0.05
+    heat_loss: 0.004
   gripper:
     p_gain: 16.0
     position_gain: 2.65
@@ -112,3 +117,4 @@ joints:
     stribeck_speed: 0.08
     zero_offset: 0.0
     torque_noise: 0.05
+    heat_loss: 0.004

@@ -50,7 +50,7 @@ def main(
     from neural_actuator_ros.cli.sweep import run_sweep
     from neural_actuator_ros.hardware.checkup import examine
     from neural_actuator_ros.identification.identify import holding, identify
-    from neural_actuator_ros.loop.settings import DEFAULT_ROBOT
+    from neural_actuator_ros.loop.settings import DEFAULT_ROBOT, parse_offsets
     from neural_actuator_ros.outputs import check_distinct, check_output, unused_name
     from neural_actuator_ros.recordings.load import load_recording, locate
 
@@ -65,7 +65,8 @@ def main(
     start = load_profile(arm, profile)
     identities = {recording.source: recording.identity for recording in recordings}
     if port:
-        identities[port] = examine(port, [arm], calibration).identity
+        found = examine(port, [arm], calibration, offsets=parse_offsets(offsets))
+        identities[port] = found.identity
     identity = _one_identity(identities)
     stores = bool(identities[port] if port else identity and not out)
     if out := out or (None if stores else _USUAL_FILE):

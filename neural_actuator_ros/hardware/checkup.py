@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 
@@ -34,7 +34,11 @@ class Checkup:
 
 
 def examine(
-    port: str, candidates: Sequence[ArmType], calibration: str = "", timeout: float = TIMEOUT
+    port: str,
+    candidates: Sequence[ArmType],
+    calibration: str = "",
+    timeout: float = TIMEOUT,
+    offsets: Mapping[str, float] | None = None,
 ) -> Checkup:
     """Examine the first of these arm types that answers, or raise `InputError`."""
     try:
@@ -43,7 +47,7 @@ def examine(
                 answers = {j.name: read_settings(bus, j.servo_id) for j in arm.joints}
                 servos = {name: servo for name, servo in answers.items() if servo}
                 if servos:
-                    return _examine(port, arm, bus, servos, calibration)
+                    return _examine(port, arm, bus, servos, calibration, offsets)
         strangers = [text for arm in candidates for text in _strangers(port, arm, timeout)]
     except PortLost as error:
         raise InputError(f"{port} went away. Check the USB cable and try again.") from error
@@ -64,12 +68,17 @@ def _strangers(port: str, arm: ArmType, timeout: float) -> list[str]:
 
 
 def _examine(
-    port: str, arm: ArmType, bus: Bus, servos: dict[str, dict[str, int]], choice: str
+    port: str,
+    arm: ArmType,
+    bus: Bus,
+    servos: dict[str, dict[str, int]],
+    choice: str,
+    offsets: Mapping[str, float] | None,
 ) -> Checkup:
     settings, model = list(servos.values()), bus.model
     complete = len(servos) == len(arm.joints)
     if complete:
-        present, calibration = arm, calibrate(arm, settings, choice)
+        present, calibration = arm, calibrate(arm, settings, choice, offsets)
     else:
         present = replace(
             arm, joints=tuple(j for j in arm.joints if j.name in servos), gripper=None

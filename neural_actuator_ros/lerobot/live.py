@@ -1,5 +1,6 @@
 """The force of a labelled dataset, estimated live in a LeRobot control loop."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import zip_longest
@@ -16,9 +17,15 @@ from neural_actuator_ros.hardware.calibration import file_identity
 from neural_actuator_ros.hardware.calibration_files import locate, read_calibration_file
 from neural_actuator_ros.recordings.lerobot.arms import ArmColumns, check_one_each
 from neural_actuator_ros.recordings.lerobot.dataset import Dataset
-from neural_actuator_ros.recordings.lerobot.label_record import profile_path, read_label_record
+from neural_actuator_ros.recordings.lerobot.label_record import (
+    ESTIMATOR,
+    profile_path,
+    read_label_record,
+)
 from neural_actuator_ros.recordings.lerobot.units import calibrated_units
 from neural_actuator_ros.sensing.estimator import Estimator
+
+logger = logging.getLogger(__name__)
 
 
 class LeRobotEstimator:
@@ -41,6 +48,12 @@ class LeRobotEstimator:
     ) -> None:
         root = Path(dataset).expanduser()
         record = read_label_record(Dataset(root))
+        if record.estimator != ESTIMATOR:
+            logger.warning(
+                "%s was labelled by another release, whose force differs from this one's. "
+                "Label it again, and train the policy again.",
+                root,
+            )
         given = [calibration] if isinstance(calibration, str | Path) else calibration
         check_one_each("calibration", given, [columns.prefix for columns in record.arms])
         self._arms = [

@@ -27,7 +27,7 @@ class Cycle:
 
 def blank_estimate(time: float, joints: int, problem: str = "") -> Estimate:
     """Return an estimate in which nothing is known."""
-    force, in_tool, sigma, torque, point = np.full((5, 3), np.nan)
+    force, in_tool, sigma, torque, torque_in_tool, point = np.full((6, 3), np.nan)
     actuator, external, condition = np.full((3, joints), np.nan)
     return Estimate(
         time=time,
@@ -41,6 +41,7 @@ def blank_estimate(time: float, joints: int, problem: str = "") -> Estimate:
         external_torque=external,
         condition=condition,
         torque=torque,
+        torque_in_tool=torque_in_tool,
         link="",
         link_probability=np.nan,
         contact_point=point,

@@ -150,11 +150,7 @@ class LocalSession(Session):
     def recording(self, bag: BagWriter) -> Iterator[None]:
         replay, rate = self._replay, self.loop.driver.settings.rate
         period = replay.trajectory.period if replay else 1 / rate
-        prefix, body = (
-            self._settings.frame_prefix,
-            self.loop.estimation.body if self.loop.estimation else None,
-        )
-        recorder = Recorder(bag, self.arm, prefix, self._description, period, body)
+        recorder = Recorder(bag, self.arm, self._settings.frame_prefix, self._description, period)
         sink = Sink(lambda cycle: recorder.write(cycle, self._origin, self._statuses))
         self.loop.sinks = [*self.loop.sinks, sink]
         try:

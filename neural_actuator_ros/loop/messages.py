@@ -7,7 +7,7 @@ objects with the messages' fields, as rclpy and `decode` give them.
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields, replace
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -21,9 +21,6 @@ from neural_actuator_ros.hardware.backend import ArmDescription
 from neural_actuator_ros.loop.cycle import Cycle, blank_estimate
 from neural_actuator_ros.recordings.bags import message_types
 from neural_actuator_ros.sensing.estimate import Estimate
-
-if TYPE_CHECKING:
-    from neural_actuator_ros.physics.rigid_body import RigidBody
 
 NANOSECONDS = 1_000_000_000
 TYPES = {
@@ -74,16 +71,15 @@ def frame_messages(
 
 
 def estimate_messages(
-    arm: ArmType, prefix: str, body: "RigidBody", cycle: Cycle, stamp: int
+    arm: ArmType, prefix: str, cycle: Cycle, stamp: int
 ) -> Iterator[tuple[str, bytes]]:
     """Yield what the estimator node says about a cycle, each after its topic."""
     if (estimate := cycle.estimate) is None:
         return
     header, sequence = to_header(stamp, prefix + arm.base_frame), cycle.sequence
     if np.isfinite(force := estimate.force_in_tool).all():
-        pose = np.nan_to_num(cycle.frame.position)  # The gripper may have no reading.
-        torque = estimate.torque @ body.at(pose).rotation_tool_to_base
-        yield "wrench", wrench_message(force, to_header(stamp, prefix + arm.tool_frame), torque)
+        in_tool = to_header(stamp, prefix + arm.tool_frame)
+        yield "wrench", wrench_message(force, in_tool, estimate.torque_in_tool)
     message = _encode(
         "force_estimate",
         header=header,

@@ -8,14 +8,13 @@ from neural_actuator_ros.arm.status import Status
 from neural_actuator_ros.hardware.backend import ArmDescription
 from neural_actuator_ros.loop import messages
 from neural_actuator_ros.loop.cycle import Cycle
-from neural_actuator_ros.physics.rigid_body import RigidBody
 from neural_actuator_ros.recordings.bags.writer import BagWriter
 
 _DIAGNOSTICS_PERIOD = 1.0  # s
 
 
 class Recorder:
-    """Begins the bag with `arm_info`. Estimates are written only with their estimator's `body`."""
+    """Begins the bag with `arm_info`."""
 
     def __init__(
         self,
@@ -24,10 +23,9 @@ class Recorder:
         prefix: str,
         description: ArmDescription,
         period: float,
-        body: RigidBody | None = None,
     ) -> None:
         self._bag, self._arm, self._prefix = bag, arm, prefix
-        self._description, self._period, self._body = description, period, body
+        self._description, self._period = description, period
         self._diagnosed = -math.inf
 
     def write(
@@ -43,8 +41,7 @@ class Recorder:
             )
             found.append(("arm_info", info))
         found += messages.frame_messages(arm, prefix, cycle, stamp)
-        if self._body:
-            found += messages.estimate_messages(arm, prefix, self._body, cycle, stamp)
+        found += messages.estimate_messages(arm, prefix, cycle, stamp)
         if time - self._diagnosed >= _DIAGNOSTICS_PERIOD:
             self._diagnosed = time
             found += [

@@ -101,7 +101,7 @@ class EstimatorNode(Node):
         if estimate := self._estimation.step(frame):
             arm, prefix, body = self._arm, self._settings.frame_prefix, self._estimation.body
             cycle = Cycle(sequence, frame(), estimate)
-            for topic, data in messages.estimate_messages(arm, prefix, body, cycle, nanoseconds):
+            for topic, data in messages.estimate_messages(arm, prefix, cycle, nanoseconds):
                 self._outlets[topic].publish(data)
             self._arrow.show(estimate, body, cycle.frame)
             self._estimation.estimator.prepare()

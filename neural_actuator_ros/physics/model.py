@@ -75,8 +75,8 @@ def load_chain(arm: ArmType, profile: Profile | None = None) -> Record:
 def read_chain(model: mujoco.MjModel, arm: ArmType) -> Record:
     if arm.arm_joints.stop >= MAX_JOINTS or (model.dof_parentid != np.arange(model.nv) - 1).any():
         raise InputError(
-            f"{arm.path} must list one chain of at most {MAX_JOINTS - 1} joints and a gripper, each "
-            "carried by the one before. Leave out the others."
+            f"{arm.path} must list one chain of at most {MAX_JOINTS - 1} joints and a gripper, "
+            "each carried by the one before. Leave out the others."
         )
     data = mujoco.MjData(model)
     data.qpos[:] = 0.0  # A profile's zero offsets move the model's own reference pose.

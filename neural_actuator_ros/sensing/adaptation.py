@@ -22,6 +22,7 @@ _KNOWN_SPREADS = (0.06, 0.03, 0.15, 0.2, 0.0)
 _SPREADS = (0.4, 0.03, 0.3, 0.3, 0.025)  # shares, except in kg and s
 _STRENGTHS = (0.25, 3.0)  # of the profile's
 _MOST_MASS, _MOST_DELAY = 0.15, 0.1  # kg and s
+_OWN_WEIGHT = 2.5  # N at the tool that load the joints as the arm's own links do
 _MOVING = 0.05  # rad/s
 LEARNING_TIME = 90.0  # s of motion
 
@@ -90,3 +91,10 @@ def adapt(a: Record, m: Record, traits: Record) -> None:
         shift_load(joint.gears, servo, scale, -shift - effects[DELAY] * traits[DELAY])
         joint.load += joint.gears.load - before
         joint.first_stage.load += joint.gears.load - before
+
+
+@jitable
+def force_doubt(a: Record) -> float:
+    """Return the standard deviation [N] of the false force that the unknown traits could cause."""
+    weight = GRAVITY * math.sqrt(a.covariance[HAND_MASS, HAND_MASS])
+    return weight + _OWN_WEIGHT * math.sqrt(a.covariance[WEAKNESS, WEAKNESS])

@@ -7,9 +7,9 @@ _ON, _OFF = 0.7, 0.3
 
 
 @jitable
-def contact_probability(size: Record) -> Record:
-    """Return a soft threshold on the size of a force [N]."""
-    ratio = (size / _THRESHOLD) ** 4
+def contact_probability(size: Record, doubt: float = 0.0) -> Record:
+    """Return a soft threshold on a force's size [N], which `doubt` about the arm raises."""
+    ratio = (size * size / (_THRESHOLD**2 + 4 * doubt * doubt)) ** 2
     return ratio / (1 + ratio)
 
 

@@ -23,6 +23,7 @@ class Estimate:
         external_torque: What the world exerts on each joint [N·m].
         condition: Health of each motor, from 0 (faulty) to 1 (as at its baseline).
         torque: Of that force about the tool frame's origin, in base axes [N·m].
+        torque_in_tool: The same torque in the tool frame's axes [N·m].
         link: The name of the link that is touched; empty without contact.
         link_probability: That it is this link, given that there is a contact.
         contact_point: Roughly where, in the base frame [m].
@@ -41,6 +42,7 @@ class Estimate:
     external_torque: Array
     condition: Array
     torque: Array
+    torque_in_tool: Array
     link: str
     link_probability: float
     contact_point: Array
@@ -67,6 +69,7 @@ class Estimates:
     external_torque: Array
     condition: Array
     torque: Array
+    torque_in_tool: Array
     link: np.ndarray
     link_probability: Array
     contact_point: Array

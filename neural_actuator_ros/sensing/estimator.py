@@ -33,7 +33,7 @@ from neural_actuator_ros.sensing.sites import set_sites
 _MAX_PAYLOAD = 20.0  # kg
 _NONE, _ALL_POWERED, _NO_TRACE = np.empty(0), np.empty(0, dtype=bool), np.empty(0, JOINT)
 _NO_FRAMES: list[Any] = [_NONE, (_NONE,) * 7, _ALL_POWERED, _NONE, _NO_TRACE]
-_FORCE, _IN_TOOL, _SIGMA, _TORQUE, _POINT = (
+_FORCE, _TORQUE, _IN_TOOL, _TORQUE_IN_TOOL, _SIGMA, _POINT = (
     slice(start, start + 3) for start in range(pipeline.FORCE, JOINTS, 3)
 )
 
@@ -133,6 +133,7 @@ class Estimator:
             result[self._external],
             result[self._condition],
             result[_TORQUE],
+            result[_TORQUE_IN_TOOL],
             self._links[int(link)] if in_contact and link >= 0 else "",
             link_probability,
             result[_POINT],
@@ -164,6 +165,7 @@ class Estimator:
             external_torque=results[:, self._external],
             condition=results[:, self._condition],
             torque=results[:, _TORQUE],
+            torque_in_tool=results[:, _TORQUE_IN_TOOL],
             link=np.array([*self._links, ""], dtype=object)[touched.astype(int)],
             link_probability=results[:, pipeline.LINK_PROBABILITY],
             contact_point=results[:, _POINT],

@@ -17,6 +17,7 @@ class FilterSettings:
         end_rate: A changing force ends.
         gripped_end_rate: A vertical one does while the jaw squeezes.
         release_rate: A vertical force ends while the jaw lets go.
+        jump: The size with which a force starts, or starts to change [N].
         bias_time: How long a moving joint's slow error persists [s].
         stuck_share: How fast a still joint's is renewed, as a share of that.
         slack: The standard deviation of a torque that is only known to lie in an interval, in
@@ -34,6 +35,7 @@ class FilterSettings:
     release_rate: float = 5.0
     steady_drift: float = 0.25
     changing_drift: float = 4.5
+    jump: float = 1.0
     bias_time: float = 3.5
     stuck_share: float = 0.05
     slack: float = 3.0
@@ -42,15 +44,23 @@ class FilterSettings:
 
 @dataclass(frozen=True)
 class ErrorSettings:
-    """How wrong the profile's laws are taken to be.
+    """How wrong the profile's laws are taken to be; see `torque_errors.py`.
 
     Attributes:
         noise: A joint's quick error, in units of its `torque_noise`.
-        noise_per_torque: More quick error, as a share of the motor's torque.
-        noise_per_shake: More, in seconds times its viscous torque per second. A network gives its
-            own factor instead.
-        bias: A joint's slow error, in units of its `torque_noise`.
-        bias_per_speed: More slow error, as a share of the viscous torque.
+        noise_per_torque: More of it, as a share of the motor's torque.
+        bias: A joint's bias, in units of its `torque_noise`.
+        bias_per_speed: More of it, as a share of the viscous torque.
+        unknown_share: More on an arm without a profile, as a share of the motor's torque.
+        leftover: What a slide leaves at standstill, in units of `torque_noise`.
+        leftover_share: More of it, as a share of the friction.
+        leftover_speed: The speed that halves it [rad/s].
+        slide: The travel after which it is forgotten [ticks].
+        undriven_share: How much of the travel counts while the goal rests.
+        shaken: The shaking at which all of it does anyway [rad/s²].
+        play_error: Of the play [ticks].
+        strain_error: The share of a change of pose's load that the wind-up may fail to show.
+        spring_error: The share of a force that a still joint may show after it has ended.
         hidden_share: How much of the force that could go unfelt enters the standard deviation.
         scale_share: The share of the force that does: the filter cannot see a wrong scale.
         spring_share: The same for a force that only the gears' wind-up shows.
@@ -58,23 +68,18 @@ class ErrorSettings:
 
     noise: float = 1.8
     noise_per_torque: float = 0.02
-    noise_per_shake: float = 0.02
     bias: float = 0.9
     bias_per_speed: float = 0.05
-    transient_share: float = 0.25
-    transient_speed: float = 0.1
-    shaken_share: float = 0.05
-    play_error: float = 2.0
-    spring_error: float = 0.3
-    levered: float = 0.5
-    transient_noise: float = 1.0
-    bias_per_friction: float = 0.04
-    usual_force: float = 6.0
-    jump: float = 2.0
-    unknown_share: float = 0.04
-    strain_error: float = 0.6
+    unknown_share: float = 0.05
+    leftover: float = 1.0
+    leftover_share: float = 0.2
+    leftover_speed: float = 0.1
     slide: float = 4.0
     undriven_share: float = 0.1
+    shaken: float = 15.0
+    play_error: float = 2.0
+    strain_error: float = 0.6
+    spring_error: float = 0.3
     hidden_share: float = 0.15
     scale_share: float = 0.03
     spring_share: float = 0.1

@@ -17,6 +17,8 @@ START_WEIGHTS = np.array([0.9, 0.05, 0.0, 0.05, *[0.0] * (MODES - PUSHING)])
 IDLE, SQUEEZING, LETTING_GO, PARKED = range(4)
 """What the arm is doing, which changes the rates."""
 _PARKING_RATE = 8.0  # 1/s
+FASTEST = 20.0
+"""The greatest rate at which a mode is left [1/s]."""
 
 
 def mode_rates(settings: FilterSettings, doing: int, sites: int) -> Array:
@@ -39,4 +41,5 @@ def mode_rates(settings: FilterSettings, doing: int, sites: int) -> Array:
     if doing == PARKED:
         rates[:] = 0.0
         rates[FREE, 1:] = _PARKING_RATE
+    rates /= np.maximum(rates.sum(axis=0) / FASTEST, 1.0)
     return rates - np.diag(rates.sum(axis=0))

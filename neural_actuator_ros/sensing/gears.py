@@ -19,7 +19,7 @@ from neural_actuator_ros.physics.servo import (
     sliding_friction,
 )
 
-PLAY_MARGIN = 1.4
+PLAY_MARGIN = 1.3
 """On the profile's play. Too much of it hides a little load, whereas too little invents some."""
 _CLEARLY = 4.0  # times a joint's noise
 

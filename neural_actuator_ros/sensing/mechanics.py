@@ -16,14 +16,16 @@ from neural_actuator_ros.sensing.drive import DRIVE, follow_goals, rebuilt_duty
 from neural_actuator_ros.sensing.gears import GEARS, follow_gears, start_gears
 
 HISTORY_SIZE = 8
-_SMOOTHING = 0.025  # s; time constant of each of two low-pass stages
+_SMOOTHING = 0.019  # s; time constant of each of two low-pass stages
 _RINGING = 0.25  # s for which the links ring after a jolt
 _LONG_REST = 1.0  # s
 _COAST = 0.07  # s for which a joint counts as moving after its last step
 _SQUEEZE = 0.03  # of the jaw's stall torque
 _WARMING = 2.0  # °C/s; a reading that changes faster is a glitch
 
-_SIGNALS = record(load=float, motor=float, velocity=float, goal_speed=float, least_slip=float, most_slip=float)
+_SIGNALS = record(
+    load=float, motor=float, velocity=float, goal_speed=float, least_slip=float, most_slip=float
+)
 JOINT = record(
     position=float,
     goal=float,  # the one in force until the next frame; NaN if unknown
@@ -68,7 +70,6 @@ MECHANICS = record(
     time=float,  # of the last frame; NaN before the first
     age=float,  # since the first [s]
     dt=float,
-    tune=(float,4),
     joints=(JOINT, MAX_JOINTS),
     drives=(DRIVE, MAX_JOINTS),
     tool_axes=(float, (3, 3)),
@@ -132,7 +133,7 @@ def update_mechanics(m: Record, frame: Record) -> None:
 
 @jitable
 def _share(m: Record, first: bool) -> float:
-    return 1.0 if first else m.dt / (m.dt + _SMOOTHING*m.tune[1])
+    return 1.0 if first else m.dt / (m.dt + _SMOOTHING)
 
 
 @jitable

@@ -7,7 +7,7 @@ from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.physics.compiling import Record
-from neural_actuator_ros.sensing import joint_error
+from neural_actuator_ros.sensing import error_network
 from neural_actuator_ros.sensing.filter_settings import ErrorSettings, FilterSettings
 from neural_actuator_ros.sensing.force_filter import configure_filter
 from neural_actuator_ros.sensing.force_model import ForceModel
@@ -37,7 +37,7 @@ def load_force_model(
         return model
     if model == "momentum-observer":
         return MomentumObserver(arm, profile)
-    if model == "physics" or (model == "default" and model not in shipped):
+    if model in ("default", "physics"):
         configure_filter(force_filter, FilterSettings(), ErrorSettings())
         return None
     if model not in shipped and not Path(model).expanduser().exists():
@@ -46,18 +46,18 @@ def load_force_model(
             f"There is no model '{model}' for the {arm.name}. Give a folder, or {names}."
         )
     folder = read_model_folder(model, arm)
-    if folder.kind == joint_error.KIND:
+    if folder.kind == error_network.KIND:
         try:
             settings = FilterSettings(**folder.settings["filter"])
             configure_filter(force_filter, settings, ErrorSettings(**folder.settings["errors"]))
         except (KeyError, TypeError, ValueError) as error:
             raise folder.damaged(SETTINGS, error) from error
-        joint_error.load_network(force_filter["network"], folder)
+        error_network.load_network(force_filter["errors"]["network"], folder)
         return None
     if folder.kind not in _RUNNERS:
         raise InputError(
             f"{folder.path} is a '{folder.kind}' model, which does not estimate force. "
-            f"Give one of the kind {' or '.join([joint_error.KIND, *_RUNNERS])}."
+            f"Give one of the kind {' or '.join([error_network.KIND, *_RUNNERS])}."
         )
     module, name = _RUNNERS[folder.kind]
     runner: ForceModel = getattr(import_module(f"{__package__}.networks.{module}"), name)(

@@ -20,6 +20,7 @@ from neural_actuator_ros.sensing.health.block import sample_mechanics
 from neural_actuator_ros.sensing.health.condition import HEALTH, interrupt_health, judge_block
 from neural_actuator_ros.sensing.mechanics import MECHANICS, update_mechanics
 from neural_actuator_ros.sensing.plausibility import PLAUSIBILITY, check_plausibility
+from neural_actuator_ros.sensing.torque_errors import margin
 from neural_actuator_ros.sensing.wrench import WRENCH, find_wrench
 
 STATE = record(
@@ -38,7 +39,7 @@ STATE = record(
 # A result is a row of numbers, which ends with each joint's actuator torque, each one's external
 # torque, and each one's condition.
 PROBLEM, DETAIL, PROBABILITY, IN_CONTACT, GRIP, LINK, LINK_PROBABILITY, LEARNING = range(8)
-FORCE, FORCE_IN_TOOL, SIGMA, TORQUE, POINT, JOINTS = range(8, 24, 3)
+FORCE, TORQUE, FORCE_IN_TOOL, TORQUE_IN_TOOL, SIGMA, POINT, JOINTS = range(8, 27, 3)
 _LEARNED = 0.05  # the uncertainty of the servos' strength from which an arm counts as known
 
 
@@ -130,13 +131,14 @@ def forget(state: Record) -> None:
 @compiled
 def complete(state: Record, result: Array) -> None:
     """Derive the rest of a result from its force, contact probability and external torques."""
-    m, force = state.mechanics, vector(result[FORCE:])
+    m = state.mechanics
     count = m.chain.count
     if not math.isnan(result[PROBABILITY]):
         state.in_contact = contact_state(result[PROBABILITY], state.in_contact)
     result[IN_CONTACT] = state.in_contact
-    in_tool = apply(matrix(m.tool_axes), force)
-    result[FORCE_IN_TOOL], result[FORCE_IN_TOOL + 1], result[FORCE_IN_TOOL + 2] = in_tool
+    for source, at in ((FORCE, FORCE_IN_TOOL), (TORQUE, TORQUE_IN_TOOL)):
+        in_tool = apply(matrix(m.tool_axes), vector(result[source:]))
+        result[at], result[at + 1], result[at + 2] = in_tool
     if m.arm_joints < count:  # The least torque with which something resists the closing jaw.
         result[GRIP] = result[JOINTS + 2 * count - 1] = max(m.joints[m.arm_joints].external, 0.0)
     for i in range(count):
@@ -165,8 +167,8 @@ def _take_filtered(state: Record, result: Array) -> Problem:
             mode, site = f.modes[index], f.places.sites[SITE[index]]
             torque += mode.weight * dot(vector(mode.mean), vector(site.jacobian[i]))
         # A twist shows in joints without fitting any force.
-        seen, margin = m.joints[i].external, 2 * (f.quick[i] + f.slow[i])
+        seen, within = m.joints[i].external, margin(f.errors.joints[i])
         if f.heard[i] and not result[LEARNING]:
-            torque = min(max(torque, seen - margin), seen + margin)
+            torque = min(max(torque, seen - within), seen + within)
         result[JOINTS + m.chain.count + i] = torque
     return Problem.NONE

@@ -4,9 +4,10 @@ import math
 
 from neural_actuator_ros.physics.compiling import Record, jitable, record
 from neural_actuator_ros.physics.spatial import ZERO, Vector, add, cross, dot, inverse, vector
-from neural_actuator_ros.sensing.adaptation import WEAKNESS
+from neural_actuator_ros.sensing.adaptation import WEAKNESS, force_doubt
 from neural_actuator_ros.sensing.contact import contact_probability
 from neural_actuator_ros.sensing.force_modes import FREE, MODES, PUSH, SITE
+from neural_actuator_ros.sensing.torque_errors import margin
 
 _ANY_FORCE = 1 / 10.0**2  # 1/N²; caps the hidden force at a singularity
 _BEARABLE = 3.3  # N per N·m of stall torque: what friction leaves of it, 10 cm from a joint
@@ -40,14 +41,17 @@ def find_wrench(w: Record, f: Record, m: Record) -> None:
     for i in range(m.arm_joints):
         strongest = max(strongest, _BEARABLE * m.servos[i].stall_torque)
         stuck += (abs(m.joints[i].velocity) < _MOVING) / m.arm_joints
-    share = (f.scale_share + f.spring_share * stuck) ** 2 + f.learned.covariance[WEAKNESS, WEAKNESS]
+    share = (f.errors.scale_share + f.errors.spring_share * stuck) ** 2 + f.learned.covariance[
+        WEAKNESS, WEAKNESS
+    ]
     hidden, kept = _hidden_variance(f, m), min(strongest / max(size, 1e-9), 1.0)
     for axis in range(3):
-        variance = square[axis] - force[axis] ** 2 + f.hidden_share**2 * hidden[axis]
+        variance = square[axis] - force[axis] ** 2 + f.errors.hidden_share**2 * hidden[axis]
         w.sigma[axis] = math.sqrt(max(variance, 0.0) + (share + (1 - kept) ** 2) * size * size)
         f.force[axis] = force[axis]
         w.force[axis], w.torque[axis] = kept * force[axis], kept * torque[axis]
-    w.contact_probability = (1 - f.modes[FREE].weight) * contact_probability(size)
+    doubt = force_doubt(f.learned)
+    w.contact_probability = (1 - f.modes[FREE].weight) * contact_probability(size, doubt)
     _locate(w, f)
 
 
@@ -73,8 +77,7 @@ def _hidden_variance(f: Record, m: Record) -> Vector:
     """Return the variance [N²] of the forces that stay within every joint's error."""
     x, y, z = (_ANY_FORCE, 0.0, 0.0), (0.0, _ANY_FORCE, 0.0), (0.0, 0.0, _ANY_FORCE)
     for j in range(m.arm_joints):
-        joint = m.joints[j]
-        felt = add(ZERO, vector(joint.jacobian), f.heard[j] / (2 * (f.slow[j] + f.quick[j])))
+        felt = add(ZERO, vector(m.joints[j].jacobian), f.heard[j] / margin(f.errors.joints[j]))
         x, y, z = add(x, felt, felt[0]), add(y, felt, felt[1]), add(z, felt, felt[2])
     x, y, z = inverse((x, y, z))[0]
     return x[0], y[1], z[2]

@@ -29,14 +29,14 @@ def touched(forearm_touch):
     return estimation, Cycle(7, frame, estimate)
 
 
-def published(body, cycle):
-    sent = messages.estimate_messages(ARM, "left/", body, cycle, 0)
+def published(cycle):
+    sent = messages.estimate_messages(ARM, "left/", cycle, 0)
     return {topic: messages.decode(topic, data) for topic, data in sent}
 
 
 def test_the_wrench_has_the_touchs_torque_in_the_tool_frame(touched):
     estimation, cycle = touched
-    sent, tool = published(estimation.body, cycle), estimation.body.at(cycle.frame.position)
+    sent, tool = published(cycle), estimation.body.at(cycle.frame.position)
     wrench, contact = sent["wrench"].wrench, sent["contact"]
     assert (contact.link, contact.header.frame_id) == ("left/lower_arm_link", "left/base_link")
     lever = tool.rotation_tool_to_base.T @ (
@@ -48,8 +48,8 @@ def test_the_wrench_has_the_touchs_torque_in_the_tool_frame(touched):
 
 
 def test_without_a_contact_no_place_is_published(touched):
-    estimation, cycle = touched
-    sent = published(estimation.body, Cycle(0, cycle.frame, blank_estimate(0.0, 6)))
+    _, cycle = touched
+    sent = published(Cycle(0, cycle.frame, blank_estimate(0.0, 6)))
     assert sent["contact"].link == "" and np.isnan(sent["contact"].point.x)
 
 

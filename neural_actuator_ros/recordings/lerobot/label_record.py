@@ -18,6 +18,8 @@ from neural_actuator_ros.recordings.lerobot.layout import LABELS
 from neural_actuator_ros.recordings.lerobot.units import Convention, Units
 
 FORMAT_VERSION = 1
+ESTIMATOR = 2
+"""Goes up whenever the same frames come to give a clearly different force."""
 _VECTORS = ("scale", "offset", "least", "most")
 
 
@@ -34,6 +36,7 @@ class _File(Struct):
     model: str
     weights: tuple[float, float, float]
     arms: dict[str, _Arm]
+    estimator: int = 1
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,7 @@ class LabelRecord:
     arms: Sequence[ArmColumns]
     model: str
     weights: Sequence[float]
+    estimator: int = ESTIMATOR
 
     def document(self) -> dict[str, Any]:
         arm = self.arms[0].arm
@@ -52,6 +56,7 @@ class LabelRecord:
             "neural_actuator_ros": __version__,
             "robot": arm.name if shipped else str(arm.path),
             "model": self.model,
+            "estimator": self.estimator,
             "weights": list(self.weights),
             "arms": {
                 columns.prefix: {"units": columns.units.convention}
@@ -79,4 +84,4 @@ def read_label_record(dataset: Dataset) -> LabelRecord:
             raise InputError(f"{path} lacks units for the joints {prefix}*. {remedy}")
         vectors = (np.array(getattr(entry, key)) for key in _VECTORS)
         arms.append(ArmColumns(arm, prefix, state, action, Units(entry.units, *vectors)))
-    return LabelRecord(arms, file.model, file.weights)
+    return LabelRecord(arms, file.model, file.weights, file.estimator)

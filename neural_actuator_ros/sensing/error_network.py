@@ -1,4 +1,4 @@
-"""The `default` estimator's small network, which says how far to trust each joint.
+"""The small network of a `learned-filter` folder, which says how far to trust each joint.
 
 Friction laws fail in ways that are hard to write down and easy to recognise: just after a
 reversal, in stick-slip, while the links ring. The network sees only a joint's recent motion and

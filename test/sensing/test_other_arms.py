@@ -1,0 +1,116 @@
+"""The estimator on harder simulated arms, which differ from its equations and its default."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+
+from neural_actuator_ros import Estimator
+from neural_actuator_ros.physics.rigid_body import RigidBody
+from neural_actuator_ros.sensing.estimator import estimate_trajectory
+from neural_actuator_ros.simulation.harder import harder_arm
+from neural_actuator_ros.simulation.scenarios import Scenario, Track, make_scenario, record
+
+WEAK, RAMPED, WORN = 2, 0, 4  # seeds: a 7.4 V kit, a late and ramped arm, and one with much play
+ZERO = np.zeros(3)
+
+
+def pulse(start, end, value):
+    zero = np.zeros_like(value)
+    return Track([(start, zero), (start + 0.2, value), (end, value), (end + 0.2, zero)])
+
+
+def between(estimates, start, end):
+    return (estimates.time > start) & (estimates.time < end)
+
+
+@cache
+def wander(seed):
+    drawn = harder_arm("so101", seed)
+    return drawn, make_scenario("pushes", drawn.arm, seed).goal
+
+
+@pytest.mark.parametrize("push", [(0, 0, -3), (0, 0, 3), (3, 0, 0), (-3, 0, 0), (0, 3, 0)])
+def test_a_still_arm_feels_a_push_and_its_end(push):
+    drawn = harder_arm("so101", WORN)
+    home = drawn.arm.home
+    goal = Track([(0, home), (1, home + 0.3), (2, home)])
+    take = record(Scenario(9, goal, push=pulse(3, 6, np.array(push, float))), drawn.simulator())
+    estimates = estimate_trajectory(take, drawn.profile)
+    held = between(estimates, 4, 6)
+    assert estimates.in_contact[held].all()
+    assert np.linalg.norm(estimates.force[held].mean(axis=0) - push) < 1.3
+    assert not estimates.in_contact[between(estimates, 7.2, 9)].any()
+
+
+@pytest.mark.parametrize("seed", [WEAK, RAMPED])
+@pytest.mark.parametrize("channels", ["all", "positions"])
+def test_an_unknown_arm_is_learned_while_it_moves(seed, channels):
+    drawn, goal = wander(seed)
+    scenario = Scenario(50, goal, push=pulse(44, 50, np.array([0.0, 0.0, -4.0])))
+    take = record(scenario, drawn.simulator())
+    estimates = estimate_trajectory(take if channels == "all" else take.positions_only())
+    assert estimates.learning[0]
+    assert estimates.in_contact[between(estimates, 0, 44)].mean() < 0.03
+    assert estimates.sigma[:30].mean() > estimates.sigma[between(estimates, 35, 44)].mean()
+    assert estimates.force[between(estimates, 45, 50), 2].mean() == pytest.approx(-4, rel=0.3)
+
+
+@pytest.mark.parametrize("grasps", [(), ((9.0, 70.0),)])
+def test_a_weight_is_not_learned_away(grasps):
+    drawn, goal = wander(WORN)
+    take = record(Scenario(58, goal, payload=pulse(10, 70, 0.25), grasps=grasps), drawn.simulator())
+    estimates = estimate_trajectory(take)
+    assert estimates.force[between(estimates, 50, 58), 2].mean() == pytest.approx(-2.45, rel=0.25)
+
+
+def test_a_touch_on_the_forearm_is_placed_there_and_has_a_torque():
+    drawn, goal = wander(WORN)
+    simulator, estimator = drawn.simulator(), Estimator("so101", drawn.profile)
+    force, found = np.array([0.0, 2.0, -5.0]), []
+    for row in range(500):
+        simulator.goal = goal(row * 0.016)
+        simulator.touch = "lower_arm_link", (-0.08, 0.0, 0.0), force * (row > 150)
+        found.append(estimator.step(simulator.frame()))
+        simulator.advance(0.016)
+    assert np.mean([estimate.link == "lower_arm_link" for estimate in found[250:]]) > 0.8
+    assert found[100].link == ""
+    last = found[-1]
+    tool = RigidBody(drawn.arm).at(simulator.position).tool_position
+    assert last.force == pytest.approx(force, abs=2.0)
+    assert last.torque == pytest.approx(np.cross(last.contact_point - tool, last.force), abs=0.1)
+    assert np.linalg.norm(last.torque) > 0.5
+
+
+def test_a_snagged_joint_gives_no_more_force_than_the_arm_could_bear():
+    drawn, goal = wander(WORN)
+    take = record(Scenario(6, goal), drawn.simulator()).positions_only()
+    snagged = take.goal + np.outer(np.clip(take.time - 2, 0, 1), [0, 0, 0.7, 0, 0, 0])
+    estimates = estimate_trajectory(replace(take, goal=snagged))
+    assert estimates.in_contact[between(estimates, 3, 4)].all()
+    assert np.linalg.norm(estimates.force, axis=1).max() < 30
+
+
+def test_a_parked_arm_is_free_though_its_goal_is_beyond_reach():
+    drawn = harder_arm("so101", WORN)
+    parked = np.array([0.0, -1.72, 1.6, 1.2, 0.0, 0.0])
+    take = record(Scenario(3, Track([(0, parked)])), drawn.simulator(position=parked))
+    beyond = replace(take.positions_only(), goal=take.goal + np.array([0, -0.05, 0.05, 0, 0, 0]))
+    estimates = estimate_trajectory(beyond)
+    assert not estimates.in_contact.any()
+    assert np.abs(estimates.force).max() < 0.3
+
+
+def test_a_follower_that_starts_far_from_its_leader_feels_nothing():
+    drawn = harder_arm("so101", RAMPED)
+    take = record(Scenario(3, Track([(0, drawn.arm.home + 0.5)])), drawn.simulator(), period=1 / 30)
+    assert np.nanmax(np.abs(estimate_trajectory(take.positions_only()).force)) < 1.0
+
+
+def test_a_signed_current_counts_where_the_goal_is_an_outer_loops():
+    drawn = harder_arm("omx", 0)
+    take = record(make_scenario("free", drawn.arm), drawn.simulator(), duration=8)
+    softer = take.position + 4 * (take.goal - take.position)
+    estimates = estimate_trajectory(replace(take, duty=None, goal=softer), drawn.profile)
+    assert np.abs(estimates.force).mean() < 0.1
