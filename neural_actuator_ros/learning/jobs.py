@@ -89,8 +89,12 @@ class NextJob(Job):
     """A profile from `identify`, which turns duty into torque; otherwise the arm type's default."""
     size: Literal["small", "paper"] = "small"
     """The network's size."""
+    goals: bool = True
+    """Read the goals of position servos. Otherwise it reads angles and speeds, which do not tell
+    how much friction holds a still joint."""
     tracking_error: bool = False
-    """Also read goal minus position, as published. On position servos this hides contact."""
+    """Read angles, speeds and goal minus position, as published. On position servos this hides
+    contact."""
     updates: int = 1500
     """The most updates to make."""
 

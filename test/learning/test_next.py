@@ -19,6 +19,7 @@ from neural_actuator_ros.recordings.nad.file import write_nad
 from neural_actuator_ros.sensing.estimator import Estimator, estimate_trajectory
 from neural_actuator_ros.sensing.networks.model_folder import read_model_folder
 from neural_actuator_ros.sensing.networks.next import signals
+from neural_actuator_ros.sensing.networks.next.inputs import GoalInputs
 from neural_actuator_ros.simulation.scenarios import Scenario, Track, record
 from neural_actuator_ros.simulation.simulator import Simulator
 
@@ -95,10 +96,10 @@ def test_contact_has_hysteresis(model, pushed, tmp_path):
 def test_the_runner_gives_the_trainers_numbers(model, free):
     from neural_actuator_ros.learning.next.network import WIDTHS, Next, Windows
 
-    folder, network = read_model_folder(model), Next(10, 5, WIDTHS["small"])
+    folder, network = read_model_folder(model), Next(30, 5, WIDTHS["small"], direct=True)
     network.load_state_dict({name: torch.tensor(w) for name, w in folder.weights().items()})
     windows = Windows(
-        read_motion([free[:80]], PROFILE, False), statistics := folder.normalization()
+        read_motion([free[:80]], PROFILE, GoalInputs()), statistics := folder.normalization()
     )
     scale = statistics["effort_std"] * signals.torque_per_effort(ARM, PROFILE.servos)
     residuals = windows.residuals(network, windows.ends) * scale
@@ -116,36 +117,79 @@ def test_positions_alone_at_another_rate(model):
 
 def test_effort_rebuilt_from_positions_is_the_measured_one(free):
     measured, rebuilt = (
-        read_motion([r], PROFILE, False).effort for r in (free[:200], free[:200].positions_only())
+        read_motion([r], PROFILE, GoalInputs()).effort
+        for r in (free[:200], free[:200].positions_only())
     )
     assert np.abs(rebuilt - measured).mean() < 0.1 * np.abs(measured).mean()
+
+
+def test_the_target_does_not_drift_while_the_arm_would_be_learned(free):
+    weak = replace(free, voltage=1.4 * free.voltage)
+    efforts = [
+        read_motion([weak], replace(PROFILE, identified=known), GoalInputs()).effort
+        for known in (False, True)
+    ]
+    np.testing.assert_array_equal(*efforts)
+
+
+def test_telemetry_without_goals_feels_the_same_push(model, pushed):
+    during = (pushed.time > 3) & (pushed.time < 4.5)
+    given, implied = (
+        estimate_trajectory(r, model=model).force[during].mean(axis=0)
+        for r in (pushed, replace(pushed, goal=None))
+    )
+    assert np.linalg.norm(implied - given) < 0.2 * np.linalg.norm(given)
+
+
+def test_it_remembers_from_which_side_a_joint_came_to_rest(tmp_path):
+    away = np.array([0.3, 0.3, -0.3, 0.3, 0.3, 0.0])
+    poses = [(0.5, 1), (1.1, 0), (3.5, 0), (4.0, -1), (4.6, 0), (7.0, 0)]
+    goal = Track([(0, ARM.home), *((time, ARM.home + side * away) for time, side in poses)])
+    rests = record(Scenario(7.0, goal), Simulator(ARM), duration=35.0, period=0.02)
+    write_nad(rests, file := tmp_path / "rests.csv")
+    resting, false_torque = rests.time[:700] % 3.5 > 2.7, []
+    for out, options in ((tmp_path / "goals", ()), (tmp_path / "motion", ("--no-goals",))):
+        assert train(file, "--out", out, "--updates", 80, *options) == 0
+        torque = estimate_trajectory(rests[:700], model=out).external_torque
+        false_torque.append(np.abs(torque[resting]).mean())
+    assert false_torque[0] < 0.4 * false_torque[1]
+
+
+def test_a_tare_nulls_the_force_on_a_still_arm(model):
+    goal = Track([(0, ARM.home), (1.0, ARM.home + 0.3)])
+    push = Track([(1.5, 0 * PUSH), (1.7, 2 * PUSH)])
+    held = record(Scenario(5.0, goal, push), Simulator(ARM), period=0.02)
+    estimator = Estimator(ARM, model=model)
+    before = np.linalg.norm(estimator.run(held[:180]).force[-1])
+    estimator.zero()
+    assert np.linalg.norm(estimator.run(held[180:]).force[-1]) < 0.03 * before
 
 
 def test_a_new_profile_only_scales_the_torques(model, free):
     servos = replace(PROFILE.servos, stall_torque=2 * PROFILE.servos.stall_torque)
     plain, doubled = (
-        estimate_trajectory(free[:70], profile, model).external_torque[-1, :5]
+        estimate_trajectory(free[:120], profile, model).external_torque[-1, :5]
         for profile in (PROFILE, replace(PROFILE, servos=servos))
     )
     np.testing.assert_allclose(doubled, 2 * plain)
 
 
 def test_tare_and_payload_are_left_out(model, free):
-    plain = estimate_trajectory(free[:60], model=model).force[-1]
+    plain = estimate_trajectory(free[:120], model=model).force[-1]
     estimator = Estimator(ARM, model=model)
     estimator.set_payload(0.5)
-    loaded = estimator.run(free[:60])
+    loaded = estimator.run(free[:120])
     np.testing.assert_allclose(loaded.force[-1], plain + np.array([0, 0, 4.905]))
     assert loaded.in_contact[-1]
     estimator.zero()
     estimator.reset()
-    np.testing.assert_allclose(estimator.run(free[:60]).force[-1], 0, atol=1e-9)
+    np.testing.assert_allclose(estimator.run(free[:120]).force[-1], 0, atol=1e-9)
 
 
 def test_labelled_contact_and_gaps_are_not_trained_on(free, pushed):
-    assert len(read_motion([pushed], PROFILE, False).age) == pytest.approx(50 * 3.3, abs=8)
+    assert len(read_motion([pushed], PROFILE, GoalInputs()).age) == pytest.approx(50 * 3.3, abs=8)
     broken = free[np.r_[0:100, 200:300]]
-    assert (read_motion([broken], PROFILE, False).age == 0).sum() == 2
+    assert (read_motion([broken], PROFILE, GoalInputs()).age == 0).sum() == 2
 
 
 def test_no_window_crosses_into_validation():

@@ -1,19 +1,23 @@
 """Contact-free motion as evenly spaced rows of NEXT's inputs and target."""
 
+import copy
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.evaluation.phases import free_frames
+from neural_actuator_ros.physics.servo import servo_records
 from neural_actuator_ros.sensing.estimator import estimator_for
 from neural_actuator_ros.sensing.networks.neural_actuator.rate import resample
 from neural_actuator_ros.sensing.networks.next import signals
+from neural_actuator_ros.sensing.networks.next.inputs import Inputs, PublishedInputs
 
 _BLOCK = 250  # rows; every fifth block is set aside for validation
 _STD_FLOOR = 0.01  # rad, rad/s or V; a joint that never moved must not be amplified
@@ -61,9 +65,9 @@ class Motion:
         return training, validation
 
 
-def read_motion(recordings: Sequence[Trajectory], profile: Profile, tracking_error: bool) -> Motion:
+def read_motion(recordings: Sequence[Trajectory], profile: Profile, inputs: Inputs) -> Motion:
     """Where a recording has no duty, the effort is rebuilt from its goals through the profile."""
-    stretches = [s for r in recordings for s in _stretches(r, profile, tracking_error)]
+    stretches = [s for r in recordings for s in _stretches(r, profile, inputs)]
     if not stretches:
         raise InputError(
             f"{recordings[0].source} and the rest hold no unbroken second of contact-free motion "
@@ -74,23 +78,25 @@ def read_motion(recordings: Sequence[Trajectory], profile: Profile, tracking_err
 
 
 def _stretches(
-    recording: Trajectory, profile: Profile, tracking_error: bool
+    recording: Trajectory, profile: Profile, inputs: Inputs
 ) -> list[tuple[Array, Array]]:
     arm, joints = recording.arm, recording.arm.arm_joints
-    if tracking_error and recording.goal is None:
+    if isinstance(inputs, PublishedInputs) and recording.goal is None:
         raise InputError(f"{recording.source} has no goals. Leave out --tracking-error.")
-    estimator, stretches = estimator_for(recording, profile, "physics"), []
-    scale = signals.torque_per_effort(arm, profile.servos)
+    # Live, the profile stays as it is. An estimator that learned the arm would bend the target.
+    estimator = estimator_for(recording, replace(profile, identified=True), "physics")
+    gains = profile.servos.p_gain if recording.p_gain is None else recording.p_gain
+    servos = servo_records(profile.servos.at_p_gain(gains), arm.servo)[joints]
+    scale, stretches = signals.torque_per_effort(arm, profile.servos), []
     for part in recording.stretches(free_frames(recording), signals.WINDOW * signals.PERIOD):
         estimator.reset()
-        trace = estimator.trace(part)[:, joints]
-        usable = np.isfinite(trace.motor[:, 0])
-        trace, time = trace[usable], part.time[usable]
-        if len(time) < 2:
-            continue
-        features = signals.features(
-            trace.position, trace.velocity, trace.goal if tracking_error else None
-        )
-        at = np.arange(time[0], time[-1], signals.PERIOD)
-        stretches.append((resample(features, time, at), resample(trace.motor / scale, time, at)))
+        trace = estimator.trace(part)[:, joints].view(np.ndarray)
+        for (rows,) in ndimage.find_objects(ndimage.label(np.isfinite(trace["motor"][:, 0]))[0]):
+            time, reader = part.time[rows], copy.copy(inputs)
+            features = [reader.read(*row, servos) for row in zip(time, trace[rows], strict=True)]
+            effort = trace["motor"][rows] / scale
+            if len(at := np.arange(time[0], time[-1], signals.PERIOD)):
+                stretches.append(
+                    (resample(np.array(features), time, at), resample(effort, time, at))
+                )
     return stretches

@@ -19,26 +19,38 @@ _BATCH = 32
 _LEARNING_RATE = 5e-3
 _TAUGHT_FRAMES = 20
 """The published loss takes a window's last frame alone. More of them cost almost nothing extra."""
+_DIRECT_FRAMES = 10
 _CHECK_EVERY, _CHECKED_WINDOWS = 50, 512
 _PATIENCE = 1000  # updates
 
 
 class Next(nn.Module):
-    """Maps standardised windows, (batch, frames, features), to the effort at their last frame."""
+    """Maps standardised windows, (batch, frames, features), to the effort at their last frame.
 
-    def __init__(self, features: int, joints: int, width: int) -> None:
+    With `direct`, a linear filter of each joint's own inputs is added, which carries over to
+    combinations of joints that training lacked.
+    """
+
+    def __init__(self, features: int, joints: int, width: int, *, direct: bool) -> None:
         super().__init__()
         self.memory = nn.LSTM(features, width, num_layers=2, batch_first=True, dropout=0.1)
         self.head = nn.Sequential(
             nn.Linear(width, 2 * width), nn.ReLU(), nn.Dropout(0.1), nn.Linear(2 * width, joints)
         )
+        shape = _DIRECT_FRAMES, features // joints, joints
+        self.direct = nn.Parameter(torch.zeros(shape)) if direct else None
 
     def forward(self, window: Tensor) -> Tensor:
         return self.last_frames(window, 1)[:, 0]
 
     def last_frames(self, window: Tensor, count: int) -> Tensor:
         """Return the effort at each of the last `count` frames."""
-        return self.head(self.memory(window)[0][:, -count:])
+        effort = self.head(self.memory(window)[0][:, -count:])
+        if self.direct is None:
+            return effort
+        rows = torch.arange(WINDOW - count, WINDOW)[:, None] - torch.arange(_DIRECT_FRAMES)
+        recent = window[:, rows].reshape(-1, count, *self.direct.shape)
+        return effort + (recent * self.direct).sum(dim=(2, 3))
 
 
 class Windows:

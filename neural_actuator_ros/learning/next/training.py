@@ -19,6 +19,7 @@ from neural_actuator_ros.learning.splits import listed
 from neural_actuator_ros.markdown import plain
 from neural_actuator_ros.recordings.fingerprint import fingerprint
 from neural_actuator_ros.sensing.networks.next import signals
+from neural_actuator_ros.sensing.networks.next.inputs import inputs_for
 
 _log = logging.getLogger(__name__)
 
@@ -43,7 +44,7 @@ the external torque. The method is NEXT, from FACTR 2 (arXiv 2606.12406).
 | Written by | neural_actuator_ros {version} |
 
 It knows one physical arm, with the tool, gains and poses that it was trained with. It gives no
-standard deviation, and cannot tell friction from a push in a joint that stands still.
+standard deviation, and does not feel a push that friction holds in a still joint.
 """
 
 
@@ -56,9 +57,11 @@ def train(job: NextJob) -> None:
         files = [path for path in files if path not in validation_files]
     recordings, held_out = job.read(files, validation_files)
     profile = load_profile(arm := recordings[0].arm, job.profile)
-    motion = read_motion(recordings, profile, job.tracking_error)
+    goals = job.goals and not (job.tracking_error or arm.servo.senses_torque)
+    reader = inputs_for(goals=goals, tracking_error=job.tracking_error)
+    motion = read_motion(recordings, profile, reader)
     if held_out:
-        checking = read_motion(held_out, profile, job.tracking_error)
+        checking = read_motion(held_out, profile, reader)
     else:
         motion, checking = motion.split()
     seconds = len(motion.age) * signals.PERIOD
@@ -74,18 +77,21 @@ def train(job: NextJob) -> None:
     torch.set_num_threads(1)
     torch.manual_seed(job.seed)
     statistics, inputs = motion.statistics(), motion.features.shape[1]
-    network = Next(inputs, arm.arm_joints.stop, WIDTHS[job.size]).to(device)
+    network = Next(inputs, arm.arm_joints.stop, WIDTHS[job.size], direct=goals).to(device)
     validation = Windows(checking, statistics, device)
     kept = fit(network, Windows(motion, statistics, device), validation, job.updates, job.seed)
     scale = statistics["effort_std"] * signals.torque_per_effort(arm, profile.servos)
     sizes = np.abs(_smoothed(validation.residuals(network, validation.ends) * scale))
-    on = float(f"{np.quantile(sizes.sum(axis=1), _QUIET_SHARE):.3g}")
+    # A motion that merely repeats can be learned more closely than a real arm will repeat it.
+    noise = profile.servos.torque_noise[arm.arm_joints].sum()
+    on = float(f"{max(np.quantile(sizes.sum(axis=1), _QUIET_SHARE), 2 * noise):.3g}")
     write_model_folder(
         job.out,
         kind=signals.KIND,
         arm=arm,
         settings={
             "width": WIDTHS[job.size],
+            "goals": goals,
             "tracking_error": job.tracking_error,
             "contact_on": on,
             "contact_off": on / 2,
@@ -97,7 +103,9 @@ def train(job: NextJob) -> None:
         card=_CARD.format(
             job=job,
             robot=plain(arm.name),
-            inputs="angles, speeds and tracking errors" if job.tracking_error else "its motion",
+            inputs="its goals"
+            if goals
+            else "its motion" + " and tracking errors" * job.tracking_error,
             parameters=sum(weights.numel() for weights in network.parameters()),
             seconds=seconds,
             recordings=listed(files),

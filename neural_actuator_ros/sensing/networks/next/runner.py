@@ -13,6 +13,7 @@ from neural_actuator_ros.sensing.momentum_observer import force_from_torque
 from neural_actuator_ros.sensing.networks.model_folder import GRAPH, SETTINGS, ModelFolder
 from neural_actuator_ros.sensing.networks.neural_actuator.rate import resample
 from neural_actuator_ros.sensing.networks.next import signals
+from neural_actuator_ros.sensing.networks.next.inputs import inputs_for
 
 _DAMPING = 0.05  # m
 _AGES = signals.PERIOD * np.arange(signals.WINDOW)[::-1]
@@ -25,7 +26,10 @@ class NextModel(ForceModel):
         self._arm, self._session = arm, folder.session()
         settings, arrays = folder.settings, folder.normalization()
         try:
-            self._tracking_error = bool(settings["tracking_error"])
+            # It outlives `reset`, since a tare does not change how the joints came to rest.
+            self._inputs = inputs_for(
+                goals=bool(settings.get("goals")), tracking_error=bool(settings["tracking_error"])
+            )
             self._on, self._off = float(settings["contact_on"]), float(settings["contact_off"])
             self._input_mean, self._input_std = arrays["input_mean"], arrays["input_std"]
             self._effort_mean, self._effort_std = arrays["effort_mean"], arrays["effort_std"]
@@ -35,7 +39,7 @@ class NextModel(ForceModel):
             raise InputError(
                 f"{folder.path / SETTINGS} must have 0 < contact_off <= contact_on. Mend them."
             )
-        width = arm.arm_joints.stop * (2 + self._tracking_error)
+        width = arm.arm_joints.stop * self._inputs.per_joint
         inputs = [(node.name, node.shape[1:]) for node in self._session.get_inputs()]
         if inputs != [("window", [signals.WINDOW, width])]:
             raise folder.damaged(GRAPH, f"its inputs are {inputs}")
@@ -48,7 +52,8 @@ class NextModel(ForceModel):
         self._in_contact = False
 
     def step(self, frame: Frame, joints: Record, servos: Record, dt: float) -> ForceReading | None:
-        window, arm = self._window(frame, joints["velocity"]), self._arm.arm_joints
+        arm = self._arm.arm_joints
+        window = self._window(frame.time, self._inputs.read(frame.time, joints[arm], servos[arm]))
         if window is None:
             return None
         output = self._session.run(None, {"window": window[None].astype(np.float32)})[0][0]
@@ -68,22 +73,14 @@ class NextModel(ForceModel):
         self._in_contact = ratio > 1
         return ratio**4 / (1 + ratio**4), self._in_contact
 
-    def _window(self, frame: Frame, velocity: Array) -> Array | None:
-        joints, times, goal = self._arm.arm_joints, self._times, None
-        if self._tracking_error:
-            if frame.goal is None:
-                raise InputError(
-                    "This NEXT model reads the goals, and the telemetry has none. Record them, or "
-                    "train without --tracking-error."
-                )
-            goal = frame.goal[joints]
-        row = signals.features(frame.position[joints], velocity[joints], goal)
+    def _window(self, time: float, row: Array) -> Array | None:
+        times = self._times
         if not np.isfinite(row).all():
             self.reset()
             return None
-        times.append(frame.time)
+        times.append(time)
         self._features.append((row - self._input_mean) / self._input_std)
-        at = frame.time - _AGES
+        at = time - _AGES
         while len(times) > 1 and times[1] <= at[0]:
             times.popleft()
             self._features.popleft()

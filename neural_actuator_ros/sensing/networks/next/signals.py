@@ -1,4 +1,4 @@
-"""What NEXT reads and predicts, the same in training and live."""
+"""NEXT's window and what it predicts, the same in training and live."""
 
 import numpy as np
 
@@ -11,12 +11,6 @@ WINDOW = 50
 PERIOD = 0.02  # s between the window's frames, whatever the telemetry's rate
 _SMOOTHING = 0.2
 """The share of a new value that the residual takes in each `PERIOD`."""
-
-
-def features(position: Array, velocity: Array, goal: Array | None) -> Array:
-    """Return the network's inputs; with `goal`, the tracking error is among them."""
-    parts = (position, velocity) if goal is None else (position, velocity, goal - position)
-    return np.concatenate(parts, axis=-1)
 
 
 def torque_per_effort(arm: ArmType, servos: Record) -> Array:
