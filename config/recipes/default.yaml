@@ -9,6 +9,7 @@ every_stage:
   varied: 0.5
   random: 0.45
   simulated_arms: 512
+  harder: 0.5
   jitter: true
   noise: 0.15
   drift: true

@@ -96,7 +96,7 @@ def test_contact_has_hysteresis(model, pushed, tmp_path):
 def test_the_runner_gives_the_trainers_numbers(model, free):
     from neural_actuator_ros.learning.next.network import WIDTHS, Next, Windows
 
-    folder, network = read_model_folder(model), Next(30, 5, WIDTHS["small"], direct=True)
+    folder, network = read_model_folder(model), Next(30, 5, WIDTHS["small"], by_joint=True)
     network.load_state_dict({name: torch.tensor(w) for name, w in folder.weights().items()})
     windows = Windows(
         read_motion([free[:80]], PROFILE, GoalInputs()), statistics := folder.normalization()

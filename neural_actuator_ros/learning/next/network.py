@@ -19,38 +19,57 @@ _BATCH = 32
 _LEARNING_RATE = 5e-3
 _TAUGHT_FRAMES = 20
 """The published loss takes a window's last frame alone. More of them cost almost nothing extra."""
-_DIRECT_FRAMES = 10
+_OWN_FRAMES, _OWN_WIDTH = 10, 16
+_SHARED_COST = 0.3
+"""Of the LSTM's squared output, so that it learns only what the joints' own networks cannot."""
 _CHECK_EVERY, _CHECKED_WINDOWS = 50, 512
 _PATIENCE = 1000  # updates
 
 
-class Next(nn.Module):
-    """Maps standardised windows, (batch, frames, features), to the effort at their last frame.
+class _JointByJoint(nn.Module):
+    """A small network for each joint, which reads only that joint's inputs.
 
-    With `direct`, a linear filter of each joint's own inputs is added, which carries over to
-    combinations of joints that training lacked.
+    It carries over to combinations of joints that training lacked.
     """
 
-    def __init__(self, features: int, joints: int, width: int, *, direct: bool) -> None:
+    def __init__(self, features: int, joints: int) -> None:
+        super().__init__()
+        self.joints = joints
+        self.linear = nn.Conv1d(features, joints, _OWN_FRAMES, groups=joints, bias=False)
+        nn.init.zeros_(self.linear.weight)
+        self.curved = nn.Sequential(
+            nn.Conv1d(features, joints * _OWN_WIDTH, _OWN_FRAMES, groups=joints),
+            nn.ReLU(),
+            nn.Conv1d(joints * _OWN_WIDTH, joints, 1, groups=joints),
+        )
+
+    def forward(self, window: Tensor, count: int) -> Tensor:
+        frames = count + _OWN_FRAMES - 1
+        signals = window[:, -frames:].reshape(window.shape[0], frames, -1, self.joints)
+        channels = signals.permute(0, 3, 2, 1).flatten(1, 2)
+        return (self.linear(channels) + self.curved(channels)).transpose(1, 2)
+
+
+class Next(nn.Module):
+    """Maps standardised windows, (batch, frames, features), to the effort at their last frame."""
+
+    def __init__(self, features: int, joints: int, width: int, *, by_joint: bool) -> None:
         super().__init__()
         self.memory = nn.LSTM(features, width, num_layers=2, batch_first=True, dropout=0.1)
         self.head = nn.Sequential(
             nn.Linear(width, 2 * width), nn.ReLU(), nn.Dropout(0.1), nn.Linear(2 * width, joints)
         )
-        shape = _DIRECT_FRAMES, features // joints, joints
-        self.direct = nn.Parameter(torch.zeros(shape)) if direct else None
+        self.own = _JointByJoint(features, joints) if by_joint else None
 
     def forward(self, window: Tensor) -> Tensor:
-        return self.last_frames(window, 1)[:, 0]
+        return self.last_frames(window, 1)[0][:, 0]
 
-    def last_frames(self, window: Tensor, count: int) -> Tensor:
-        """Return the effort at each of the last `count` frames."""
-        effort = self.head(self.memory(window)[0][:, -count:])
-        if self.direct is None:
-            return effort
-        rows = torch.arange(WINDOW - count, WINDOW)[:, None] - torch.arange(_DIRECT_FRAMES)
-        recent = window[:, rows].reshape(-1, count, *self.direct.shape)
-        return effort + (recent * self.direct).sum(dim=(2, 3))
+    def last_frames(self, window: Tensor, count: int) -> tuple[Tensor, Tensor | float]:
+        """Return the effort at each of the last `count` frames, and the cost of the LSTM's part."""
+        shared = self.head(self.memory(window)[0][:, -count:])
+        if self.own is None:
+            return shared, 0.0
+        return shared + self.own(window, count), _SHARED_COST * shared.square().mean()
 
 
 class Windows:
@@ -64,18 +83,21 @@ class Windows:
         self._features, self._effort = torch.tensor(features).float(), torch.tensor(effort).float()
         self.ends, self._device = motion.ends, device
 
-    def error(self, network: Next, ends: NDArray[np.intp], frames: int = 1) -> Tensor:
-        """Return predicted less measured effort for the last frames of the windows at `ends`."""
-        rows = torch.from_numpy(ends[:, None] + np.arange(1 - WINDOW, 1))
-        predicted = network.last_frames(self._features[rows].to(self._device), frames)
-        return predicted - self._effort[rows[:, -frames:]].to(self._device)
+    def loss(self, network: Next, ends: NDArray[np.intp]) -> Tensor:
+        """Return the training loss of the windows at `ends`."""
+        predicted, cost = network.last_frames(self._windows(ends), _TAUGHT_FRAMES)
+        measured = self._effort[ends[:, None] + np.arange(1 - _TAUGHT_FRAMES, 1)]
+        return (predicted - measured.to(self._device)).square().mean() + cost
 
     @torch.no_grad()
     def residuals(self, network: Next, ends: NDArray[np.intp]) -> Array:
+        """Return predicted less measured effort at `ends`."""
         batches = np.array_split(ends, math.ceil(len(ends) / 256))
-        return (
-            torch.cat([self.error(network.eval(), batch)[:, 0] for batch in batches]).cpu().numpy()
-        )
+        predicted = torch.cat([network.eval()(self._windows(batch)) for batch in batches])
+        return (predicted.cpu() - self._effort[ends]).numpy()
+
+    def _windows(self, ends: NDArray[np.intp]) -> Tensor:
+        return self._features[ends[:, None] + np.arange(1 - WINDOW, 1)].to(self._device)
 
 
 def fit(network: Next, training: Windows, validation: Windows, updates: int, seed: int) -> int:
@@ -83,13 +105,9 @@ def fit(network: Next, training: Windows, validation: Windows, updates: int, see
     random = np.random.default_rng(seed)
     checked = random.permutation(validation.ends)[:_CHECKED_WINDOWS]
 
-    def loss(_: int) -> Tensor:
-        ends = random.choice(training.ends, _BATCH)
-        return training.error(network, ends, _TAUGHT_FRAMES).square().mean()
-
     return Loop(
         network,
-        loss,
+        lambda _: training.loss(network, random.choice(training.ends, _BATCH)),
         [_LEARNING_RATE * (1 + math.cos(math.pi * done / updates)) / 2 for done in range(updates)],
         lambda candidate, _: float(np.square(validation.residuals(candidate, checked)).mean()),
         _CHECK_EVERY,

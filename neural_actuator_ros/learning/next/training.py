@@ -77,7 +77,7 @@ def train(job: NextJob) -> None:
     torch.set_num_threads(1)
     torch.manual_seed(job.seed)
     statistics, inputs = motion.statistics(), motion.features.shape[1]
-    network = Next(inputs, arm.arm_joints.stop, WIDTHS[job.size], direct=goals).to(device)
+    network = Next(inputs, arm.arm_joints.stop, WIDTHS[job.size], by_joint=goals).to(device)
     validation = Windows(checking, statistics, device)
     kept = fit(network, Windows(motion, statistics, device), validation, job.updates, job.seed)
     scale = statistics["effort_std"] * signals.torque_per_effort(arm, profile.servos)
