@@ -14,7 +14,7 @@ from typing import Literal
 
 import numpy as np
 import tyro
-from reference_data import DATA, with_jaw_of
+from reference_data import DATA, clear_of_table, sage, with_jaw_of
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import nominal_profile, save_profile
@@ -26,6 +26,7 @@ from neural_actuator_ros.recordings.load import find_recordings, load_recording
 from neural_actuator_ros.recordings.nad.file import write_nad
 from neural_actuator_ros.sensing.estimator import estimate_trajectory
 from neural_actuator_ros.sensing.networks.model_folder import read_model_folder
+from neural_actuator_ros.simulation.harder import harder_arm
 from neural_actuator_ros.simulation.network_rollout import roll_out
 from neural_actuator_ros.simulation.scenarios import make_scenario, record
 from neural_actuator_ros.simulation.simulator import Simulator
@@ -102,6 +103,25 @@ def so101(nad: Path, out: Path) -> None:
     report({n: mean_scores([score(m, r) for m in {*models.values()}]) for n, r in empty.items()})
 
 
+def other_arms(model: str) -> None:
+    """Score a model live, with no profile, on SO-101s that it never saw."""
+    motions = [motion[:500] for motion in sage("score")]
+    estimates = [estimate_trajectory(motion, model=model) for motion in motions]
+    clear = np.concatenate([clear_of_table(motion) for motion in motions])
+    force = np.nanmean(np.concatenate([np.linalg.norm(e.force, axis=1) for e in estimates])[clear])
+    contact = np.concatenate([e.in_contact for e in estimates])[clear].mean()
+    print(f"SAGE clear of its table: false_force {force:.3f}, false_contact {contact:.3f}")
+
+    scores = []
+    for drawn in (harder_arm("so101", seed) for seed in range(1000, 1008)):
+        scenario = make_scenario("payloads", drawn.arm, drawn.seed)
+        lifts = record(scenario, drawn.simulator(), duration=20.0)
+        estimate = estimate_trajectory(lifts, model=model)
+        scores.append(force_scores(lifts, estimate.force, in_contact=estimate.in_contact))
+    names = "force_mae", "contact_mae", "false_force", "false_contact"
+    print("Harder arms:", ", ".join(f"{name} {mean_scores(scores)[name]:.3f}" for name in names))
+
+
 def omx(nad: Path, out: Path, *options: object) -> None:
     """Train on a sideways push and the two condition files; leave out the downward push."""
     pushes = nad / "force_sensor"
@@ -140,10 +160,11 @@ def franka(out: Path, *options: object) -> None:
 
 
 def main(
-    robot: tyro.conf.Positional[Literal["so101", "omx", "franka"]],
+    robot: tyro.conf.Positional[Literal["so101", "omx", "franka", "other-arms"]],
     nad: Path = DATA / "nad",
     out: Path = Path("out/neural-actuator"),
     updates: int = 600,
+    model: str = "neural-actuator",
 ) -> None:
     """Train and score for one arm.
 
@@ -151,11 +172,14 @@ def main(
         nad: The sample of NAD, with one recording of each task and weight.
         out: Where the models go.
         updates: For the OpenManipulator-X and the Franka. The SO-101 gets the whole recipe.
+        model: What `other-arms` scores; it trains nothing.
     """
     if robot == "so101":
         so101(nad, out)
     elif robot == "omx":
         omx(nad, out, "--updates", updates)
+    elif robot == "other-arms":
+        other_arms(model)
     else:
         franka(out, "--updates", updates)
 

@@ -84,7 +84,7 @@ def train(job: NextJob) -> None:
     sizes = np.abs(_smoothed(validation.residuals(network, validation.ends) * scale))
     # A motion that merely repeats can be learned more closely than a real arm will repeat it.
     noise = profile.servos.torque_noise[arm.arm_joints].sum()
-    on = float(f"{max(np.quantile(sizes.sum(axis=1), _QUIET_SHARE), 2 * noise):.3g}")
+    on = float(f"{max(np.quantile(sizes.sum(axis=1), _QUIET_SHARE), 3 * noise):.3g}")
     write_model_folder(
         job.out,
         kind=signals.KIND,
