@@ -1,119 +1,171 @@
 format_version: 1
 robot: omx
 identified: false
+identity: ''
 source: Fitted on 3 recordings of the Neural Actuation Dataset (Dou et al., RSS 2026; MIT)
 trained_on:
 - b5ff6de485ca
 - b4ddacd93bed
 - 66dc8fcaed96
-mass_scale: 1.0135
-tool_mass: 0.0091611
+left_out: []
+mass_scale: 1.0023
+tool_mass: 0.0086608
 tool_moment:
-- -0.001227
-- 1.6419e-05
-- -0.00031143
+- -0.0010555
+- -6.2069e-06
+- 0.0004314
 joints:
   joint1:
     p_gain: 800.0
-    position_gain: 4.4831
-    velocity_gain: 0.031078
+    position_gain: 4.469
+    velocity_gain: 0.019553
     startup_duty: 0.0
     max_duty: 1.0
-    stall_torque: 6.8979
+    stall_torque: 6.4988
     supply_voltage: 12.9
-    viscous: 0.92083
-    armature: 0.028627
-    coulomb: 0.032216
-    motor_friction: 0.20603
-    load_friction: 0.19728
-    stiction: 0.56615
-    stribeck_speed: 0.065468
-    zero_offset: -0.027727
-    torque_noise: 0.066297
+    viscous: 0.83151
+    armature: 0.021563
+    coulomb: 0.043319
+    motor_friction: 0.1666
+    load_friction: 0.25795
+    stiction: 0.26527
+    stribeck_speed: 0.085125
+    zero_offset: -0.0084636
+    torque_noise: 0.073604
+    delay: 0.0014638
+    ramp: 0.047748
+    least_goal: -7.0
+    most_goal: 7.0
+    overload_duty: 1.0
+    protective_duty: 0.2
+    compliance: 0.0083718
+    play: 0.0029892
+    temperature: 32.0
+    heat_loss: 0.0
     baseline:
       friction: 0.0
-      scatter: 0.069963
+      scatter: 0.073542
       play: 0.0
   joint2:
     p_gain: 800.0
-    position_gain: 4.6582
-    velocity_gain: 0.028367
+    position_gain: 4.6315
+    velocity_gain: 0.0079593
     startup_duty: 0.0
     max_duty: 1.0
-    stall_torque: 6.7884
+    stall_torque: 6.493
     supply_voltage: 12.9
-    viscous: 1.0544
-    armature: 0.028829
-    coulomb: 0.041445
-    motor_friction: 0.19709
-    load_friction: 0.18243
-    stiction: 0.52575
-    stribeck_speed: 0.06556
-    zero_offset: 0.036026
-    torque_noise: 0.056028
+    viscous: 0.91073
+    armature: 0.02175
+    coulomb: 0.052474
+    motor_friction: 0.16381
+    load_friction: 0.24078
+    stiction: 0.26626
+    stribeck_speed: 0.084852
+    zero_offset: 0.032823
+    torque_noise: 0.044683
+    delay: 0.0014638
+    ramp: 0.047748
+    least_goal: -7.0
+    most_goal: 7.0
+    overload_duty: 1.0
+    protective_duty: 0.2
+    compliance: 0.0083476
+    play: 0.003101
+    temperature: 36.0
+    heat_loss: 0.0
     baseline:
       friction: 0.0
-      scatter: 0.056739
+      scatter: 0.057007
       play: 0.0
   joint3:
     p_gain: 800.0
-    position_gain: 4.6168
-    velocity_gain: 0.030223
-    startup_duty: 0.00095124
+    position_gain: 4.6596
+    velocity_gain: 0.0025161
+    startup_duty: 0.00043442
     max_duty: 1.0
-    stall_torque: 6.6662
+    stall_torque: 6.3906
     supply_voltage: 12.8
-    viscous: 1.0724
-    armature: 0.029114
-    coulomb: 0.041815
-    motor_friction: 0.20237
-    load_friction: 0.18576
-    stiction: 0.57375
-    stribeck_speed: 0.065679
-    zero_offset: 0.01602
-    torque_noise: 0.05
+    viscous: 0.93343
+    armature: 0.021895
+    coulomb: 0.054872
+    motor_friction: 0.17217
+    load_friction: 0.25031
+    stiction: 0.29037
+    stribeck_speed: 0.084885
+    zero_offset: 0.030386
+    torque_noise: 0.045607
+    delay: 0.0014638
+    ramp: 0.047748
+    least_goal: -7.0
+    most_goal: 7.0
+    overload_duty: 1.0
+    protective_duty: 0.2
+    compliance: 0.0084051
+    play: 0.0030911
+    temperature: 36.0
+    heat_loss: 0.0
     baseline:
       friction: 0.0
-      scatter: 0.057178
+      scatter: 0.055848
       play: 0.0
   joint4:
     p_gain: 800.0
-    position_gain: 4.6627
-    velocity_gain: 0.026673
+    position_gain: 4.4724
+    velocity_gain: 0.0055459
     startup_duty: 0.0
     max_duty: 1.0
-    stall_torque: 6.8462
+    stall_torque: 6.4736
     supply_voltage: 12.8
-    viscous: 0.99027
-    armature: 0.02882
-    coulomb: 0.039212
-    motor_friction: 0.20043
-    load_friction: 0.1982
-    stiction: 0.61476
-    stribeck_speed: 0.065656
-    zero_offset: 0.0078141
+    viscous: 0.88844
+    armature: 0.021778
+    coulomb: 0.051417
+    motor_friction: 0.16795
+    load_friction: 0.26247
+    stiction: 0.29289
+    stribeck_speed: 0.08499
+    zero_offset: 0.01346
     torque_noise: 0.05
+    delay: 0.0014638
+    ramp: 0.047748
+    least_goal: -7.0
+    most_goal: 7.0
+    overload_duty: 1.0
+    protective_duty: 0.2
+    compliance: 0.0083728
+    play: 0.0029818
+    temperature: 35.0
+    heat_loss: 0.0
     baseline:
       friction: 0.0
-      scatter: 0.048929
+      scatter: 0.047687
       play: 0.0
   gripper_left_joint:
     p_gain: 800.0
-    position_gain: 4.5042
-    velocity_gain: 0.044791
+    position_gain: 4.4074
+    velocity_gain: 0.0020905
     startup_duty: 0.0
     max_duty: 1.0
-    stall_torque: 6.6505
+    stall_torque: 6.4123
     supply_voltage: 12.8
-    viscous: 0.95474
-    armature: 0.028949
-    coulomb: 0.065294
-    motor_friction: 0.22576
-    load_friction: 0.1893
-    stiction: 0.99474
-    stribeck_speed: 0.06641
+    viscous: 0.85283
+    armature: 0.021435
+    coulomb: 0.08131
+    motor_friction: 0.17261
+    load_friction: 0.24892
+    stiction: 0.32887
+    stribeck_speed: 0.085652
     zero_offset: 0.0
     torque_noise: 0.05
+    delay: 0.0014638
+    ramp: 0.047748
+    least_goal: -7.0
+    most_goal: 7.0
+    overload_duty: 1.0
+    protective_duty: 0.2
+    compliance: 0.0084024
+    play: 0.0030745
+    temperature: 36.0
+    heat_loss: 0.0
     baseline:
       friction: 0.0
       scatter: 0.0

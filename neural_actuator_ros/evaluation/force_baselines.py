@@ -45,7 +45,8 @@ def read_signals(recording: Trajectory) -> Signals:
     default = load_profile(arm)
     servos = replace(default.servos, zero_offset=np.zeros(len(arm.joints)))
     urdf = replace(default, servos=servos, mass_scale=1.0, tool_mass=0.0, tool_moment=(0, 0, 0))
-    estimator = estimator_for(recording, urdf, "physics")
+    # As if identified, so that nothing is learned on the way.
+    estimator = estimator_for(recording, replace(urdf, identified=True), "physics")
     trace = estimator.trace(recording)
     effort = trace.motor
     if arm.servo.signed_current and current is not None and np.isfinite(current).all():

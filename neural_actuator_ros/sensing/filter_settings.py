@@ -20,26 +20,26 @@ class FilterSettings:
         jump: The size with which a force starts, or starts to change [N].
         bias_time: How long a moving joint's slow error persists [s].
         stuck_share: How fast a still joint's is renewed, as a share of that.
-        slack: The standard deviation of a torque that is only known to lie in an interval, in
-            units of its half width, to the power of -2.
-        tail: Degrees of freedom of the errors' Student distribution.
+        slack: By how much the variance of a load that friction hides at the start is less than the
+            square of that range's half width.
+        tail: How few large errors are expected, like a Student distribution's degrees of freedom.
     """
 
-    onset_rate: float = 0.02
-    link_onset_rate: float = 0.005
-    gripped_onset_rate: float = 0.2
-    change_rate: float = 0.15
-    settle_rate: float = 1.5
-    end_rate: float = 2.5
+    onset_rate: float = 0.35
+    link_onset_rate: float = 0.0028
+    gripped_onset_rate: float = 0.14
+    change_rate: float = 6.1
+    settle_rate: float = 1.4
+    end_rate: float = 6.0
     gripped_end_rate: float = 0.05
-    release_rate: float = 5.0
-    steady_drift: float = 0.25
-    changing_drift: float = 4.5
-    jump: float = 1.0
-    bias_time: float = 3.5
-    stuck_share: float = 0.05
-    slack: float = 3.0
-    tail: float = 4.0
+    release_rate: float = 4.0
+    steady_drift: float = 0.21
+    changing_drift: float = 1.6
+    jump: float = 1.1
+    bias_time: float = 5.1
+    stuck_share: float = 0.1
+    slack: float = 1.0
+    tail: float = 0.87
 
 
 @dataclass(frozen=True)
@@ -66,20 +66,20 @@ class ErrorSettings:
         spring_share: The same for a force that only the gears' wind-up shows.
     """
 
-    noise: float = 1.8
-    noise_per_torque: float = 0.02
-    bias: float = 0.9
-    bias_per_speed: float = 0.05
-    unknown_share: float = 0.05
-    leftover: float = 1.0
-    leftover_share: float = 0.2
-    leftover_speed: float = 0.1
-    slide: float = 4.0
-    undriven_share: float = 0.1
-    shaken: float = 15.0
-    play_error: float = 2.0
-    strain_error: float = 0.6
-    spring_error: float = 0.3
+    noise: float = 2.4
+    noise_per_torque: float = 0.0085
+    bias: float = 0.65
+    bias_per_speed: float = 0.02
+    unknown_share: float = 0.062
+    leftover: float = 1.7
+    leftover_share: float = 0.13
+    leftover_speed: float = 0.096
+    slide: float = 8.4
+    undriven_share: float = 0.2
+    shaken: float = 12.0
+    play_error: float = 1.4
+    strain_error: float = 0.45
+    spring_error: float = 0.16
     hidden_share: float = 0.15
     scale_share: float = 0.03
     spring_share: float = 0.1

@@ -67,7 +67,7 @@ def update_filter(f: Record, m: Record, doubt: Record) -> None:
     step, learning = min(m.dt, _LONGEST_STEP), f.learned.active
     size = 3 + m.arm_joints + TRAITS * learning
     if not f.started:
-        _start(f, m.arm_joints, size)
+        _start(f, m.arm_joints, size, _jaw_squeezes(m))
     locate_sites(f.places, m)
     if learning:
         adaptation.find_effects(f.learned, m)
@@ -96,13 +96,13 @@ def update_filter(f: Record, m: Record, doubt: Record) -> None:
 
 
 @jitable
-def _start(f: Record, joints: int, size: int) -> None:
+def _start(f: Record, joints: int, size: int, squeezing: bool) -> None:
     f.started, f.squeezed_for, f.released_for = True, 0.0, _RELEASE_TIME
     for i in range(_SIZE):
         f.kept[i], f.diffusion[i], f.force[i % 3] = 1.0, 0.0, 0.0
     for index in range(MODES):
         mode = f.modes[index]
-        mode.weight = modes.START_WEIGHTS[index]
+        mode.weight = modes.START_WEIGHTS[int(squeezing), index]
         for i in range(_SIZE):
             for j in range(_SIZE):
                 mode.covariance[i, j] = 0.0
@@ -115,10 +115,15 @@ def _start(f: Record, joints: int, size: int) -> None:
 
 
 @jitable
+def _jaw_squeezes(m: Record) -> bool:
+    jaw = m.arm_joints
+    return jaw < m.chain.count and squeezes(m.servos[jaw], m.joints[jaw])
+
+
+@jitable
 def _doing(f: Record, m: Record) -> int:
     """Return what the arm is doing, as a hint about when a force may come or go."""
-    jaw = m.arm_joints
-    squeezing = jaw < m.chain.count and squeezes(m.servos[jaw], m.joints[jaw])
+    squeezing = _jaw_squeezes(m)
     f.squeezed_for = (f.squeezed_for + m.dt) * squeezing
     f.released_for = (f.released_for + m.dt) * (f.squeezed_for < _GRASP_TIME)
     if f.places.parked:

@@ -12,7 +12,9 @@ FREE, WEIGHT, LIFTING, PUSH, PUSHING = range(5)
 MODES = PUSH + 2 * MAX_SITES
 SITE = np.maximum(np.arange(MODES) - PUSH, 0) // 2
 AXES = np.array([[0, 0, 0], [0, 0, 1], [0, 0, 1], *[[1, 1, 1]] * (MODES - PUSH)], dtype=np.float64)
-START_WEIGHTS = np.array([0.9, 0.05, 0.0, 0.05, *[0.0] * (MODES - PUSHING)])
+START_WEIGHTS = np.zeros((2, MODES))
+"""With an idle jaw, and with one that squeezes."""
+START_WEIGHTS[:, [FREE, WEIGHT, PUSH]] = (0.9, 0.05, 0.05), (0.35, 0.6, 0.05)
 
 IDLE, SQUEEZING, LETTING_GO, PARKED = range(4)
 """What the arm is doing, which changes the rates."""
