@@ -38,8 +38,8 @@ joints:
     most_goal: 7.0
     overload_duty: 1.0
     protective_duty: 0.2
-    compliance: 0.0083718
-    play: 0.0029892
+    compliance: 0.0092039
+    play: 0.0046019
     temperature: 32.0
     heat_loss: 0.0
     baseline:
@@ -69,8 +69,8 @@ joints:
     most_goal: 7.0
     overload_duty: 1.0
     protective_duty: 0.2
-    compliance: 0.0083476
-    play: 0.003101
+    compliance: 0.0092039
+    play: 0.0046019
     temperature: 36.0
     heat_loss: 0.0
     baseline:
@@ -100,8 +100,8 @@ joints:
     most_goal: 7.0
     overload_duty: 1.0
     protective_duty: 0.2
-    compliance: 0.0084051
-    play: 0.0030911
+    compliance: 0.0092039
+    play: 0.0046019
     temperature: 36.0
     heat_loss: 0.0
     baseline:
@@ -131,8 +131,8 @@ joints:
     most_goal: 7.0
     overload_duty: 1.0
     protective_duty: 0.2
-    compliance: 0.0083728
-    play: 0.0029818
+    compliance: 0.0092039
+    play: 0.0046019
     temperature: 35.0
     heat_loss: 0.0
     baseline:
@@ -162,8 +162,8 @@ joints:
     most_goal: 7.0
     overload_duty: 1.0
     protective_duty: 0.2
-    compliance: 0.0084024
-    play: 0.0030745
+    compliance: 0.0092039
+    play: 0.0046019
     temperature: 36.0
     heat_loss: 0.0
     baseline:

@@ -3,7 +3,7 @@
 The force filter carries five more states, shared by all joints: how much weaker the servos are than
 the profile says, the hand's added mass, and added viscous friction, dry friction and delay. Their
 mean is moved into the parameters after every frame, so they stay small and the equations linear.
-They never drift, and nothing is learned while the jaw squeezes. So a weight or a fault that comes
+They never drift, and only the mode without a force learns them, while the jaw is idle. So a weight or a fault that comes
 later is not taken for a property of the arm.
 """
 
@@ -19,9 +19,9 @@ WEAKNESS, HAND_MASS, VISCOUS, COULOMB, DELAY = range(TRAITS)
 # On their usual supply, servos of one kind are alike. Otherwise the kit or the gain may differ.
 _SAME_SUPPLY = 0.1
 _KNOWN_SPREADS = (0.06, 0.03, 0.15, 0.2, 0.0)
-_SPREADS = (0.4, 0.03, 0.3, 0.3, 0.025)  # shares, except in kg and s
-_STRENGTHS = (0.25, 3.0)  # of the profile's
-_MOST_MASS, _MOST_DELAY = 0.15, 0.1  # kg and s
+_SPREADS = (0.4, 0.03, 0.3, 0.45, 0.025)  # shares, except in kg and s
+_REACH = 3.0  # of those spreads
+_RINGING = 8.0  # rad/s², from which the laws say little
 _OWN_WEIGHT = 2.5  # N at the tool that load the joints as the arm's own links do
 _MOVING = 0.05  # rad/s
 LEARNING_TIME = 90.0  # s of motion
@@ -29,8 +29,9 @@ LEARNING_TIME = 90.0  # s of motion
 ADAPTATION = record(
     active=bool,
     primed=bool,
+    calm=bool,
     moved_for=float,
-    strength=float,
+    total=(float, TRAITS),  # what has been moved into the parameters
     covariance=(float, (TRAITS, TRAITS)),
     effects=(float, (MAX_JOINTS, TRAITS)),  # on each joint's apparent external torque
 )
@@ -45,16 +46,17 @@ def prime(a: Record, m: Record, frame: Record) -> None:
     for trait in range(TRAITS):
         a.covariance[trait, trait] = spreads[trait] ** 2
     a.covariance[DELAY, DELAY] *= not measured
-    a.primed, a.strength = True, 1.0
+    a.primed = True
 
 
 @jitable
 def find_effects(a: Record, m: Record) -> None:
     """Work out what one unit of each trait adds to the external torque that the joints show."""
-    moving = False
+    moving, a.calm = False, True
     for i in range(m.arm_joints):
         joint, servo, effects = m.joints[i], m.servos[i], a.effects[i]
         moving |= abs(joint.velocity) > _MOVING
+        a.calm &= joint.shake < _RINGING
         effects[WEAKNESS], effects[HAND_MASS] = -joint.links, -GRAVITY * joint.jacobian[2]
         # What friction has put into the gears stays there while they stick.
         sliding, load = joint.gears.sliding, joint.gears.load
@@ -68,22 +70,30 @@ def find_effects(a: Record, m: Record) -> None:
             (DELAY, stiffness * joint.goal_speed * (1 - servo.motor_friction)),
         ):
             effects[trait] += share * (-leverage * effect - effects[trait])
-    a.moved_for += m.dt * moving
+    a.moved_for += m.dt * moving * a.calm
+
+
+@jitable
+def bounded(a: Record, trait: int, change: float) -> float:
+    """Return a change of a trait, cut to what any arm could have."""
+    reach = _REACH * _SPREADS[trait]
+    return min(max(a.total[trait] + change, -reach * (trait != DELAY)), reach) - a.total[trait]
 
 
 @jitable
 def adapt(a: Record, m: Record, traits: Record) -> None:
-    """Move these traits into the parameters. Those that would leave their bounds are cut."""
-    strength = min(max(a.strength * math.exp(-traits[WEAKNESS]), _STRENGTHS[0]), _STRENGTHS[1])
-    scale, a.strength = strength / a.strength, strength
-    m.hand_mass = min(max(m.hand_mass + traits[HAND_MASS], -_MOST_MASS / 3), _MOST_MASS)
+    """Move these traits into the parameters."""
+    for trait in range(TRAITS):
+        a.total[trait] += traits[trait]
+    scale = math.exp(-traits[WEAKNESS])
+    m.hand_mass = a.total[HAND_MASS]
     for i in range(m.chain.count):
         joint, servo, effects = m.joints[i], m.servos[i], a.effects[i]
         servo.stall_torque *= scale
         servo.armature *= scale
         servo.viscous *= scale * math.exp(traits[VISCOUS])
         servo.coulomb *= scale * math.exp(traits[COULOMB])
-        servo.delay = min(max(servo.delay + traits[DELAY], 0.0), _MOST_DELAY)
+        servo.delay = servo.delay + traits[DELAY]
         joint.motor *= scale
         joint.first_stage.motor *= scale
         shift = effects[VISCOUS] * traits[VISCOUS] + effects[COULOMB] * traits[COULOMB]

@@ -61,6 +61,7 @@ class ErrorSettings:
         play_error: Of the play [ticks].
         strain_error: The share of a change of pose's load that the wind-up may fail to show.
         spring_error: The share of a force that a still joint may show after it has ended.
+        most_error: The most that a slow error can be, in its standard deviations.
         hidden_share: How much of the force that could go unfelt enters the standard deviation.
         scale_share: The share of the force that does: the filter cannot see a wrong scale.
         spring_share: The same for a force that only the gears' wind-up shows.
@@ -80,6 +81,7 @@ class ErrorSettings:
     play_error: float = 1.4
     strain_error: float = 0.45
     spring_error: float = 0.16
+    most_error: float = 3.5
     hidden_share: float = 0.15
     scale_share: float = 0.03
     spring_share: float = 0.1

@@ -85,9 +85,8 @@ def update_filter(f: Record, m: Record, doubt: Record) -> None:
             if index == modes.FREE:
                 _unload(f, m, 1.0 if doing == modes.LETTING_GO else f.errors.spring_error)
             _predict(f, index, size, step)
-            mode.weight *= _observe(
-                f, index, m, size, size if doing == modes.IDLE else 3 + m.arm_joints
-            )
+            learns = index == modes.FREE and doing == modes.IDLE and f.learned.calm
+            mode.weight *= _observe(f, index, m, size, size if learns else 3 + m.arm_joints)
             total += mode.weight
     for mode in f.modes:
         mode.weight /= total
@@ -226,6 +225,9 @@ def _observe(f: Record, index: int, m: Record, size: int, free: int) -> float:
             for j in range(free):
                 covariance[i, j] = covariance[j, i]
         distance, sharpness = distance + surprise**2 / variance, sharpness * scatter / variance
+    # Or a large force that built up slowly could pass for an error, and come back as its opposite.
+    for own in range(3, traits):
+        mean[own] = min(max(mean[own], -f.errors.most_error), f.errors.most_error)
     return math.sqrt(sharpness) * (f.errors.tail + distance) ** (-f.errors.tail / 2 - 1)
 
 
@@ -238,6 +240,7 @@ def _learn(f: Record, m: Record, first: int) -> None:
     for i in range(TRAITS):
         f.traits[i] = 0.0
         for mode in f.modes:
+            mode.mean[first + i] = adaptation.bounded(learned, i, mode.mean[first + i])
             f.traits[i] += mode.weight * mode.mean[first + i]
         for mode in f.modes:
             mode.mean[first + i] -= f.traits[i]
