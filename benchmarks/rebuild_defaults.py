@@ -18,9 +18,8 @@ def rebuild_profiles():
         arm = load_arm_type(name)
         recordings = [recording for folder in folders for recording in nad(folder)]
         profile = identify(recordings, nominal_profile(arm)).profile
-        # One arm's motion shows these poorly, so other arms start from the benches' figures.
-        usual = nominal_profile(arm).servos
-        servos = replace(profile.servos, play=usual.play, compliance=usual.compliance)
+        # Fits give too little play, so other arms start from the benches' figure.
+        servos = replace(profile.servos, play=nominal_profile(arm).servos.play)
         profile = replace(profile, servos=servos)
         source = f"Fitted on {len(recordings)} recordings of {NAD}"
         save_profile(

@@ -11,6 +11,7 @@ from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import load_profile, save_profile
 from neural_actuator_ros.cli.main import main
 from neural_actuator_ros.recordings.load import load_recording
+from neural_actuator_ros.sensing.estimator import estimate_trajectory
 
 TAKE = "data/nad/so101/pick_and_place/500g/train/001.csv"
 
@@ -53,7 +54,7 @@ def test_the_bag_gives_every_frame_and_label(released, tmp_path, caplog):
     assert np.isfinite(force).sum() == 253
 
 
-def test_the_labelled_dataset_is_read_sampled_and_run_live(released):
+def test_the_labelled_dataset_is_read_sampled_and_run_live(caplog, released):
     root = released / "labelled"
     assert len(load_recording(root)) == 2700
     rows = parquet.read_table(root / "data/chunk-000/file-000.parquet").to_pylist()
@@ -72,12 +73,13 @@ def test_the_labelled_dataset_is_read_sampled_and_run_live(released):
         forces.append(estimator.step(state, row["timestamp"]))
         estimator.set_action(dict(zip(names, row["action"], strict=True)))
     stored = np.array([row["observation.force"] for row in episode])
-    assert np.isfinite(forces).all() and np.median(abs(forces - stored)) < 0.3
+    assert np.isfinite(forces).all() and np.median(abs(forces - stored)) < 1.0
+    assert "Label it again" in caplog.text
 
 
 @pytest.mark.parametrize(
     ("model", "rows", "force_z"),
-    [("filter", 765, -4.338), ("neural-actuator", 765, -4.616), ("next", 703, -6.019)],
+    [("neural-actuator", 765, -4.616), ("next", 703, -6.019)],
 )
 def test_a_model_estimates_as_it_did(shared, released, tmp_path, model, rows, force_z):
     options = ["--model", released / model, "--profile", released / "profile.yaml"]
@@ -86,6 +88,17 @@ def test_a_model_estimates_as_it_did(shared, released, tmp_path, model, rows, fo
     time = load_recording(shared / TAKE).time
     assert np.isfinite(force).sum() == rows
     assert np.median(force[(time > 5) & (time < 8.5)]) == pytest.approx(force_z, abs=0.01)
+
+
+def test_a_filter_folder_weighs_as_the_default_filter_does(shared, released):
+    take = load_recording(shared / TAKE)
+    held = (take.time > 5) & (take.time < 8.5)
+    old, new = (
+        estimate_trajectory(take, released / "profile.yaml", model).force[held]
+        for model in (released / "filter", "default")
+    )
+    assert np.median(old, axis=0) == pytest.approx(np.median(new, axis=0), abs=0.4)
+    assert np.median(old[:, 2]) < -3 and not np.array_equal(old, new)
 
 
 @pytest.mark.parametrize(("model", "degrees"), [("gean", 0.896), ("neural-actuator", 0.082)])

@@ -38,7 +38,7 @@ joints:
     most_goal: 7.0
     overload_duty: 1.0
     protective_duty: 0.2
-    compliance: 0.0092039
+    compliance: 0.0083718
     play: 0.0046019
     temperature: 32.0
     heat_loss: 0.0
@@ -69,7 +69,7 @@ joints:
     most_goal: 7.0
     overload_duty: 1.0
     protective_duty: 0.2
-    compliance: 0.0092039
+    compliance: 0.0083476
     play: 0.0046019
     temperature: 36.0
     heat_loss: 0.0
@@ -100,7 +100,7 @@ joints:
     most_goal: 7.0
     overload_duty: 1.0
     protective_duty: 0.2
-    compliance: 0.0092039
+    compliance: 0.0084051
     play: 0.0046019
     temperature: 36.0
     heat_loss: 0.0
@@ -131,7 +131,7 @@ joints:
     most_goal: 7.0
     overload_duty: 1.0
     protective_duty: 0.2
-    compliance: 0.0092039
+    compliance: 0.0083728
     play: 0.0046019
     temperature: 35.0
     heat_loss: 0.0
@@ -162,7 +162,7 @@ joints:
     most_goal: 7.0
     overload_duty: 1.0
     protective_duty: 0.2
-    compliance: 0.0092039
+    compliance: 0.0084024
     play: 0.0046019
     temperature: 36.0
     heat_loss: 0.0

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from neural_actuator_ros.arm.frame import Array
+from neural_actuator_ros.arm.frame import Array, Mask
 from neural_actuator_ros.arm.profile import Profile, load_profile
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
@@ -22,7 +22,7 @@ from neural_actuator_ros.identification.quality import (
 from neural_actuator_ros.identification.windows import cut_windows
 from neural_actuator_ros.physics.links import GRAVITY
 from neural_actuator_ros.recordings.fingerprint import fingerprint
-from neural_actuator_ros.sensing.estimator import estimator_for
+from neural_actuator_ros.sensing.estimator import Estimator, estimator_for
 from neural_actuator_ros.sensing.frame_check import MAX_ANGLE
 from neural_actuator_ros.sensing.health.baseline import measure_baseline
 
@@ -81,13 +81,17 @@ def identify(recordings: Sequence[Trajectory], start: Profile | None = None) -> 
             "Record `neural-actuator sweep`, and give that."
         )
     start = _at_recorded_settings(load_profile(arm, start), stretches)
+    servos, ones = fit_position_loop(stretches, start.servos), np.ones(len(arm.joints))
+    if not start.identified and not arm.servo.senses_torque:
+        # Free motion shows these poorly, so they start from the benches' figures.
+        servos = replace(servos, play=arm.servo.play * ones, compliance=arm.servo.compliance * ones)
     start = replace(
         start,
-        servos=fit_position_loop(stretches, start.servos),
+        servos=servos,
         baseline={},
         left_out=dead_joints(stretches),
     )
-    windows = cut_windows(sourced, start)
+    windows = cut_windows(sourced, _touched(stretches, start), start)
     has_duty = any(stretch.duty is not None for stretch in stretches)
     fit = fit_dynamics(arm, start, windows, lag_known=has_duty)
     names = ", ".join(dict.fromkeys(Path(recording.source).name for recording in recordings))
@@ -121,6 +125,15 @@ def contradictions(recordings: Sequence[Trajectory]) -> list[str]:
         problems = Counter(estimator.run(part[:_CHECKED_ROWS]).problem)
         usable = problems.pop("", 0) >= problems.total()
         found.append("" if usable else problems.most_common(1)[0][0])
+    return found
+
+
+def _touched(stretches: Sequence[Trajectory], start: Profile) -> list[Mask]:
+    """Return where a force shows even to an estimator that is still learning the arm."""
+    estimator, found = Estimator(stretches[0].arm, replace(start, identified=False)), []
+    for stretch in stretches:
+        estimator.reset()
+        found.append(estimator.run(stretch).in_contact)
     return found
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import gaussian_filter1d, minimum_filter1d
 
-from neural_actuator_ros.arm.frame import Array
+from neural_actuator_ros.arm.frame import Array, Mask
 from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.physics.rigid_body import RigidBody, tool_height
@@ -48,11 +48,13 @@ class Windows:
         return STEP * self.position.shape[0] * self.position.shape[1]
 
 
-def cut_windows(stretches: Sequence[tuple[int, Trajectory]], profile: Profile) -> Windows:
+def cut_windows(
+    stretches: Sequence[tuple[int, Trajectory]], touched: Sequence[Mask], profile: Profile
+) -> Windows:
     """Take stretches with the index of their recording. Of too many windows, keep the best."""
     windows, worths = [], []
-    for source, stretch in stretches:
-        channels = _resample(stretch, profile)
+    for (source, stretch), contact in zip(stretches, touched, strict=True):
+        channels = _resample(stretch, contact, profile)
         last = len(channels[0]) - _ROWS
         for start in np.linspace(0, last, round(last / _ROWS) + 1).astype(int):
             _, velocity, *_, trust, force = parts = [c[start : start + _ROWS] for c in channels]
@@ -68,7 +70,7 @@ def cut_windows(stretches: Sequence[tuple[int, Trajectory]], profile: Profile) -
     )
 
 
-def _resample(stretch: Trajectory, profile: Profile) -> list[Array]:
+def _resample(stretch: Trajectory, contact: Mask, profile: Profile) -> list[Array]:
     assert stretch.goal is not None
     time = np.arange(stretch.time[0], stretch.time[-1], STEP)
 
@@ -92,15 +94,16 @@ def _resample(stretch: Trajectory, profile: Profile) -> list[Array]:
         )
         supply = supply * warmth(profile.servos, usual)
     goal = np.vstack([goal, goal[-1:]])
-    trust = _trust(Trajectory(stretch.arm, time, position, goal, force=force), profile)
+    touched = np.interp(time, stretch.time, contact) > 0
+    trust = _trust(Trajectory(stretch.arm, time, position, goal, force=force), touched, profile)
     return [position, velocity, acceleration, goal, supply, trust, force]
 
 
-def _trust(motion: Trajectory, profile: Profile) -> Array:
-    """Tell from the pose and the jaw alone where something unlabelled may act on the arm."""
+def _trust(motion: Trajectory, touched: Mask, profile: Profile) -> Array:
+    """Tell from the force, the pose and the jaw where something unlabelled may act on the arm."""
     arm, position = motion.arm, motion.position
     assert motion.goal is not None
-    suspect = tool_height(motion) < _TABLE
+    suspect = touched | (tool_height(motion) < _TABLE)
     if arm.gripper is not None:
         lagging = (position - motion.goal)[:, arm.gripper] > _SQUEEZE
         suspect |= minimum_filter1d(lagging, _SETTLING_ROWS)

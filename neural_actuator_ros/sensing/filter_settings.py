@@ -71,7 +71,7 @@ class ErrorSettings:
     noise_per_torque: float = 0.0085
     bias: float = 0.65
     bias_per_speed: float = 0.02
-    unknown_share: float = 0.062
+    unknown_share: float = 0.035
     leftover: float = 1.7
     leftover_share: float = 0.13
     leftover_speed: float = 0.096

@@ -19,9 +19,10 @@ _GAIN_RANGE = 10.0  # times the duty that the goals call for
 _LEAST_LAG = 0.01  # s by which any servo trails its goal
 # The sums forget as they grow, so that rest keeps a verdict. Each has a least and a most size.
 _DUTY_SUMS = (2e-5, 0.05)  # s·duty²
-_SPEED_SUMS = (0.05, 1.0)  # s·(rad/s)²
+_SPEED_SUMS = (0.15, 1.0)  # s·(rad/s)²
 _ORDER_PERIOD, _ORDER_TIMES = 0.2, (2.0, 12.0)  # s of motion
 _MOVING = 0.05  # rad/s
+_STALLED = 0.9  # duty
 _CALM = 2.0  # rad/s²
 _MISFIT = 0.3  # N·m
 _SELDOM, _OFTEN = 0.2, 0.65
@@ -56,7 +57,8 @@ def set_plausibility(p: Record, arm: ArmType) -> None:
     p["lower"][:count], p["upper"][:count] = arm.lower - margin, arm.upper + margin
     given = list(range(count))
     orders = [given, given[::-1], np.argsort(np.argsort(arm.joint_names)).tolist()]
-    for first, second in combinations(given, 2):
+    # Not with the gripper: its load is not checked, so any faulty joint would fit in there.
+    for first, second in combinations(given[arm.arm_joints], 2):
         orders.append([{first: second, second: first}.get(joint, joint) for joint in given])
     p["order_count"], p["orders"][: len(orders), :count] = len(orders), orders
 
@@ -80,7 +82,7 @@ def check_plausibility(p: Record, m: Record, frame: Record) -> tuple[Problem, fl
     # A hand that guides the arm also leads its goal, but the duty then agrees with the error.
     if (opposed or not measured) and _trails(p.lead) and _trails(p.goal_lead):
         return Problem.SWAPPED, 0.0
-    if opposed or (measured and not duty.xx and _opposed(p.power, 5 * _SPEED_SUMS[0])):
+    if opposed or (measured and not duty.xx and _opposed(p.power, 2 * _SPEED_SUMS[0])):
         return Problem.DUTY_SIGN, 0.0
     if (
         measured
@@ -124,11 +126,12 @@ def _trails(sums: Record) -> bool:
 @jitable
 def _try_orders(p: Record, m: Record, frame: Record) -> None:
     """See whether another order of the columns explains far better what the joints carry."""
-    moving = 0
+    moving = stalled = 0
     for i in range(m.chain.count):
         moving += abs(m.joints[i].velocity) > _MOVING and m.joints[i].shake < _CALM
+        stalled += abs(m.joints[i].duty) > _STALLED
     # In a single pose, a press on the table can look like anything.
-    p.moved_for += m.dt * (moving >= 3)
+    p.moved_for += m.dt * (moving >= 3 and not stalled)
     settled = p.moved_for > _ORDER_TIMES[1] and not p.disordered
     if settled or p.moved_for < (p.looks + 1) * _ORDER_PERIOD:
         return
@@ -140,7 +143,7 @@ def _try_orders(p: Record, m: Record, frame: Record) -> None:
         links.place(m.chain, p.pose, p.placed)
         links.inverse_dynamics(m.chain, p.placed, ZERO, p.still, p.still, m.work, m.torque)
         misfit = 0.0
-        for i in range(m.chain.count):
+        for i in range(m.arm_joints):
             misfit += (m.joints[order[i]].load + m.torque[i]) ** 2
         p.fits[index] += misfit < _MISFIT**2
         best = max(best, p.fits[index])

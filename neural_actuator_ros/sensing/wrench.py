@@ -44,7 +44,7 @@ def find_wrench(w: Record, f: Record, m: Record) -> None:
     share = (f.errors.scale_share + f.errors.spring_share * stuck) ** 2 + f.learned.covariance[
         WEAKNESS, WEAKNESS
     ]
-    share += (2 * f.errors.unknown_share * f.learned.primed) ** 2
+    share += (f.errors.unknown_share * f.learned.primed) ** 2
     hidden, kept = _hidden_variance(f, m), min(strongest / max(size, 1e-9), 1.0)
     for axis in range(3):
         variance = square[axis] - force[axis] ** 2 + f.errors.hidden_share**2 * hidden[axis]

@@ -46,7 +46,7 @@ def mean_force(recording, profile):
 
 
 def test_free_motion_alone_removes_the_false_force_of_another_arm():
-    assert np.linalg.norm(mean_force(free(1, 8), DEFAULT)) > 0.7
+    assert np.linalg.norm(mean_force(free(1, 8), replace(DEFAULT, identified=True))) > 0.7
     assert np.linalg.norm(mean_force(free(1, 8), fitted().profile)) < 0.1
     assert fitted().error[:5].max() < 0.3 * fitted().error_before[:5].max()
     assert fitted().profile.identified and not fitted().scaled_by_labels

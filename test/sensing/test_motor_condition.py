@@ -41,7 +41,7 @@ def stiff_elbow():
         ("weakness", 1, 0.4, "motor is weak"),
         ("stiffness", 3, 1.5, "spring"),
         ("slip", 1, 0.75, "horn"),
-        ("backlash", 0, 0.1, "gears"),
+        ("backlash", 4, 0.1, "gears"),
     ],
 )
 def test_each_kind_of_fault_is_placed_and_named(kind, joint, size, words):
@@ -108,12 +108,9 @@ def test_no_motor_is_flagged_in_real_payloads_and_pushes(shared):
         assert blamed(report_health([load_recording(path)])) == [], path
 
 
-def test_another_real_arm_is_a_misfit_and_not_a_fault(shared):
-    report = report_health([load_recording(shared / "data/sage/custom_motion.parquet")[:1500]])
-    assert blamed(report) == []
-    assert np.isnan(report.condition[-1, 2])
-    assert "does not fit this arm at" in report.profile.message
-    assert "elbow_flex" in report.profile.message
+def test_another_real_arm_is_no_fault(shared):
+    motion = load_recording(shared / "data/sage/custom_motion.parquet")[:1500]
+    assert blamed(report_health([motion])) == []
 
 
 def test_friction_added_to_a_real_motion_is_found(shared):

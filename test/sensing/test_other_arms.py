@@ -7,13 +7,14 @@ import numpy as np
 import pytest
 
 from neural_actuator_ros import Estimator
+from neural_actuator_ros.behaviours.sweep import plan_sweep
+from neural_actuator_ros.identification.identify import identify
 from neural_actuator_ros.physics.rigid_body import RigidBody
 from neural_actuator_ros.sensing.estimator import estimate_trajectory
 from neural_actuator_ros.simulation.harder import harder_arm
 from neural_actuator_ros.simulation.scenarios import Scenario, Track, make_scenario, record
 
 WEAK, RAMPED, WORN = 2, 0, 4  # seeds: a 7.4 V kit, a late and ramped arm, and one with much play
-ZERO = np.zeros(3)
 
 
 def pulse(start, end, value):
@@ -23,6 +24,14 @@ def pulse(start, end, value):
 
 def between(estimates, start, end):
     return (estimates.time > start) & (estimates.time < end)
+
+
+@cache
+def identified(seed):
+    drawn, _ = wander(seed)
+    sweep, simulator = plan_sweep(drawn.arm), drawn.simulator()
+    take = record(Scenario(sweep.duration, sweep.goal), simulator)
+    return identify([replace(take, force=None, p_gain=simulator.p_gain)]).profile
 
 
 @cache
@@ -37,7 +46,7 @@ def test_a_still_arm_feels_a_push_and_its_end(push):
     home = drawn.arm.home
     goal = Track([(0, home), (1, home + 0.3), (2, home)])
     take = record(Scenario(9, goal, push=pulse(3, 6, np.array(push, float))), drawn.simulator())
-    estimates = estimate_trajectory(take, drawn.profile)
+    estimates = estimate_trajectory(take, identified(WORN))
     held = between(estimates, 4, 6)
     assert estimates.in_contact[held].all()
     assert np.linalg.norm(estimates.force[held].mean(axis=0) - push) < 1.3
@@ -67,7 +76,7 @@ def test_a_weight_is_not_learned_away(grasps):
 
 def test_a_touch_on_the_forearm_is_placed_there_and_has_a_torque():
     drawn, goal = wander(WORN)
-    simulator, estimator = drawn.simulator(), Estimator("so101", drawn.profile)
+    simulator, estimator = drawn.simulator(), Estimator("so101", identified(WORN))
     force, found = np.array([0.0, 2.0, -5.0]), []
     for row in range(500):
         simulator.goal = goal(row * 0.016)
