@@ -3,8 +3,8 @@
 The force filter carries five more states, shared by all joints: how much weaker the servos are than
 the profile says, the hand's added mass, and added viscous friction, dry friction and delay. Their
 mean is moved into the parameters after every frame, so they stay small and the equations linear.
-They never drift, and only the mode without a force learns them, while the jaw is idle. So a weight or a fault that comes
-later is not taken for a property of the arm.
+They never drift, and only the mode without a force learns them, while the jaw is idle. So a
+weight or a fault that comes later is not taken for a property of the arm.
 """
 
 import math
