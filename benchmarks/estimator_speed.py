@@ -33,27 +33,22 @@ def steps():
     torch.set_num_threads(1)
     network = NeuralActuator(42, 6, SIZES["paper"]).eval()
     windows, rows = torch.randn(100, 1, 9, 42), [vars(f) for f in nad("so101")[4].frames()]
-    estimators = {model: Estimator("so101", model=model) for model in ("default", "physics")}
-    rounds = []
+    estimator, rounds = Estimator("so101"), []
     for _ in range(ROUNDS):
         with torch.inference_mode():
-            rounds.append([milliseconds(network, windows)])
-        for estimator in estimators.values():
-            estimator.reset()
-            rounds[-1].append(milliseconds(lambda row, e=estimator: e.step(Frame(**row)), rows))
-    eager, *ours = np.median(rounds, axis=0)
+            eager = milliseconds(network, windows)
+        estimator.reset()
+        rounds.append([eager, milliseconds(lambda row: estimator.step(Frame(**row)), rows)])
+    eager, step = np.median(rounds, axis=0)
     print(f"`paper` network, eager PyTorch: {eager:.2f} ms")
-    for model, step in zip(estimators, ours, strict=True):
-        print(
-            f"`{model}` step with a new Frame: {1e3 * step:.0f} µs, {eager / step:.0f} times faster"
-        )
+    print(f"A step with a new Frame: {1e3 * step:.0f} µs, {eager / step:.0f} times faster")
 
 
 def command(*arguments, **environment):
-    """Return how long a whole command takes [s]."""
-    start, line = time.perf_counter(), [sys.executable, "-m", "neural_actuator_ros", *arguments]
+    """Return the CPU time of a whole command [s]."""
+    before, line = os.times(), [sys.executable, "-m", "neural_actuator_ros", *arguments]
     subprocess.run(line, check=True, capture_output=True, env=os.environ | environment)
-    return time.perf_counter() - start
+    return sum(os.times()[2:4]) - sum(before[2:4])
 
 
 def commands(folder):

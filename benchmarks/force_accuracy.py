@@ -12,7 +12,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from reference_data import ROOT, clear_of_table, nad, sage, simulated, with_jaw_of
+from reference_data import ROOT, clear_of_table, harder, nad, sage, sage_profile, with_jaw_of
 
 from neural_actuator_ros.arm.profile import nominal_profile
 from neural_actuator_ros.evaluation.metrics import force_scores, mean_scores, pose_scores
@@ -20,9 +20,9 @@ from neural_actuator_ros.evaluation.phases import airborne_frames
 from neural_actuator_ros.identification.identify import identify
 from neural_actuator_ros.sensing.estimator import estimate_episodes, estimate_trajectory
 from neural_actuator_ros.simulation.predict import predict
+from neural_actuator_ros.simulation.scenarios import make_scenario, record
 
-FILTERS = ("default", "physics")
-COLUMNS = (*FILTERS, "momentum-observer", "neural-actuator", "next")
+COLUMNS = ("default", "momentum-observer", "neural-actuator", "next")
 NETWORKS, NEXT = ROOT / "out/neural-actuator", ROOT / "out/next"
 SCORED_SEEDS = range(1000, 1003)  # used by no training or tuning
 SAGE_ROWS = 750  # of each motion, for the rows that run one frame at a time
@@ -43,8 +43,8 @@ def model_for(column, recording):
     source, folders = Path(recording.source), []
     if column not in ("neural-actuator", "next"):
         return column
-    if column == "next" and "nad" not in source.parts:
-        folders = [NEXT / ("real" if "sage" in source.parts else "simulated") / "small-without"]
+    if column == "next":  # it holds only for the arm that it was trained on
+        folders = [NEXT / "real/small-without"] if "sage" in source.parts else []
     elif column == "neural-actuator" and "nad" not in source.parts:
         return column
     elif column == "neural-actuator" and "force_z_minus" in source.parts:
@@ -62,7 +62,7 @@ def score(column, cases):
             return {}
         estimate = estimate_trajectory(recording, profile, model)
         scores.append(force_scores(recording, estimate.force, estimate.sigma, estimate.in_contact))
-        if column in FILTERS and (airborne := airborne_frames(recording)).any():
+        if column == "default" and (airborne := airborne_frames(recording)).any():
             off = np.abs(estimate.force - recording.force_or_zero()) / estimate.sigma
             scores[-1]["vertical_coverage"] = np.mean(off[airborne, 2] < 1.6449)
     return mean_scores(scores)
@@ -115,7 +115,7 @@ def payloads():
     rows(
         crossed,
         "real",
-        columns=COLUMNS[:3],
+        columns=COLUMNS[:2],
         force_mae="Fitted on one task, tested on the other (N)",
     )
     poses = [pose_scores(r, predict(r, profile).position) for r, profile in loaded + empty]
@@ -126,7 +126,7 @@ def payloads():
         ("… their jaw, which holds an unknown object (% open)", poses[: len(loaded)], [jaw], ""),
     ):
         worst = max(mean_scores(scores)[name] for name in names)
-        row(title, "real", [worst, worst], published)
+        row(title, "real", [worst], published)
 
 
 def false_force(column, profile, length=None):
@@ -148,12 +148,9 @@ def false_force(column, profile, length=None):
 
 
 def second_arm():
-    before = [false_force(column, None, SAGE_ROWS)[0] for column in COLUMNS[:1]]
-    row("Second SO-101 clear of its table, default profile, mean force (N)", "real", before)
-    fitted = identify(sage("identify")).profile
-    after = [false_force(c, fitted, None if c in FILTERS else SAGE_ROWS) for c in COLUMNS]
+    after = [false_force(c, sage_profile(), None if c == "default" else SAGE_ROWS) for c in COLUMNS]
     titles = (
-        "… after `identify` on ten minutes, mean force (N)",
+        "Second SO-101 clear of its table, after `identify`, mean force (N)",
         "… frames in contact (%)",
         "… with its table touches counted as false, mean force (N)",
         "… frames in contact (%)",
@@ -170,16 +167,20 @@ def omx():
         rows(cases, "real", "0.49, trained on it", force_mae=title)
 
 
+def on_harder_arm(scenario, seed):
+    drawn, profile, _ = harder("so101", seed)
+    return record(make_scenario(scenario, drawn.arm, seed), drawn.simulator()), profile
+
+
 def pushes():
-    for error, title in ((0.0, "2 to 8 N pushes, moving SO-101"), (0.1, "Parameters off by 10%")):
-        rows(
-            [(simulated("so101", "pushes", seed, error), None) for seed in SCORED_SEEDS],
-            "simulated",
-            force_mae=f"{title} (N)",
-            contact_mae="… while pushed (N)",
-            contact_coverage="… 90% intervals while pushed (%)",
-        )
-    squeezes = [(simulated("so101", "squeeze", SCORED_SEEDS[0]), None)]
+    rows(
+        [on_harder_arm("pushes", seed) for seed in SCORED_SEEDS],
+        "simulated",
+        force_mae="2 to 8 N pushes, moving SO-101 (N)",
+        contact_mae="… while pushed (N)",
+        contact_coverage="… 90% intervals while pushed (%)",
+    )
+    squeezes = [on_harder_arm("squeeze", SCORED_SEEDS[0])]
     rows(squeezes, "simulated", false_force="Squeezes with no load, mean force (N)")
 
 

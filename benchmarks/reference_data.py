@@ -78,7 +78,7 @@ def clear_of_table(recording):
 
 
 @cache
-def simulated(robot, scenario, seed, error=0.0, backlash=False):
+def simulated(robot, scenario, seed, error=0.0):
     """Play a scenario on the default profile, with each parameter off by ±`error` at random."""
     arm, random = load_arm_type(robot), np.random.default_rng(seed)
     profile = load_profile(arm)
@@ -88,10 +88,7 @@ def simulated(robot, scenario, seed, error=0.0, backlash=False):
 
     servos = replace(profile.servos, **{n: off(getattr(profile.servos, n)) for n in PERTURBED})
     profile = replace(profile, servos=servos, mass_scale=float(off(profile.mass_scale)))
-    simulator = Simulator(arm, profile, seed=seed)
-    if backlash:
-        simulator.faults.backlash[:] = random.uniform(0.2, 1, len(arm.joints)) * arm.servo.backlash
-    return record(make_scenario(scenario, arm, seed), simulator)
+    return record(make_scenario(scenario, arm, seed), Simulator(arm, profile, seed=seed))
 
 
 def with_jaw_of(recording, donor):
