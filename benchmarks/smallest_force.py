@@ -1,4 +1,4 @@
-"""The smallest push that a harder simulated arm feels after `identify`, by direction, moving and at rest.
+"""The smallest push that a harder simulated arm feels after `identify`, moving and at rest.
 
 A push lasts 2 s near the home pose. It is felt if contact is reported before it ends. The figure
 is the least size [N] of a ladder that is felt, found by bisection.
