@@ -83,7 +83,7 @@ class Trial:
             block.add_geom(type=mujoco.mjtGeom.mjGEOM_BOX, size=HALF_BLOCK, mass=mass, **hard)
 
         supply = random.uniform(11.4, 12.6)
-        self.arm = Simulator(ARM, PROFILE, position=poses[0], supply_voltage=supply, scene=scene)
+        self.arm = Simulator(ARM, PROFILE, position=poses[0], supply_voltage=supply, bodies=scene)
 
     def outcome(self):
         """Return `sorted`, `wrong bin`, or `neither` if the block is not let go in a bin."""

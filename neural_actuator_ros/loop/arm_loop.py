@@ -12,6 +12,7 @@ import numpy as np
 
 from neural_actuator_ros.arm.frame import Array, Frame
 from neural_actuator_ros.arm.status import Status
+from neural_actuator_ros.arm.store import choose_profile
 from neural_actuator_ros.behaviours.behaviour import Behaviour, Outcome
 from neural_actuator_ros.behaviours.follow import Follow
 from neural_actuator_ros.errors import MotionRefused
@@ -23,6 +24,7 @@ from neural_actuator_ros.hardware.settings import DriverSettings
 from neural_actuator_ros.loop.cycle import Cycle
 from neural_actuator_ros.loop.sink import Pending, Sink
 from neural_actuator_ros.loop.worker import Worker
+from neural_actuator_ros.physics.arm_model import ArmModel
 from neural_actuator_ros.sensing.estimate import Estimate
 
 if TYPE_CHECKING:
@@ -39,6 +41,7 @@ class ArmLoop:
     """Owns an arm, and a leader if there is one. Call it from one thread, with one clock.
 
     Attributes:
+        model: What behaviours know of the arm, once it is connected.
         estimate: The newest valid one, from `estimation` or from `report`.
         estimating: The thread of `estimation`. Submit whatever else uses that to it.
         label: The true force [N], if someone other than the backend knows it.
@@ -50,7 +53,10 @@ class ArmLoop:
         settings: DriverSettings | None = None,
         leader: Backend | None = None,
         estimation: "Estimation | None" = None,
+        profile: str = "",
     ) -> None:
+        """Without an `estimation`, `profile` names the one that the estimator node has."""
+        self._profile = profile
         settings = settings or DriverSettings()
         if not backend.takes_goals:
             settings = replace(settings, torque_on_start=False, release_on_exit=False)
@@ -69,9 +75,14 @@ class ArmLoop:
         """Open the arms without moving them, or raise `InputError`."""
 
         def prepare(description: ArmDescription) -> None:
-            if self.estimation:
-                p_gain = description.values(self.driver.arm.arm_type, "p_gain")
-                self.estimation.set_arm(description.identity, p_gain)
+            arm, estimation = self.driver.arm.arm_type, self.estimation
+            p_gain, identity = description.values(arm, "p_gain"), description.identity
+            if estimation:
+                estimation.set_arm(identity, p_gain)
+            choice = (
+                estimation.choice if estimation else choose_profile(arm, identity, self._profile)
+            )
+            self.model = ArmModel(arm, choice.profile, description.limits(arm), p_gain)
             if self._leader:
                 self._leader.connect(description)
                 self.driver.end_script()

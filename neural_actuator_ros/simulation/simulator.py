@@ -27,6 +27,7 @@ from neural_actuator_ros.simulation.registers import (
     sagged,
     warmed,
 )
+from neural_actuator_ros.simulation.scene import Scene
 
 MAX_STEP = 0.0042  # s; four steps to NAD's frame
 STOP_MARGIN = 0.1  # rad from the URDF's limits to the hard stops
@@ -74,6 +75,7 @@ class Simulator:
         duty_limit: A cap on each duty, below the profile's own.
         force_in_base: A push on the tool frame [N].
         touch: A push on any link, as a `Touch` or its three fields. `true_force` leaves it out.
+        scene: Surfaces and hands that meet the tool.
         payload_mass: A weight held at the tool frame [kg].
         jaw_stop: The angle [rad] at which the gripper meets an object, if it holds one.
         supply_voltage: The supply with no load [V].
@@ -90,16 +92,16 @@ class Simulator:
         supply_voltage: float | None = None,
         quirks: Quirks | None = None,
         seed: int = 0,
-        scene: Callable[[mujoco.MjSpec], None] | None = None,
+        bodies: Callable[[mujoco.MjSpec], None] | None = None,
     ) -> None:
-        """Start at rest. `scene` may add bodies to the model, for the arm to meet."""
+        """Start at rest. `bodies` may add some to the model, for the arm to meet."""
         self.arm, self.profile = arm, load_profile(arm, profile)
         self._servos = self.profile.servos
         self._joints = joints = len(arm.joints)
         self.quirks = quirks = quirks or Quirks()
         self._records = np.asarray(servo_records(self._servos, arm.servo))
         self._drives, self._pushes = np.zeros(joints, DRIVE), np.zeros(2, PUSH)
-        self.model = self._compile(scene)
+        self.model = self._compile(bodies)
         self.data = mujoco.MjData(self.model)
         self._tool = self.model.body(arm.tool_frame).id
         self._payload = self.model.body(PAYLOAD_BODY).id
@@ -111,6 +113,7 @@ class Simulator:
         self.duty_limit = np.ones(joints)
         self.force_in_base = np.zeros(3)
         self.touch: Touch | tuple[str, ArrayLike, ArrayLike] | None = None
+        self.scene = Scene()
         self.payload_mass = 0.0
         self.jaw_stop: float | None = None
         self.supply_voltage = supply_voltage or float(self._servos.supply_voltage[0])
@@ -164,8 +167,12 @@ class Simulator:
         self._records["position_gain"] = self._servos.position_gain
 
     def true_force(self) -> Array:
-        """Return the push and the payload's weight together, in base axes [N]."""
-        return self.force_in_base - np.array([0.0, 0.0, GRAVITY * self.payload_mass])
+        """Return the push, the scene's force and the payload's weight, in base axes [N]."""
+        return (
+            self.force_in_base
+            + self.scene.force
+            - np.array([0.0, 0.0, GRAVITY * self.payload_mass])
+        )
 
     def advance(self, duration: float) -> None:
         """Let `duration` seconds pass."""
@@ -185,6 +192,9 @@ class Simulator:
         records = self._records, self._drives, self._pushes, self._arrays
         for index in range(steps):
             mujoco.mj_step1(model, data)
+            if self.scene.active:
+                met = self.scene.act(data.xpos[self._tool], step)
+                self._pushes["force_in_base"][0] = self.force_in_base + met
             drive_links(*records, self._voltage, self.time + index * step, step)
             mujoco.mj_step2(model, data)
         self._duty = self._drives["duty"] / steps
@@ -214,7 +224,7 @@ class Simulator:
         powered = None if family.senses_torque else self.torque_enabled
         return Frame(stamp, goal=self.goal, torque_enabled=powered, **channels)
 
-    def _compile(self, scene: Callable[[mujoco.MjSpec], None] | None) -> mujoco.MjModel:
+    def _compile(self, bodies: Callable[[mujoco.MjSpec], None] | None) -> mujoco.MjModel:
         spec, servos, drives = load_spec(self.arm, self.profile), self._servos, self._drives
         inertia, viscous = servos.armature, servos.viscous
         if not self.arm.servo.senses_torque:
@@ -232,8 +242,8 @@ class Simulator:
         # MuJoCo lets neighbouring links overlap, unless one of them is fixed to the world.
         first = spec.joints[0].parent
         spec.add_exclude(bodyname1=first.parent.name, bodyname2=first.name)
-        if scene:
-            scene(spec)
+        if bodies:
+            bodies(spec)
         model = spec.compile()
         model.dof_damping[: self._joints] = viscous
         return model

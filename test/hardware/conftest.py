@@ -1,73 +1,14 @@
 """The real driver and an emulated arm on a pseudo-terminal, stepped together by the test."""
 
-import contextlib
-import select
-import threading
 
 import numpy as np
 import pytest
+from arm_rig import PATIENT, Bench
 
-from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.hardware.commands import Source
 from neural_actuator_ros.hardware.serial_arm import SerialArm
 from neural_actuator_ros.hardware.settings import DriverSettings
 from neural_actuator_ros.loop.arm_loop import ArmLoop
-from neural_actuator_ros.simulation.emulator.arm import EmulatedArm
-from neural_actuator_ros.simulation.emulator.events import Event
-from neural_actuator_ros.simulation.emulator.terminal import Terminal
-
-PATIENT = 2.0  # s for a reply on a loaded machine
-
-
-class Bench:
-    """An emulated arm that answers at any time, and moves only in `advance`."""
-
-    def __init__(self, link, robot="so101", **options):
-        self.type = load_arm_type(robot)
-        self.arm = EmulatedArm(self.type, **options)
-        self.simulator, self.servos = self.arm.simulator, self.arm.servos
-        self.port = str(link)
-        self.requests = bytearray()
-        respond = self.arm.bus.respond
-        self.arm.bus.respond = lambda data: self.requests.extend(data) or respond(data)
-        self._terminal = Terminal(self.arm, link, wire_timing=False)
-        self._lock, self._done = threading.Lock(), threading.Event()
-        self._thread = threading.Thread(target=self._serve, daemon=True)
-        self._thread.start()
-
-    def advance(self, duration):
-        with self._lock:
-            self._terminal.serve()
-            self.arm.advance(duration)
-            self._terminal.serve()
-
-    def happen(self, text):
-        with self._lock:
-            self._terminal.serve()
-            Event.parse(text, self.type).apply(self._terminal)
-
-    def registers(self, name):
-        with self._lock:
-            self._terminal.serve()
-            return [servo[name] for servo in self.servos]
-
-    def place(self, pose):
-        """Move the limp arm by hand."""
-        self.simulator.data.qpos[: len(pose)] = pose
-        self.simulator.data.qvel[:] = 0
-        self.advance(1e-4)
-
-    def close(self):
-        self._done.set()
-        self._thread.join()
-        self._terminal.close()
-
-    def _serve(self):
-        while not self._done.is_set():
-            with contextlib.suppress(OSError):
-                select.select(self._terminal.descriptors, [], [], 0.005)
-            with self._lock:
-                self._terminal.serve()
 
 
 class Rig:

@@ -1,0 +1,85 @@
+"""Things for the simulated tool to meet. They act at the tool frame's origin."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from neural_actuator_ros.arm.frame import Array
+
+_DAMPING_TIME = 0.002  # s; a surface's damping over its stiffness
+_SHEAR = 0.5  # of its stiffness, while the tool sticks to it
+
+
+@dataclass(eq=False)
+class Surface:
+    """A springy plane with friction. The side with `normal`·x > `offset` [m] is free.
+
+    Attributes:
+        normal: A unit vector in base axes.
+        stiffness: In N/m.
+    """
+
+    normal: Array
+    offset: float
+    stiffness: float = 3000.0
+    friction: float = 0.3
+    _grip: Array = field(default_factory=lambda: np.zeros(3), init=False)
+
+    def force(self, position: Array, velocity: Array, step: float) -> Array | float:
+        depth, speed = self.offset - self.normal @ position, self.normal @ velocity
+        if depth <= 0:
+            self._grip[:] = 0.0
+            return 0.0
+        pressure = max(self.stiffness * (depth - _DAMPING_TIME * speed), 0.0)
+        self._grip -= _SHEAR * self.stiffness * step * (velocity - speed * self.normal)
+        self._grip *= min(self.friction * pressure / (np.linalg.norm(self._grip) + 1e-12), 1.0)
+        return pressure * self.normal + self._grip
+
+
+@dataclass(eq=False)
+class Hand:
+    """A person who pulls the tool towards `position` [m], with N/m and N·s/m."""
+
+    position: Array
+    stiffness: float = 200.0
+    damping: float = 4.0
+
+    def force(self, position: Array, velocity: Array, step: float) -> Array:
+        return self.stiffness * (self.position - position) - self.damping * velocity
+
+
+class Scene:
+    """What is around an arm. Add to `things`, or take from them, by any name.
+
+    Attributes:
+        force: What they exert on the tool now, in base axes [N].
+        peak: The greatest size of that so far [N].
+    """
+
+    def __init__(self) -> None:
+        self.things: dict[str, Surface | Hand] = {}
+        self.force, self.peak = np.zeros(3), 0.0
+        self._last: Array | None = None
+
+    def act(self, position: Array, step: float) -> Array:
+        """Return the force on a tool that is at `position` [m], `step` [s] after the last call."""
+        velocity = np.zeros(3) if self._last is None else (position - self._last) / step
+        self.force, self._last = np.zeros(3), position.copy() if self.things else None
+        for thing in tuple(self.things.values()):
+            self.force += thing.force(position, velocity, step)
+        self.peak = max(self.peak, float(np.linalg.norm(self.force)))
+        return self.force
+
+    @property
+    def active(self) -> bool:
+        return bool(self.things) or self._last is not None
+
+
+def table(height: float) -> Surface:
+    return Surface(np.array([0.0, 0.0, 1.0]), height)
+
+
+def wall(point: Array, towards: Array) -> Surface:
+    """Return the plane through `point` [m] that a tool moving along `towards` runs into."""
+    normal = -np.asarray(towards, dtype=np.float64) / np.linalg.norm(towards)
+    return Surface(normal, float(normal @ point))
