@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.20)
 project(neural_actuator_ros)
 
+find_package(action_msgs REQUIRED)
 find_package(ament_cmake REQUIRED)
 find_package(ament_cmake_python REQUIRED)
 find_package(builtin_interfaces REQUIRED)
@@ -9,12 +10,17 @@ find_package(rosidl_default_generators REQUIRED)
 find_package(std_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
+  action/Grip.action
+  action/Press.action
+  action/Touch.action
+  action/Weigh.action
   msg/ArmInfo.msg
   msg/Contact.msg
   msg/ForceEstimate.msg
   msg/ServoTelemetry.msg
   srv/SetPayload.srv
-  DEPENDENCIES builtin_interfaces geometry_msgs std_msgs
+  srv/SetScene.srv
+  DEPENDENCIES action_msgs builtin_interfaces geometry_msgs std_msgs
 )
 
 # CMake refuses to export NumPy's include folder when it lies in the checkout's .venv.

@@ -11,6 +11,7 @@
   <buildtool_depend>ament_cmake_python</buildtool_depend>
   <buildtool_depend>rosidl_default_generators</buildtool_depend>
 
+  <depend>action_msgs</depend>
   <depend>builtin_interfaces</depend>
   <depend>geometry_msgs</depend>
   <depend>std_msgs</depend>
@@ -36,7 +37,6 @@
   <exec_depend>visualization_msgs</exec_depend>
 
   <!-- For ros2_control:=true. -->
-  <exec_depend>action_msgs</exec_depend>
   <exec_depend>controller_manager</exec_depend>
   <exec_depend>controller_manager_msgs</exec_depend>
   <exec_depend condition="$ROS_DISTRO == humble or $ROS_DISTRO == jazzy">gripper_controllers</exec_depend>

@@ -4,7 +4,7 @@ from importlib import import_module
 from pkgutil import extend_path
 from typing import TYPE_CHECKING, Any
 
-# The generated `msg` and `srv` subpackages live in the colcon install tree.
+# The generated `action`, `msg` and `srv` subpackages live in the colcon install tree.
 __path__ = extend_path(__path__, __name__)
 __version__ = "0.1.0"
 __all__ = [
