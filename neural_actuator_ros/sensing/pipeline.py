@@ -142,7 +142,8 @@ def complete(state: Record, result: Array) -> None:
     if m.arm_joints < count:  # The least torque with which something resists the closing jaw.
         result[GRIP] = result[JOINTS + 2 * count - 1] = max(m.joints[m.arm_joints].external, 0.0)
     for i in range(count):
-        result[JOINTS + i] = m.joints[i].links - result[JOINTS + count + i]
+        tared = dot(vector(m.tare), vector(m.joints[i].jacobian))
+        result[JOINTS + i] = m.joints[i].links - tared - result[JOINTS + count + i]
         result[JOINTS + 2 * count + i] = state.health.score[i]
 
 

@@ -1,0 +1,98 @@
+"""Moving the tool until it meets something."""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from neural_actuator_ros.arm.frame import Array, Frame
+from neural_actuator_ros.behaviours.behaviour import Behaviour, Outcome
+from neural_actuator_ros.behaviours.lead import gripped_weight, lead, left_out, motor_for
+from neural_actuator_ros.behaviours.line import joint_motion, room, unit
+from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.physics.arm_model import ArmModel
+from neural_actuator_ros.sensing.estimate import Estimate
+
+FASTEST = 0.1  # m/s
+FELT = 1.1  # N against the motion
+_BLOCKED = 4.0  # N from any side
+_START_TIME = 0.4  # s
+_CREEP = 0.01  # rad/s under which a joint is left to stick
+_LATENCY = 0.15  # s of goals that are taken back
+LONGEST_STEP = 0.05  # s
+
+
+@dataclass(frozen=True, eq=False)
+class Touched(Outcome):
+    """Has the tool's `position` [m] and the `force` of the contact [N], in the base frame."""
+
+    position: Array
+    force: Array
+
+
+class Touch(Behaviour):
+    """Moves the tool along `direction` at `speed` [m/s], for at most `distance` [m].
+
+    Attributes:
+        weight: Of what the gripper held at the start, as the estimate shows it [N].
+        carried: That, and any payload or tare that the estimate leaves out.
+    """
+
+    needs_estimate = True
+
+    def __init__(
+        self, model: ArmModel, direction: ArrayLike, distance: float = 0.1, speed: float = 0.02
+    ) -> None:
+        if not 0 < distance <= 1:
+            raise InputError(f"distance is {distance}. Give one above 0 and up to 1, in metres.")
+        if not 0.002 <= speed <= FASTEST:
+            raise InputError(f"speed is {speed}. Give 0.002 to {FASTEST}, in m/s.")
+        self._model, self.direction = model, unit(direction)
+        self._distance, self._speed = distance, speed
+        self._time, self._age, self._gone = math.nan, 0.0, 0.0
+        self._sent: deque[Array] = deque(maxlen=round(_LATENCY / model.arm.period))
+
+    def check(self, pose: Array) -> None:
+        """Raise `MotionRefused` if it cannot start from this pose."""
+        self._room, self._end = room(self._model, pose, self.direction, self._distance)
+
+    def step(self, frame: Frame, estimate: Estimate | None) -> Array | Outcome:
+        assert estimate is not None
+        model = self._model
+        if math.isnan(self._time):
+            self.check(frame.position)
+            self._time, self._pose = frame.time, frame.position
+            self._start_lead = 0.0 if frame.goal is None else frame.goal - frame.position
+            self.weight = gripped_weight(estimate)
+            self.carried = self.weight + left_out(model, frame, estimate)
+        step, self._time = min(frame.time - self._time, LONGEST_STEP), frame.time
+        if (outcome := self._ending(frame, estimate)) is not None:
+            return outcome
+
+        self._age += step
+        share, links = min(self._age / _START_TIME, 1.0), model.body.at(self._pose)
+        velocity = joint_motion(links.jacobian, self.direction) * self._speed * share
+        self._pose, self._gone = self._pose + velocity * step, self._gone + self._speed * share * step
+        load = self.carried @ links.jacobian - links.torque
+        motor = motor_for(model, load, np.clip(velocity / _CREEP, -1.0, 1.0), velocity)
+        goal = self._pose + share * lead(model, frame, motor, velocity) + (1 - share) * self._start_lead
+        goal[model.arm.arm_joints.stop :] = np.nan
+        self._sent.append(goal)
+        return goal
+
+    def _ending(self, frame: Frame, estimate: Estimate) -> Touched | None:
+        force = estimate.force - self.weight
+        if -self.direction @ force > FELT:
+            ok, reason = True, "Touched."
+        elif np.linalg.norm(force) > _BLOCKED:
+            ok, reason = False, "Something pushes the arm from another side. Clear its way."
+        elif self._gone >= self._room:
+            because = f", and {self._end}" if self._end else ""
+            ok, reason = False, f"Nothing was met within {self._room:.3f} m{because}."
+        else:
+            return None
+        position = self._model.body.at(frame.position).tool_position
+        goal = self._sent[0] if self._sent and self._gone < self._room else None
+        return Touched(ok, reason, position, force, goal=goal)
