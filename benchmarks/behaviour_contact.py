@@ -122,7 +122,9 @@ def measure(section, arms):
 if __name__ == "__main__":
     for section in (touch, press, guide):
         if section.__name__ in sys.argv or not set(sys.argv[1:]) - {"--tune"}:
-            for (title, bar), values in measure(section, TUNED if "--tune" in sys.argv else SCORED).items():
+            for (title, bar), values in measure(
+                section, TUNED if "--tune" in sys.argv else SCORED
+            ).items():
                 report(f"{section.__name__}: {title}", values, bar)
                 if title.startswith("false"):
                     print(f"touch: {values.sum()} false stops in {FREE_MOVES * len(values)} moves")

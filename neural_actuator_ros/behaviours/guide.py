@@ -38,7 +38,10 @@ class Guide(Behaviour):
         model, position = self._model, frame.position
         if math.isnan(self._start):
             self._start = self._time = frame.time
-            self._trail, self._start_lead = position, 0.0 if frame.goal is None else frame.goal - position
+            self._trail, self._start_lead = (
+                position,
+                0.0 if frame.goal is None else frame.goal - position,
+            )
             self._known, self._weight = left_out(model, frame, estimate), gripped_weight(estimate)
             self._grips = estimate.grip_effort > 0.05
         if frame.time - self._start >= self._duration:
@@ -46,7 +49,9 @@ class Guide(Behaviour):
         step, self._time = frame.time - self._time, frame.time
         self._trail = self._trail + (position - self._trail) * step / (step + SMOOTHING)
         velocity = (position - self._trail) / SMOOTHING
-        self._weight = self._weight * (estimate.grip_effort > 0.05)  # Dropped, it would lift the arm.
+        self._weight = self._weight * (
+            estimate.grip_effort > 0.05
+        )  # Dropped, it would lift the arm.
 
         lower, upper = model.limits
         pose = np.clip(position, lower + _MARGIN, upper - _MARGIN)

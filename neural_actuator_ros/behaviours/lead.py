@@ -26,7 +26,9 @@ def motor_for(model: ArmModel, load: Array, slip: Array, velocity: Array) -> Arr
 def lead(model: ArmModel, frame: Frame, motor: Array, velocity: Array) -> Array:
     """Return by how much goals must lead the joints for these motor torques [rad]."""
     laws = model.laws
-    supply = 1.0 if frame.voltage is None else np.nan_to_num(frame.voltage / laws.supply_voltage, nan=1)
+    supply = (
+        1.0 if frame.voltage is None else np.nan_to_num(frame.voltage / laws.supply_voltage, nan=1)
+    )
     duty = motor / (laws.stall_torque * supply) + laws.velocity_gain * velocity
     proportional = duty - np.clip(duty, -laws.startup_duty, laws.startup_duty)
     # A goal is held for a cycle, so on average it is half of one late.

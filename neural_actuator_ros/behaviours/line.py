@@ -33,7 +33,9 @@ def unit(direction: ArrayLike) -> Array:
 
 def joint_motion(jacobian: Array, tool_motion: Array) -> Array:
     """Return the least motion of the joints that gives the tool this one."""
-    return jacobian.T @ np.linalg.solve(jacobian @ jacobian.T + _DAMPING**2 * np.eye(3), tool_motion)
+    return jacobian.T @ np.linalg.solve(
+        jacobian @ jacobian.T + _DAMPING**2 * np.eye(3), tool_motion
+    )
 
 
 def room(model: ArmModel, pose: Array, direction: Array, distance: float) -> tuple[float, str]:

@@ -97,11 +97,15 @@ class Press(Behaviour):
         velocity = joint_motion(links.jacobian, self._slide * sliding)
         inwards = joint_motion(links.jacobian, direction)
         lever = direction @ links.jacobian
-        self._pose = self._pose + velocity * step + inwards * (lever @ (frame.position - self._pose))
+        self._pose = (
+            self._pose + velocity * step + inwards * (lever @ (frame.position - self._pose))
+        )
         if sliding:
             gain = GAIN if velocity.any() else REST_GAIN
             change = gain * step * (self._force + direction @ force)
-            self._correction = np.clip(self._correction + change, -_MOST_CORRECTION, _MOST_CORRECTION)
+            self._correction = np.clip(
+                self._correction + change, -_MOST_CORRECTION, _MOST_CORRECTION
+            )
         wanted = FELT + (self._force - FELT) * min(self._age / _RISE_TIME, 1.0) + self._correction
         share = min(1 + left / _RELEASE_TIME, 1.0)
         # Friction in the others holds them. Driving them too would add the largest error.

@@ -17,6 +17,8 @@ from neural_actuator_ros.sensing.estimate import Estimate
 
 FASTEST = 0.1  # m/s
 FELT = 1.1  # N against the motion
+HELD_BACK = 1.5  # N
+USUAL_TIME = 2.0  # s
 _BLOCKED = 4.0  # N from any side
 _START_TIME = 0.4  # s
 _CREEP = 0.01  # rad/s under which a joint is left to stick
@@ -52,6 +54,7 @@ class Touch(Behaviour):
         self._model, self.direction = model, unit(direction)
         self._distance, self._speed = distance, speed
         self._time, self._age, self._gone = math.nan, 0.0, 0.0
+        self._lag = self._usual_lag = 0.0  # as a force at the tool [N]
         self._sent: deque[Array] = deque(maxlen=round(_LATENCY / model.arm.period))
 
     def check(self, pose: Array) -> None:
@@ -68,23 +71,36 @@ class Touch(Behaviour):
             self.weight = gripped_weight(estimate)
             self.carried = self.weight + left_out(model, frame, estimate)
         step, self._time = min(frame.time - self._time, LONGEST_STEP), frame.time
+        links = model.body.at(self._pose)
+        # The estimator takes a force that builds slowly for friction at first. The lag shows it.
+        lever = self.direction @ links.jacobian
+        lag = model.stiffness * np.nan_to_num(self._pose - frame.position)
+        self._lag = lever @ lag / (lever @ lever)
+        self._usual_lag += (self._lag - self._usual_lag) * step / USUAL_TIME
         if (outcome := self._ending(frame, estimate)) is not None:
             return outcome
 
         self._age += step
-        share, links = min(self._age / _START_TIME, 1.0), model.body.at(self._pose)
+        share = min(self._age / _START_TIME, 1.0)
         velocity = joint_motion(links.jacobian, self.direction) * self._speed * share
-        self._pose, self._gone = self._pose + velocity * step, self._gone + self._speed * share * step
+        self._pose, self._gone = (
+            self._pose + velocity * step,
+            self._gone + self._speed * share * step,
+        )
         load = self.carried @ links.jacobian - links.torque
         motor = motor_for(model, load, np.clip(velocity / _CREEP, -1.0, 1.0), velocity)
-        goal = self._pose + share * lead(model, frame, motor, velocity) + (1 - share) * self._start_lead
+        goal = (
+            self._pose
+            + share * lead(model, frame, motor, velocity)
+            + (1 - share) * self._start_lead
+        )
         goal[model.arm.arm_joints.stop :] = np.nan
         self._sent.append(goal)
         return goal
 
     def _ending(self, frame: Frame, estimate: Estimate) -> Touched | None:
         force = estimate.force - self.weight
-        if -self.direction @ force > FELT:
+        if -self.direction @ force > FELT or self._lag - self._usual_lag > HELD_BACK:
             ok, reason = True, "Touched."
         elif np.linalg.norm(force) > _BLOCKED:
             ok, reason = False, "Something pushes the arm from another side. Clear its way."

@@ -14,7 +14,10 @@ from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.status import Status
 from neural_actuator_ros.behaviours.behaviour import Outcome
 from neural_actuator_ros.behaviours.clearance import CLOSE, Clearance
+from neural_actuator_ros.behaviours.guide import Guide
 from neural_actuator_ros.behaviours.move import Move
+from neural_actuator_ros.behaviours.press import Press
+from neural_actuator_ros.behaviours.touch import Touch, Touched
 from neural_actuator_ros.errors import InputError, MotionRefused
 from neural_actuator_ros.hardware.settings import DriverSettings
 from neural_actuator_ros.loop.cycle import blank_estimate
@@ -157,6 +160,20 @@ class Arm:
         target = reach(session.arm, self._body, place, self.position, session.limits)
         return self._move(target, speed)
 
+    def touch(self, direction: ArrayLike, distance: float = 0.1, speed: float = 0.02) -> Touched:
+        """Move the tool along `direction` until it meets something, for at most `distance` [m]."""
+        return self._meet(Touch(self._loop.model, direction, distance, speed))
+
+    def press(
+        self, direction: ArrayLike, force: float, duration: float, slide: ArrayLike = (0, 0, 0)
+    ) -> Touched:
+        """Press on a surface within 5 cm with `force` [N], sliding along it at `slide` [m/s]."""
+        return self._meet(Press(self._loop.model, direction, force, duration, slide))
+
+    def guide(self, duration: float = math.inf) -> Outcome:
+        """Let a hand move the arm, until `duration` [s] is over, or Ctrl-C or `stop`."""
+        return self._session.perform(Guide(self._loop.model, duration))
+
     def stop(self) -> None:
         """End any motion, hold the arm, and refuse to move until `enable`. Any thread may."""
         self._session.call(self._loop.set_stopped, True)
@@ -179,6 +196,13 @@ class Arm:
         session.result(loop.estimating.submit(*job))
         seen = session.frames
         session.wait(lambda: session.frames > seen + 1, SILENCE)  # So that `estimate` shows it.
+
+    def _meet(self, behaviour: Touch | Press) -> Touched:
+        behaviour.check(self.position)
+        outcome = self._session.perform(behaviour)
+        if isinstance(outcome, Touched):
+            return outcome
+        return Touched(False, outcome.reason, *np.full((2, 3), np.nan))
 
     def _move(self, target: Array, speed: float) -> Outcome:
         if not speed > 0:
