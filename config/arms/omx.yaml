@@ -7,6 +7,7 @@ base_frame: link1
 tool_frame: end_effector_link
 period: 0.016
 gripper: gripper_left_joint
+jaw: {gap: 0.038}  # metres between the fingers where their joints are at zero
 joints:
   - {name: joint1, id: 11, home: 0.0}
   - {name: joint2, id: 12, home: -0.2}

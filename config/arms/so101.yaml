@@ -7,6 +7,7 @@ base_frame: base_link
 tool_frame: gripper_frame_link
 period: 0.016
 gripper: gripper
+jaw: {radius: 0.08}  # metres from its hinge to the tool frame; it is shut at its lower limit
 joints:
   - {name: shoulder_pan, id: 1, home: 0.0}
   - {name: shoulder_lift, id: 2, home: -0.3, folded: [-3.0, -1.45]}

@@ -1,5 +1,6 @@
 """A kind of arm, described by a YAML file and a URDF."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -40,6 +41,33 @@ class Crank:
 
 
 @dataclass(frozen=True)
+class Jaw:
+    """How far apart the fingers are at the tool frame.
+
+    Attributes:
+        gap: Their distance [m] at a hinged jaw's `closed`, or where a crank's slide is zero.
+        radius: From a hinged jaw's axis to the tool frame [m].
+        closed: That jaw's angle [rad] when shut.
+        crank: What drives two sliding fingers instead.
+    """
+
+    gap: float = 0.0
+    radius: float = 0.0
+    closed: float = 0.0
+    crank: Crank | None = None
+
+    def width(self, angle: float) -> float:
+        """Return the opening [m] at a shaft angle [rad]."""
+        if self.crank:
+            return self.gap + 2 * float(self.crank.slide(np.asarray(angle)))
+        return self.gap + 2 * self.radius * math.sin((angle - self.closed) / 2)
+
+    def lever(self, angle: float) -> float:
+        """Return the shaft's torque for each newton with which the fingers press [m]."""
+        return (self.width(angle + 1e-4) - self.width(angle - 1e-4)) / 2e-4
+
+
+@dataclass(frozen=True)
 class Joint:
     """One servo, and the name of the link that it carries. Angles are the shaft's [rad]."""
 
@@ -62,6 +90,7 @@ class ArmType:
         gripper: Index of the gripper among the joints, if the arm has one with a servo.
         period: The usual time between frames [s].
         nad: The YAML file's description of the arm's NAD columns.
+        jaw: The gripper's geometry, if the YAML file gives it.
     """
 
     name: str
@@ -75,6 +104,7 @@ class ArmType:
     gripper: int | None
     period: float
     nad: Mapping[str, Any]
+    jaw: Jaw | None = None
 
     @cached_property
     def joint_names(self) -> tuple[str, ...]:
@@ -158,6 +188,11 @@ class _JointEntry(Struct):
     folded: tuple[float, float] | None = None
 
 
+class _JawEntry(Struct, forbid_unknown_fields=True):
+    gap: Annotated[float, Meta(ge=0, le=1)] = 0.0
+    radius: Annotated[float, Meta(ge=0, le=1)] = 0.0
+
+
 class _File(Struct):
     name: str | int
     urdf: str
@@ -168,6 +203,7 @@ class _File(Struct):
     period: float
     joints: Annotated[list[_JointEntry], Meta(min_length=1)]
     gripper: str | None = None
+    jaw: _JawEntry | None = None
     nad: dict[str, Any] = {}
 
 
@@ -200,6 +236,9 @@ def _load(path: Path) -> ArmType:
         raise InputError(f"{path}: the `period` is {period:g}. Give it in seconds, such as 0.016.")
     if file.gripper not in (None, joints[-1].name):
         raise InputError(f"{path}: the `gripper` must be the last of `joints`. Mend either.")
+    jaw = file.jaw and Jaw(file.jaw.gap, file.jaw.radius, joints[-1].lower, joints[-1].crank)
+    if jaw and not (file.gripper and (jaw.crank or jaw.radius)):
+        raise InputError(f"{path}: a `jaw` needs a `gripper`, and a `radius` or a `crank`. Add it.")
     return ArmType(
         name=str(file.name),
         path=path,
@@ -212,6 +251,7 @@ def _load(path: Path) -> ArmType:
         gripper=len(joints) - 1 if file.gripper else None,
         period=period,
         nad=file.nad,
+        jaw=jaw,
     )
 
 

@@ -75,9 +75,9 @@ class Simulator:
         duty_limit: A cap on each duty, below the profile's own.
         force_in_base: A push on the tool frame [N].
         touch: A push on any link, as a `Touch` or its three fields. `true_force` leaves it out.
-        scene: Surfaces and hands that meet the tool.
+        scene: Surfaces and hands that meet the tool, and an item to grip.
         payload_mass: A weight held at the tool frame [kg].
-        jaw_stop: The angle [rad] at which the gripper meets an object, if it holds one.
+        jaw_stop: The angle [rad] at which the gripper meets something rigid and weightless.
         supply_voltage: The supply with no load [V].
         supply_resistance: Of the supply and its wires [Ω].
         temperature: Of each servo [°C].
@@ -171,7 +171,7 @@ class Simulator:
         return (
             self.force_in_base
             + self.scene.force
-            - np.array([0.0, 0.0, GRAVITY * self.payload_mass])
+            - np.array([0.0, 0.0, GRAVITY * (self.payload_mass + self.scene.carried_mass)])
         )
 
     def advance(self, duration: float) -> None:
@@ -180,7 +180,7 @@ class Simulator:
             return
         steps = math.ceil(duration / MAX_STEP)
         self.model.opt.timestep = duration / steps
-        self.model.body_mass[self._payload] = self.payload_mass
+        self.model.body_mass[self._payload] = self.payload_mass + self.scene.carried_mass
         if (jaw := self.arm.gripper) is not None:
             # An object cannot appear inside a jaw that is already closed further.
             stop = -math.inf if self.jaw_stop is None else self.jaw_stop
@@ -196,7 +196,10 @@ class Simulator:
                 met = self.scene.act(data.xpos[self._tool], step)
                 self._pushes["force_in_base"][0] = self.force_in_base + met
             drive_links(*records, self._voltage, self.time + index * step, step)
+            damping = self._squeeze(step)
             mujoco.mj_step2(model, data)
+            if damping:
+                model.dof_damping[self._joints - 1] -= damping
         self._duty = self._drives["duty"] / steps
         self._bend = self.quirks.flex * self._drives["load"]
         if self.arm.servo.senses_torque:
@@ -273,6 +276,19 @@ class Simulator:
             kept = math.exp(-duration / _DRIFT_TIME)
             fresh = self._chance.normal(0.0, quirks.drift * math.sqrt(1 - kept**2), self._joints)
             drives["drift"] = kept * drives["drift"] + fresh
+
+    def _squeeze(self, step: float) -> float:
+        """Let the item resist the jaw. Return the damping added, which keeps a hard one stable."""
+        item, jaw, data, index = self.scene.item, self.arm.jaw, self.data, self._joints - 1
+        if not (item and jaw):
+            return 0.0
+        if not item.press(jaw.width(angle := data.qpos[index]), data.xpos[self._tool], step):
+            return 0.0
+        lever = jaw.lever(angle)
+        damping = item.stiffness * lever**2 * step
+        data.qfrc_applied[index] += item.squeeze * lever - damping * data.qvel[index]
+        self.model.dof_damping[index] += damping
+        return damping
 
     def _sensed_load(self) -> Array:
         inertial, joints = np.empty(self.model.nv), self._joints
