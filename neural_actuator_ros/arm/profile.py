@@ -1,7 +1,7 @@
 """One physical arm's identified parameters, and their YAML file."""
 
 from collections.abc import Mapping
-from dataclasses import Field, dataclass, field, fields
+from dataclasses import Field, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -22,6 +22,8 @@ FORMAT_VERSION = 1
 _Moment = Annotated[float, Meta(ge=-10.0, le=10.0)]
 _PER_JOINT = ("joint_names", "servos", "baseline")
 _REQUIRED = ("robot", "mass_scale", "tool_mass", "tool_moment")
+_TORQUES = ("stall_torque", "viscous", "armature", "coulomb", "torque_noise")
+_USUAL_TORQUES = ("friction", "scatter")
 _REMEDY = "Mend that, writing numbers with a decimal point, or run `identify` again."
 
 
@@ -37,6 +39,7 @@ class Profile:
         mass_scale: Link masses relative to the URDF's.
         tool_mass: Added to the hand at the tool frame, such as a camera [kg]; may be negative.
         tool_moment: That mass times its centre in the tool frame [kg·m].
+        scale_error: The share by which all its torques and masses may be off together.
         identified: False for an arm type's default, which was not fitted to the user's arm.
         identity: Of the arm that it was fitted on, if its servos had one.
         source: What the profile was fitted on.
@@ -56,6 +59,7 @@ class Profile:
     mass_scale: Annotated[float, Meta(ge=0.1, le=10.0)] = 1.0
     tool_mass: Annotated[float, Meta(ge=-1.0, le=50.0)] = 0.0
     tool_moment: tuple[_Moment, _Moment, _Moment] = (0.0, 0.0, 0.0)
+    scale_error: Annotated[float, Meta(ge=0.0, le=1.0)] = 0.06
     baseline: Mapping[str, Array] = field(default_factory=dict)
 
 
@@ -76,6 +80,23 @@ def nominal_profile(arm: ArmType) -> Profile:
     """Return round, unfitted starting values, where the default has a `-nominal` twin."""
     path = arm.default_profile.with_stem(f"{arm.default_profile.stem}-nominal")
     return load_profile(arm, path if path.exists() else None)
+
+
+def rescaled(profile: Profile, factor: float) -> Profile:
+    """Return the profile with all masses and torques times `factor`.
+
+    It describes the same motions, which is why only a known force can settle the factor.
+    """
+    servos, (x, y, z) = profile.servos, profile.tool_moment
+    torques = {name: getattr(servos, name) * factor for name in _TORQUES}
+    return replace(
+        profile,
+        servos=replace(servos, compliance=servos.compliance / factor, **torques),
+        mass_scale=profile.mass_scale * factor,
+        tool_mass=profile.tool_mass * factor,
+        tool_moment=(x * factor, y * factor, z * factor),
+        baseline={k: v * factor if k in _USUAL_TORQUES else v for k, v in profile.baseline.items()},
+    )
 
 
 def save_profile(profile: Profile, path: Path, *, overwrite: bool = False) -> None:
