@@ -13,6 +13,7 @@ from neural_actuator_ros.sensing.estimate import Estimate
 
 TICKS, RATE, JUMP = 1.5, 1.5, 0.7
 
+
 @dataclass(frozen=True, eq=False)
 class Felt(Outcome):
     """`estimate` holds the probed force, if it is `ok`."""

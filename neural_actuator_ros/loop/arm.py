@@ -14,14 +14,17 @@ from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.status import Status
 from neural_actuator_ros.behaviours.behaviour import Outcome
 from neural_actuator_ros.behaviours.clearance import CLOSE, Clearance
+from neural_actuator_ros.behaviours.feel import Feel, Felt
 from neural_actuator_ros.behaviours.guide import Guide
 from neural_actuator_ros.behaviours.move import Move
 from neural_actuator_ros.behaviours.press import Press
 from neural_actuator_ros.behaviours.touch import Touch, Touched
+from neural_actuator_ros.behaviours.weigh import Weight
 from neural_actuator_ros.errors import InputError, MotionRefused
 from neural_actuator_ros.hardware.settings import DriverSettings
 from neural_actuator_ros.loop.cycle import blank_estimate
 from neural_actuator_ros.loop.local import LocalSession
+from neural_actuator_ros.loop.scales import Scales
 from neural_actuator_ros.loop.session import FRESH, SILENCE, SILENT
 from neural_actuator_ros.sensing.estimate import Estimate
 
@@ -41,7 +44,7 @@ class Arm:
     """
 
     # Or else `arm.force_limit = 3` would be accepted, and limit nothing.
-    __slots__ = ("_body", "_estimation", "_loop", "_session", "_table_height")
+    __slots__ = ("_body", "_estimation", "_loop", "_scales", "_session", "_table_height")
 
     def __init__(
         self,
@@ -69,6 +72,7 @@ class Arm:
             assert session.loop.estimation is not None
             self._loop, self._estimation = session.loop, session.loop.estimation
             self._body = self._estimation.body
+            self._scales = Scales(self._loop.model, self._estimation.choice)
             session.start()
             session.wait(lambda: self._loop.driver.fresh_report, SILENCE)
         except BaseException:
@@ -173,6 +177,24 @@ class Arm:
     def guide(self, duration: float = math.inf) -> Outcome:
         """Let a hand move the arm, until `duration` [s] is over, or Ctrl-C or `stop`."""
         return self._session.perform(Guide(self._loop.model, duration))
+
+    def weigh(self, *, tare: bool = False, known_mass: float | None = None) -> Weight:
+        """Weigh what the gripper holds, by moving it up to 10 cm upwards and back a few times.
+
+        Args:
+            tare: Take this load off later weighings.
+            known_mass: What the load truly weighs [kg]. It fixes the stored profile's scale.
+        """
+        weigh = self._scales.prepare(tare, known_mass)
+        weigh.lift.plan(self.position)
+        return self._scales.finish(self._session.perform(weigh), tare, known_mass)
+
+    def feel(self) -> Estimate:
+        """Probe for two seconds. If that is cut short, `problem` says why."""
+        outcome = self._session.perform(Feel(self._loop.model))
+        if isinstance(outcome, Felt) and outcome.estimate:
+            return outcome.estimate
+        return blank_estimate(self.estimate.time, len(self.joint_names), outcome.reason)
 
     def stop(self) -> None:
         """End any motion, hold the arm, and refuse to move until `enable`. Any thread may."""
