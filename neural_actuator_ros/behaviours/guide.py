@@ -6,15 +6,18 @@ import numpy as np
 
 from neural_actuator_ros.arm.frame import Array, Frame
 from neural_actuator_ros.behaviours.behaviour import Behaviour, Outcome
-from neural_actuator_ros.behaviours.lead import gripped_weight, lead, left_out, motor_for
+from neural_actuator_ros.behaviours.lead import gripped_weight, holds, lead, left_out, motor_for
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.physics.arm_model import ArmModel
 from neural_actuator_ros.sensing.estimate import Estimate
 
 # The motors take over less than all friction, so that the rest stops an arm that is let go.
-FRICTION_SHARE, VISCOUS_SHARE = 0.7, 0.5
-SMOOTHING = 0.08  # s
-FULL_SPEED = 0.03  # rad/s from which a joint gets all that help
+_FRICTION_SHARE, _VISCOUS_SHARE = 0.75, 0.8
+_UNFELT = 0.5  # of that help is given while no force is felt, so a wrong profile cannot run away
+_FELT, _FELT_TIME = 0.8, 0.15  # N and s
+_SMOOTHING = 0.04  # s
+_FULL_SPEED = 0.05  # rad/s from which a joint gets all that help
+_STRANGER = 0.7  # of it all on an arm whose friction may be far less than the profile's
 _MARGIN = 0.05  # rad inside the limits
 _START_TIME = 0.3  # s
 
@@ -22,8 +25,8 @@ _START_TIME = 0.3  # s
 class Guide(Behaviour):
     """Bears the arm's weight and most of its friction for `duration` [s], so a hand can move it.
 
-    The goals follow the joints. Nothing moves because of an estimated force, which could be false:
-    the estimate only says what the gripper carries. A gripper that holds something keeps its grip.
+    The goals follow the joints. An estimated force could be false, so it never starts a motion: it
+    only eases one that is under way. A gripper that holds something keeps its grip.
     """
 
     needs_estimate = True
@@ -43,14 +46,14 @@ class Guide(Behaviour):
                 0.0 if frame.goal is None else frame.goal - position,
             )
             self._known, self._weight = left_out(model, frame, estimate), gripped_weight(estimate)
-            self._grips = estimate.grip_effort > 0.05
+            self._felt, self._grips = 0.0, holds(estimate)
         if frame.time - self._start >= self._duration:
             return Outcome(True, "Guided.")
         step, self._time = frame.time - self._time, frame.time
-        self._trail = self._trail + (position - self._trail) * step / (step + SMOOTHING)
-        velocity = (position - self._trail) / SMOOTHING
+        self._trail = self._trail + (position - self._trail) * step / (step + _SMOOTHING)
+        velocity = (position - self._trail) / _SMOOTHING
         self._weight = self._weight * (
-            estimate.grip_effort > 0.05
+            holds(estimate)
         )  # Dropped, it would lift the arm.
 
         lower, upper = model.limits
@@ -58,8 +61,12 @@ class Guide(Behaviour):
         velocity *= pose == position
         links = model.body.at(position)
         load = (self._known + self._weight) @ links.jacobian - links.torque
-        slip = FRICTION_SHARE * np.clip(velocity / FULL_SPEED, -1.0, 1.0)
-        helped = VISCOUS_SHARE * velocity
+        felt = min(float(np.linalg.norm(estimate.force - self._weight)) / _FELT, 1.0)
+        self._felt = max(felt, self._felt * _FELT_TIME / (_FELT_TIME + step))
+        trust = 1.0 if model.profile.identified else _STRANGER
+        help_share = (_UNFELT + (1 - _UNFELT) * self._felt) * trust
+        slip = help_share * _FRICTION_SHARE * np.clip(velocity / _FULL_SPEED, -1.0, 1.0)
+        helped = help_share * _VISCOUS_SHARE * velocity
         wanted = pose - position + lead(model, frame, motor_for(model, load, slip, helped), helped)
         share = min((frame.time - self._start) / _START_TIME, 1.0)
         goal = position + share * wanted + (1 - share) * self._start_lead

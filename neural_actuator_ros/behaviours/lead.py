@@ -35,9 +35,13 @@ def lead(model: ArmModel, frame: Frame, motor: Array, velocity: Array) -> Array:
     return proportional / laws.position_gain + velocity * (laws.delay + model.arm.period / 2)
 
 
+def holds(estimate: Estimate) -> bool:
+    return estimate.grip_effort > _HOLDING
+
+
 def gripped_weight(estimate: Estimate) -> Array:
     """Return the part of the estimated force that is the weight of a held object [N]."""
-    return np.array([0.0, 0.0, min(estimate.force[2], 0.0) * (estimate.grip_effort > _HOLDING)])
+    return np.array([0.0, 0.0, min(estimate.force[2], 0.0) * holds(estimate)])
 
 
 def left_out(model: ArmModel, frame: Frame, estimate: Estimate) -> Array:

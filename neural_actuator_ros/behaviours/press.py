@@ -20,16 +20,14 @@ _MOST_DUTY = 0.45  # what a servo can keep up, and the stall guard lets be
 _RISE_TIME, _RELEASE_TIME = 0.8, 0.3  # s
 _CREEP = 0.01  # rad/s
 _MAIN = (0.6, 0.9)  # of the longest lever, between which a joint comes to drive the press
-GAIN = 1.0  # 1/s
-REST_GAIN = 0.0
-_MOST_CORRECTION = 2.0  # N
 
 
 class Press(Behaviour):
     """Finds a surface, presses on it with `force` [N] for `duration` [s], and eases off.
 
     Meanwhile the tool slides along it with the velocity `slide` [m/s]. Across the surface the
-    goals follow the joints, so that the servos' loops give a torque and not a position.
+    goals follow the joints, so that the servos' loops give a torque and not a position. The
+    force follows from the profile: correcting it by the estimate made it less exact.
     """
 
     needs_estimate = True
@@ -52,7 +50,7 @@ class Press(Behaviour):
         speed = float(np.linalg.norm(self._slide))
         if speed > FASTEST or abs(self._slide @ self._direction) > 0.1 * speed:
             raise InputError(f"slide is {slide}. Give up to {FASTEST} m/s, across the direction.")
-        self._time, self._age, self._correction = math.nan, 0.0, 0.0
+        self._time, self._age = math.nan, 0.0
 
     def check(self, pose: Array) -> None:
         """Raise `MotionRefused` if it cannot be done from this pose."""
@@ -100,13 +98,7 @@ class Press(Behaviour):
         self._pose = (
             self._pose + velocity * step + inwards * (lever @ (frame.position - self._pose))
         )
-        if sliding:
-            gain = GAIN if velocity.any() else REST_GAIN
-            change = gain * step * (self._force + direction @ force)
-            self._correction = np.clip(
-                self._correction + change, -_MOST_CORRECTION, _MOST_CORRECTION
-            )
-        wanted = FELT + (self._force - FELT) * min(self._age / _RISE_TIME, 1.0) + self._correction
+        wanted = FELT + (self._force - FELT) * min(self._age / _RISE_TIME, 1.0)
         share = min(1 + left / _RELEASE_TIME, 1.0)
         # Friction in the others holds them. Driving them too would add the largest error.
         driving = np.sign(lever) * np.interp(abs(lever) / abs(lever).max(), _MAIN, (0.0, 1.0))

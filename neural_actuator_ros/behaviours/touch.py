@@ -17,8 +17,8 @@ from neural_actuator_ros.sensing.estimate import Estimate
 
 FASTEST = 0.1  # m/s
 FELT = 1.1  # N against the motion
-HELD_BACK = 1.5  # N
-USUAL_TIME = 2.0  # s
+_HELD_BACK = 1.0  # N
+_USUAL_TIME, _SWING_TIME = 3.0, 0.6  # s
 _BLOCKED = 4.0  # N from any side
 _START_TIME = 0.4  # s
 _CREEP = 0.01  # rad/s under which a joint is left to stick
@@ -32,6 +32,24 @@ class Touched(Outcome):
 
     position: Array
     force: Array
+
+
+class _Lag:
+    """How far the joints trail their path, as a force at the tool [N].
+
+    It shows a force that builds slowly sooner than the estimator does, which first suspects friction.
+    """
+
+    def __init__(self) -> None:
+        self.held_back, self._usual, self._swing, self._age = False, 0.0, 0.0, 0.0
+
+    def update(self, lag: float, step: float) -> None:
+        self._usual += (lag - self._usual) * step / _USUAL_TIME
+        # An obstacle only holds back, so a joint that also runs ahead is swinging in its play.
+        self._swing = max(self._swing * (1 - step / _SWING_TIME), self._usual - lag)
+        self._age += step
+        breaking_loose = np.interp(self._age / _START_TIME, (0.0, 1.0, 2.0), (5.0, 1.0, 0.0))
+        self.held_back = lag - self._usual > _HELD_BACK + 1.3 * self._swing + breaking_loose
 
 
 class Touch(Behaviour):
@@ -54,7 +72,7 @@ class Touch(Behaviour):
         self._model, self.direction = model, unit(direction)
         self._distance, self._speed = distance, speed
         self._time, self._age, self._gone = math.nan, 0.0, 0.0
-        self._lag = self._usual_lag = 0.0  # as a force at the tool [N]
+        self._lag = _Lag()
         self._sent: deque[Array] = deque(maxlen=round(_LATENCY / model.arm.period))
 
     def check(self, pose: Array) -> None:
@@ -72,11 +90,9 @@ class Touch(Behaviour):
             self.carried = self.weight + left_out(model, frame, estimate)
         step, self._time = min(frame.time - self._time, LONGEST_STEP), frame.time
         links = model.body.at(self._pose)
-        # The estimator takes a force that builds slowly for friction at first. The lag shows it.
         lever = self.direction @ links.jacobian
-        lag = model.stiffness * np.nan_to_num(self._pose - frame.position)
-        self._lag = lever @ lag / (lever @ lever)
-        self._usual_lag += (self._lag - self._usual_lag) * step / USUAL_TIME
+        lag = lever @ (model.stiffness * (self._pose - frame.position)) / (lever @ lever)
+        self._lag.update(lag, step)
         if (outcome := self._ending(frame, estimate)) is not None:
             return outcome
 
@@ -100,7 +116,7 @@ class Touch(Behaviour):
 
     def _ending(self, frame: Frame, estimate: Estimate) -> Touched | None:
         force = estimate.force - self.weight
-        if -self.direction @ force > FELT or self._lag - self._usual_lag > HELD_BACK:
+        if -self.direction @ force > FELT or self._lag.held_back:
             ok, reason = True, "Touched."
         elif np.linalg.norm(force) > _BLOCKED:
             ok, reason = False, "Something pushes the arm from another side. Clear its way."
