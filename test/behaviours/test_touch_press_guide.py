@@ -1,0 +1,129 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from arm_rig import Trial
+
+from neural_actuator_ros.arm.profile import save_profile
+from neural_actuator_ros.behaviours.guide import Guide
+from neural_actuator_ros.behaviours.press import Press
+from neural_actuator_ros.behaviours.touch import Touch
+from neural_actuator_ros.errors import InputError, MotionRefused
+from neural_actuator_ros.simulation.harder import harder_arm
+from neural_actuator_ros.simulation.scene import Hand, table
+
+DOWN = np.array([0.0, 0.0, -1.0])
+MAKERS = {
+    "touch": lambda model: Touch(model, DOWN),
+    "press": lambda model: Press(model, DOWN, 3.0),
+    "guide": Guide,
+}
+
+
+@pytest.fixture(params=["so101", "omx"])
+def trial(request, tmp_path):
+    true = replace(harder_arm(request.param, 0).profile, identified=True)
+    save_profile(true, tmp_path / "true.yaml")
+    with Trial(request.param, 0, tmp_path / "true.yaml") as trial:
+        yield trial
+
+
+def put_table(trial, gap):
+    trial.scene.things["table"] = table(height := trial.simulator.tool_position[2] - gap)
+    return height
+
+
+def stays(trial):
+    trial.run(0.4)
+    before = trial.simulator.position
+    trial.run(1.0)
+    return abs(trial.simulator.position - before).max() < 0.005
+
+
+def test_a_touch_finds_the_table_gently(trial):
+    height = put_table(trial, 0.03)
+    found = trial.perform(Touch(trial.model, DOWN))
+    assert found.ok and found.position[2] == pytest.approx(height, abs=0.008)
+    assert stays(trial) and trial.scene.peak < 2.5
+
+
+def test_a_touch_that_meets_nothing_goes_straight_and_says_so(trial):
+    start = trial.simulator.tool_position
+    found = trial.perform(Touch(trial.model, [0, 1, 1], 0.04))
+    assert not found.ok and "Nothing was met" in found.reason
+    assert trial.simulator.tool_position - start == pytest.approx([0, 0.028, 0.028], abs=0.005)
+
+
+@pytest.mark.parametrize("slide", [(0, 0, 0), (0, 0.02, 0)])
+def test_a_press_holds_its_force_and_lets_go(trial, slide):
+    put_table(trial, 0.01)
+    forces, start = [], trial.simulator.tool_position
+    pressing = Press(trial.model, DOWN, 4.0, 2.0, slide)
+    assert trial.perform(pressing, lambda: forces.append(trial.scene.force[2])).ok
+    assert forces[-100:-25] == pytest.approx([4.0] * 75, abs=0.9)
+    assert trial.simulator.tool_position[1] - start[1] == pytest.approx(2 * slide[1], abs=0.006)
+    assert stays(trial) and trial.scene.force[2] < 2.5
+
+
+def test_a_press_ends_where_the_surface_does(trial):
+    height = put_table(trial, 0.01)
+    future = trial.loop.start(Press(trial.model, DOWN, 4.0))
+    trial.run(2.5)
+    trial.scene.things.clear()
+    trial.run(1.5)
+    assert "gave way" in future.result(0).reason
+    assert stays(trial) and trial.simulator.tool_position[2] > height - 0.04
+
+
+@pytest.mark.parametrize("mass", [0.0, 0.3])
+def test_a_guided_arm_follows_a_hand_and_stays(trial, mass):
+    trial.simulator.payload_mass = mass
+    trial.estimation.set_payload(mass, np.zeros(3))
+    trial.run(0.5)
+    trial.loop.start(Guide(trial.model))
+    assert stays(trial)
+    start = trial.simulator.tool_position
+    trial.scene.things["hand"] = Hand(start + np.array([0.0, 0.05, 0.04]))
+    trial.run(2.0)
+    assert np.linalg.norm(trial.scene.force) < 3.5
+    del trial.scene.things["hand"]
+    assert stays(trial)
+    assert np.linalg.norm(trial.simulator.tool_position - start) > 0.04
+
+
+@pytest.mark.parametrize("name", MAKERS)
+@pytest.mark.parametrize("cause", ["stopped", "Cancelled", "stale"])
+def test_an_interruption_leaves_the_arm_holding(trial, name, cause):
+    put_table(trial, 0.03)
+    future = trial.loop.start(MAKERS[name](trial.model))
+    trial.run(0.8)
+    if cause == "stale":
+        trial.loop.estimation = None
+    else:
+        trial.loop.set_stopped(True) if cause == "stopped" else trial.loop.cancel()
+    trial.run(0.3)
+    assert not future.result(0).ok and cause in future.result().reason
+    assert stays(trial)
+
+
+def test_a_cancelled_press_does_not_keep_pressing(trial):
+    put_table(trial, 0.01)
+    trial.loop.start(Press(trial.model, DOWN, 5.0))
+    trial.run(2.5)
+    trial.loop.cancel()
+    assert stays(trial) and trial.scene.force[2] < 3.0
+
+
+def test_what_cannot_be_done_is_refused_with_the_cause(trial):
+    model, home = trial.model, trial.arm.home
+    with pytest.raises(MotionRefused, match="cannot keep up"):
+        Press(model, DOWN, 50.0).check(home)
+    with pytest.raises(MotionRefused, match="Slide less far"):
+        Press(model, DOWN, 2.0, 20.0, (0.05, 0, 0)).check(home)
+    poses = np.random.default_rng(0).uniform(*model.limits, (3000, len(home)))
+    tools = model.body.at(poses).tool_position
+    with pytest.raises(MotionRefused, match="stretched"):
+        Touch(model, [0, 0, 1]).check(poses[tools[:, 2].argmax()])
+    for wrong in ([0, 0, 0], [0, 1], [np.nan, 0, 1], "down"):
+        with pytest.raises(InputError, match="direction"):
+            Touch(model, wrong)
