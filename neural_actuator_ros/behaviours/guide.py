@@ -52,9 +52,7 @@ class Guide(Behaviour):
         step, self._time = frame.time - self._time, frame.time
         self._trail = self._trail + (position - self._trail) * step / (step + _SMOOTHING)
         velocity = (position - self._trail) / _SMOOTHING
-        self._weight = self._weight * (
-            holds(estimate)
-        )  # Dropped, it would lift the arm.
+        self._weight = self._weight * (holds(estimate))  # Dropped, it would lift the arm.
 
         lower, upper = model.limits
         pose = np.clip(position, lower + _MARGIN, upper - _MARGIN)

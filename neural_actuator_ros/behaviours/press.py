@@ -83,13 +83,14 @@ class Press(Behaviour):
         step, self._time = min(frame.time - self._time, LONGEST_STEP), frame.time
         self._age += step
         links, force = model.body.at(frame.position), estimate.force - self._touch.weight
+        self.resting_goal = self._resting(frame)
         left = _RISE_TIME + self._duration - self._age
         if left > 0:
             self._held = links.tool_position, force
         depth = direction @ links.tool_position - self._surface
         if depth > _DEEPEST or left < -_RELEASE_TIME:
             reason = "Pressed." if depth <= _DEEPEST else "The surface gave way, or ended."
-            return Touched(depth <= _DEEPEST, reason, *self._held, goal=self._resting(frame))
+            return Touched(depth <= _DEEPEST, reason, *self._held, goal=self.resting_goal)
 
         sliding = self._age > _RISE_TIME and left > 0
         velocity = joint_motion(links.jacobian, self._slide * sliding)

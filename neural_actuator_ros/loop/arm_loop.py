@@ -140,7 +140,7 @@ class ArmLoop:
     def cancel(self, behaviour: Behaviour | None = None, reason: str = "Cancelled.") -> None:
         """End this behaviour if it still runs, or else whichever does, with the arm holding."""
         if self._task and behaviour in (None, self._task[0]):
-            self._end(Outcome(False, reason))
+            self._interrupt(reason)
 
     def set_stopped(self, stopped: bool) -> None:
         """Hold the arm and refuse every motion, until called with `False`."""
@@ -199,7 +199,7 @@ class ArmLoop:
 
     def _behave(self, behaviour: Behaviour, frame: Frame | None) -> None:
         if hindrance := self._hindrance(behaviour):
-            self._end(Outcome(False, hindrance))
+            self._interrupt(hindrance)
         elif frame and np.isfinite(frame.position).all():
             try:
                 result = behaviour.step(frame, self.estimate if self.driver.fresh_report else None)
@@ -213,6 +213,15 @@ class ArmLoop:
                 result = Outcome(False, f"The behaviour failed: {error!r}.")
             if isinstance(result, Outcome):
                 self._end(result)
+
+    def _interrupt(self, reason: str) -> None:
+        assert self._task is not None
+        behaviour, goal = self._task[0], None
+        if (resting := behaviour.resting_goal) is not None and not self.driver.hindrance:
+            with suppress(MotionRefused):
+                self.driver.aim(behaviour.source, resting)
+                goal = resting
+        self._end(Outcome(False, reason, goal=goal))
 
     def _end(self, outcome: Outcome) -> None:
         assert self._task is not None
