@@ -4,6 +4,8 @@ import bisect
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array, Frame
 from neural_actuator_ros.behaviours.behaviour import Behaviour, Outcome
@@ -49,7 +51,8 @@ class Motion:
 class TrackingWatch:
     """Says when an arm has stopped following a motion, as against an obstacle."""
 
-    _ALLOWED = 0.2  # rad; gravity and friction cost a soft loop on a weak supply about this
+    # What gravity and friction can cost a soft loop [rad], by its supply [V].
+    _SUPPLIES, _ALLOWED = (5.0, 9.0), (0.35, 0.2)
     _LAG = 0.15  # s by which a moving joint may trail
     _PATIENCE = 0.2  # s
 
@@ -64,7 +67,9 @@ class TrackingWatch:
             return f"{name} has no torque. See the diagnostics, then switch torque on."
         goal = self._motion.goal(time)
         error = abs(goal - frame.position)
-        excess = error - self._ALLOWED - abs(goal - self._motion.goal(time - self._LAG))
+        supply = math.inf if frame.voltage is None else np.nan_to_num(frame.voltage, nan=math.inf)
+        allowed = np.interp(supply, self._SUPPLIES, self._ALLOWED)
+        excess = error - allowed - abs(goal - self._motion.goal(time - self._LAG))
         excess = excess[self._joints]
         if self._last_good is None or (excess <= 0).all():
             self._last_good = time

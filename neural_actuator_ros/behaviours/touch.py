@@ -37,7 +37,7 @@ class Touched(Outcome):
 class _Lag:
     """How far the joints trail their path, as a force at the tool [N].
 
-    It shows a force that builds slowly sooner than the estimator does, which first suspects friction.
+    It shows a force that builds slowly sooner than the estimator, which first suspects friction.
     """
 
     def __init__(self) -> None:
