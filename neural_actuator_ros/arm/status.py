@@ -36,6 +36,7 @@ class Code(enum.Enum):
     SUPPLY_SAG = enum.auto()
     OTHER_SUPPLY = enum.auto()
     STALLED = enum.auto()
+    GRIP_LOST = enum.auto()
     WORN = enum.auto()
     # Of the commands
     HALTED = enum.auto()

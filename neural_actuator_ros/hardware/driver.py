@@ -48,7 +48,7 @@ class Driver:
         arm_type = arm.arm_type
         self._gate = CommandGate(arm_type, settings.max_jump)
         self._protection = Protection(arm_type, settings)
-        self._guards = self._protection.guards
+        self._guards, self.jaw = self._protection.guards, self._protection.jaw
         self._watches: list[ServoWatch] = []
         self._limits = (arm_type.lower, arm_type.upper)
         self._ramp: GoalRamp | None = None
@@ -104,6 +104,7 @@ class Driver:
         for guard, info in zip(self._guards, servos, strict=True):
             guard.servo = info
         self._limits = description.limits(arm_type)
+        self.jaw.connect(servos[-1], self._limits[0][-1])
         if self.settings.release_on_exit:
             _log.warning("release_on_exit is set: the arm will fall when the driver stops.")
         if self.settings.torque_on_start:
@@ -238,7 +239,7 @@ class Driver:
                 guard.patience = 0.2
             period = 1 / self.settings.rate
             for _ in range(round(_EXIT_TIME / period)):
-                if not self._torque or not any(guard.busy for guard in self._guards):
+                if not self._torque or not any(guard.busy for guard in (*self._guards, self.jaw)):
                     break
                 sleep(period)
                 self.cycle(self._time + period)
@@ -263,7 +264,8 @@ class Driver:
         statuses = [merged("bus", *self._pace()), self._command_status(time)]
         joints = zip(self.arm.arm_type.joint_names, self._watches, self._guards, strict=False)
         for name, watch, guard in joints:
-            statuses.append(merged(name, watch.findings() + guard.findings(), watch.values()))
+            jaw = self.jaw.findings() if guard is self._guards[-1] else []
+            statuses.append(merged(name, watch.findings() + guard.findings() + jaw, watch.values()))
         return statuses
 
     def _pace(self) -> tuple[list[Finding], dict[str, str]]:
@@ -312,6 +314,8 @@ class Driver:
         if frame.torque_enabled is not None and not frame.torque_enabled.all():
             held = np.where(frame.torque_enabled, held, frame.position)
             self._limp = [arm_type.joint_names[i] for i in np.flatnonzero(~frame.torque_enabled)]
+            if not frame.torque_enabled[-1]:
+                self.jaw.let_go()
         upset = False
         if frame.faults is not None and (frame.faults.any() or self._overloaded.any()):
             upset, held = self._take_faults(frame.faults, frame.position, held)
@@ -320,6 +324,7 @@ class Driver:
             self._ramp = GoalRamp(held, *self._limits, self.settings)
             for guard in self._guards:
                 guard.reset()
+            self.jaw.reset()
         elif frame.goal is not None:
             # Within rounding the ramp's own goal stands, or slow motion would never start.
             differs = abs(held - self._ramp.goal) > arm_type.servo.position_step

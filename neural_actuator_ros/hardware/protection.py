@@ -1,4 +1,4 @@
-"""What stands between a target and a servo: the force limit and each joint's stall guard."""
+"""What stands between a target and a servo: the force limit, stall guards and jaw guard."""
 
 import numpy as np
 
@@ -6,6 +6,7 @@ from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array, Frame
 from neural_actuator_ros.hardware.force_limit import ForceLimit, ForceReport
 from neural_actuator_ros.hardware.goal_ramp import GoalRamp
+from neural_actuator_ros.hardware.jaw_guard import JawGuard
 from neural_actuator_ros.hardware.settings import DriverSettings
 from neural_actuator_ros.hardware.stall_guard import StallGuard
 
@@ -17,16 +18,16 @@ class Protection:
 
     def __init__(self, arm: ArmType, settings: DriverSettings) -> None:
         self.force_limit, self._gripper = ForceLimit(arm.arm_joints), arm.gripper
-        self.guards = [StallGuard(index == arm.gripper) for index in range(len(arm.joints))]
+        self.guards, self.jaw = [StallGuard() for _ in arm.joints], JawGuard(arm)
         self.configure(settings)
 
     def configure(self, settings: DriverSettings) -> None:
         self._guards_stalls = settings.stall_protection
         self.force_limit.force = settings.force_limit
-        for index, guard in enumerate(self.guards):
-            grips = index == self._gripper
-            guard.stall_duty = settings.grip_duty if grips else settings.stall_duty
-            guard.holding_duty = guard.stall_duty * (1.0 if grips else _HOLDING_SHARE)
+        self.jaw.grip_duty, self.jaw.caps = settings.grip_duty, settings.stall_protection
+        for guard in self.guards:
+            guard.stall_duty = settings.stall_duty
+            guard.holding_duty = settings.stall_duty * _HOLDING_SHARE
             if not self._guards_stalls:
                 guard.reset()
 
@@ -36,10 +37,12 @@ class Protection:
         """Return what the ramp may follow now. A joint that was held back restarts gently."""
         target = self.force_limit.limit(report, ramp.goal, ramp.target).copy()
         ramp.caught_up &= target == ramp.target
+        if self._gripper is not None:
+            target[-1] = self.jaw.limit(ramp, frame, hot[-1], dt)
         if not self._guards_stalls or frame.duty is None:
             return target
         states = np.array([frame.position, frame.duty, ramp.goal, target]).T.tolist()
-        for index, guard in enumerate(self.guards):
+        for index, guard in enumerate(self.guards[: self._gripper]):
             position, duty, goal, wanted = states[index]
             was_stalled = guard.stalled
             target[index] = guard.limit(dt, position, duty, goal, wanted, hot[index])

@@ -8,6 +8,8 @@ from neural_actuator_ros.arm.status import Code, Finding, Level
 
 STALL_TIME = 1.0
 """[s]. With the back-off, it stays under the 2 s after which a Feetech servo trips."""
+HOT_SHARE = 0.6
+"""Of the usual duties, for a hot servo."""
 
 _STILL = 0.02  # rad; a joint that stays within this has not moved
 _MIN_ERROR = 0.005  # rad
@@ -16,7 +18,6 @@ _EASING_TIME = 0.25  # s
 _PROBING_SPEED = 0.08  # rad/s; also unwinds an integrating servo, whose error is tiny
 _YIELD, _RELIEF = 0.006, 0.025  # rad, and the share of its duty that a springy obstacle frees in it
 _TRIP_DUTY = 0.8  # a load that takes more is lowered slowly, or the servo would trip and drop it
-_HOT_SHARE = 0.6  # of the usual duties
 
 
 @dataclass
@@ -32,15 +33,14 @@ class _Stall:
 
 
 class StallGuard:
-    """Watches one joint. Angles are in radians.
+    """Watches one arm joint. Angles are in radians.
 
     The goal is eased towards the joint until the duty is one that the motor can keep up. An arm
     joint that yields meanwhile and strains no less for it is holding a weight, so its goal stays.
     """
 
-    def __init__(self, is_gripper: bool) -> None:
+    def __init__(self) -> None:
         self.stall_duty = self.holding_duty = 1.0
-        self._is_gripper = is_gripper
         self._stall: _Stall | None = None
         self._rest = math.nan
         self._strained_for = 0.0
@@ -64,7 +64,7 @@ class StallGuard:
         self, dt: float, position: float, duty: float, goal: float, target: float, hot: bool
     ) -> float:
         """Return the target that the joint may follow in this cycle."""
-        share = _HOT_SHARE if hot else 1.0
+        share = HOT_SHARE if hot else 1.0
         strained = abs(duty) > share * self.stall_duty
         # The servo's own clock runs on until the duty has been far below where it started.
         threshold = (
@@ -79,11 +79,11 @@ class StallGuard:
         advance = stall.direction * (position - stall.position)
         retreats = stall.direction * (target - stall.goal) < -_MIN_ERROR
         insists = stall.direction * (target - stall.target) > _NEW_INTENT
-        if retreats or advance > _STILL or (insists and not hot and not self._is_gripper):
+        if retreats or advance > _STILL or (insists and not hot):
             self.reset()
             self._watch(dt, position, strained, goal, target)  # It may still be `busy`.
             return target
-        if not self._is_gripper and stall.direction * (stall.yielded_to - position) > _YIELD:
+        if stall.direction * (stall.yielded_to - position) > _YIELD:
             stall.carries_load |= abs(duty) > stall.springy_duty
             first = math.isinf(stall.springy_duty)
             stall.springy_duty = (1 - _RELIEF) * (abs(duty) if first else stall.springy_duty)
@@ -115,9 +115,7 @@ class StallGuard:
     def findings(self) -> list[Finding]:
         if self._stall is None:
             return []
-        if self._is_gripper:
-            text = "Stalled on an object: the squeeze is eased to grip_duty. Open it to cool it."
-        elif self._stall.carries_load:
+        if self._stall.carries_load:
             text = (
                 "Stalled under a heavy load, which it holds while it can. Lighten or fold the arm."
             )

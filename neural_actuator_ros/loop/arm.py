@@ -15,6 +15,7 @@ from neural_actuator_ros.arm.status import Status
 from neural_actuator_ros.behaviours.behaviour import Outcome
 from neural_actuator_ros.behaviours.clearance import CLOSE, Clearance
 from neural_actuator_ros.behaviours.feel import Feel, Felt
+from neural_actuator_ros.behaviours.grip import Grip, Gripped, opened
 from neural_actuator_ros.behaviours.guide import Guide
 from neural_actuator_ros.behaviours.move import Move
 from neural_actuator_ros.behaviours.press import Press
@@ -173,6 +174,20 @@ class Arm:
     ) -> Touched:
         """Press on a surface within 5 cm with `force` [N], sliding along it at `slide` [m/s]."""
         return self._meet(Press(self._loop.model, direction, force, duration, slide))
+
+    def grip(self, force: float = 2.0) -> Gripped:
+        """Close the jaw on an object, and keep squeezing with `force` [N] until it is commanded."""
+        outcome = self._session.perform(Grip(self._loop.model, force))
+        return outcome if isinstance(outcome, Gripped) else Gripped(False, outcome.reason)
+
+    @property
+    def holding(self) -> bool:
+        """Whether what `grip` took is still held: false once it is lost or released."""
+        return self._loop.driver.jaw.holding
+
+    def release(self, width: float = 0.01) -> Outcome:
+        """Let go, by opening the jaw `width` [m] further, or as far as it opens."""
+        return self._move(opened(self._loop.model, self.position, width), 1.0)
 
     def guide(self, duration: float = math.inf) -> Outcome:
         """Let a hand move the arm, until `duration` [s] is over, or Ctrl-C or `stop`."""

@@ -15,6 +15,7 @@ from neural_actuator_ros.arm.status import Status
 from neural_actuator_ros.arm.store import choose_profile
 from neural_actuator_ros.behaviours.behaviour import Behaviour, Outcome
 from neural_actuator_ros.behaviours.follow import Follow
+from neural_actuator_ros.behaviours.grip import Grip
 from neural_actuator_ros.errors import MotionRefused
 from neural_actuator_ros.hardware.backend import ArmDescription, Backend
 from neural_actuator_ros.hardware.driver import Driver
@@ -134,6 +135,8 @@ class ArmLoop:
             raise MotionRefused(f"The {self._task[0].source.value} has the arm. Stop it first.")
         if hindrance := self._hindrance(behaviour):
             raise MotionRefused(hindrance)
+        if isinstance(behaviour, Grip):
+            behaviour.attach(self.driver.jaw)
         self._task = (behaviour, Future())
         return self._task[1]
 

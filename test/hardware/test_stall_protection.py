@@ -77,8 +77,8 @@ def test_a_gripper_keeps_its_hold_within_its_own_limits_and_warns(make_rig):
     rig.simulator.jaw_stop = 0.5
     rig.command(gripper=-0.17)
     rig.run(4.0)
-    squeeze = -rig.channel("duty")[20:, 5]
-    assert squeeze.max() == 0.5 and squeeze.min() > 0.17 and squeeze[-1] <= 0.24
+    squeeze = -rig.channel("duty")[5:, 5]
+    assert squeeze[10:].max() <= 0.24 and squeeze.min() > 0 and squeeze[-1] > 0.22
     assert not rig.channel("faults").any(), "the servo's own overload trip was not reached"
     assert rig.bench.registers("duty_limit")[5] == 500
     assert "Stalled" in rig.status("gripper").message
