@@ -26,7 +26,7 @@ def offer(trial, random):
     item = Item(random.uniform(0.025, 0.05), np.exp(random.uniform(np.log(2e3), np.log(5e4))))
     angles = np.linspace(trial.arm.lower[-1], trial.arm.upper[-1], 200)
     trial.scene.item = None
-    command(trial, np.interp(item.width + 0.005, [*map(trial.arm.jaw.width, angles)], angles), 0.5)
+    command(trial, np.interp(item.width + 0.005, [*map(trial.arm.jaw.width, angles)], angles), 0.8)
     trial.scene.item = item
     return item
 

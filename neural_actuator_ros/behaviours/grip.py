@@ -18,8 +18,9 @@ from neural_actuator_ros.sensing.estimate import Estimate
 _MARGIN = 1.2  # of the friction at rest, so that an empty jaw never sticks
 _STUCK = 0.5  # of the stiction has set in when a jaw comes to rest
 _DOUBT = 1.3  # the factor by which a profile's friction may be off
-_ROUNDING = 0.7  # encoder steps more, since a goal is a whole number of them
-_STILL_TIME = 0.5  # s without closing a step
+_ROUNDING = 1.2  # encoder steps more, since a goal is a whole number of them
+_STILL_TIME = 0.4  # s without closing a step
+_OPENING = 0.004  # rad; a jaw may still be on its way from an earlier command
 _EASING_TIME = 0.6  # s
 _SHUT = 0.02  # rad by which a jaw's calibration may be off
 _STRETCH = 0.015  # rad of closing that give one measure of the friction
@@ -80,10 +81,12 @@ class Grip(Behaviour):
             goal[-1] = position - math.copysign(self._guard.lead(abs(back)), back)
             return goal
         self._measure_friction(frame.time, position, squeeze * strength)
-        if position < self._rest:
+        if not 0 <= position - self._rest < _OPENING:
             self._rest, self._rest_time = position, frame.time
         goal[-1] = max(position - self._guard.lead(duty), self._shut)
-        if frame.time < self._rest_time + _STILL_TIME:
+        # The shaft also stands still while the rotor crosses the gears' play.
+        speed = (duty * strength - self._closing(0.0)) / max(self._law.viscous, 1e-3)
+        if frame.time < self._rest_time + _STILL_TIME + 2 * self._law.play / speed:
             return goal
         width = max(self._jaw.width(position), 0.0)
         empty = self._shut + _SHUT + self._guard.lead(least)

@@ -32,7 +32,7 @@ class DriverSettings:
         0.5, "Duty above which an arm joint that stands still for a second is stalled.", (0.1, 1.0)
     )
     grip_duty: float = _setting(
-        0.24, "Duty with which a stalled gripper keeps squeezing.", (0.05, 1.0)
+        0.24, "The most duty with which the gripper squeezes.", (0.05, 1.0)
     )
     force_limit: float = _setting(
         0.0, "Estimated force at which motion into an obstacle stops [N]; 0 is off.", (0.0, 200.0)

@@ -61,6 +61,14 @@ def test_an_empty_jaw_is_told(trial):
     assert not grip and "nothing" in grip.reason and not trial.loop.driver.jaw.holding
 
 
+def test_a_jaw_that_is_still_opening_does_not_pass_for_a_full_one(trial):
+    trial.scene.item = None
+    command(trial, trial.arm.upper[-1], 0.2)
+    future = trial.loop.start(Grip(trial.model, 1.0))
+    trial.run(1.5)
+    assert not future.done()
+
+
 @pytest.mark.parametrize("end", [lambda loop: loop.cancel(), lambda loop: loop.set_stopped(True)])
 def test_a_grip_that_is_cut_short_closes_no_further(trial, end):
     trial.scene.item = None
