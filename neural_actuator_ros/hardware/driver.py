@@ -20,6 +20,7 @@ from neural_actuator_ros.hardware.goal_ramp import GoalRamp
 from neural_actuator_ros.hardware.protection import Protection
 from neural_actuator_ros.hardware.servo_watch import ServoWatch
 from neural_actuator_ros.hardware.settings import DriverSettings
+from neural_actuator_ros.physics.arm_model import ArmModel
 
 _log = logging.getLogger(__name__)
 
@@ -85,10 +86,16 @@ class Driver:
         """Go by other settings from the next cycle on."""
         if settings.rate != self.settings.rate:
             self._read_times = deque(maxlen=round(2 * settings.rate))
+        if self._ramp and settings.force_limit != self.settings.force_limit:
+            self._ramp.start_over()  # The old limit may have kept the goals far from their targets.
         self.settings, self._gate.max_jump = settings, settings.max_jump
         self._protection.configure(settings)
         if self._ramp:
             self._ramp.settings = settings
+
+    def set_model(self, model: ArmModel) -> None:
+        """Give the guards the model of this arm, which `force_limit` needs."""
+        self._protection.force_limit.set_model(model)
 
     def connect(self, prepare: Callable[[ArmDescription], None] = lambda _: None) -> ArmDescription:
         """Open the arm without moving it, or raise `InputError`. `prepare` runs before torque."""

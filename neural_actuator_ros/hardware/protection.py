@@ -17,7 +17,7 @@ class Protection:
     """The guards of one arm."""
 
     def __init__(self, arm: ArmType, settings: DriverSettings) -> None:
-        self.force_limit, self._gripper = ForceLimit(arm.arm_joints), arm.gripper
+        self.force_limit, self._gripper = ForceLimit(), arm.gripper
         self.guards, self.jaw = [StallGuard() for _ in arm.joints], JawGuard(arm)
         self.configure(settings)
 
@@ -35,10 +35,14 @@ class Protection:
         self, ramp: GoalRamp, frame: Frame, report: ForceReport | None, hot: list[bool], dt: float
     ) -> Array:
         """Return what the ramp may follow now. A joint that was held back restarts gently."""
-        target = self.force_limit.limit(report, ramp.goal, ramp.target).copy()
-        ramp.caught_up &= target == ramp.target
+        target = self._unstalled(ramp, frame, hot, dt)
         if self._gripper is not None:
             target[-1] = self.jaw.limit(ramp, frame, hot[-1], dt)
+        # Last, because a stall guard must see the whole way to the target, and not a slowed step.
+        return self.force_limit.limit(ramp, target, frame, report, dt)
+
+    def _unstalled(self, ramp: GoalRamp, frame: Frame, hot: list[bool], dt: float) -> Array:
+        target = ramp.target.copy()
         if not self._guards_stalls or frame.duty is None:
             return target
         states = np.array([frame.position, frame.duty, ramp.goal, target]).T.tolist()

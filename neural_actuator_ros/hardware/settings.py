@@ -7,15 +7,26 @@ from typing import Any
 from neural_actuator_ros.errors import InputError
 
 
-def _setting(default: Any, description: str, bounds: tuple[float, float] | None = None) -> Any:
-    return field(default=default, metadata={"description": description, "bounds": bounds})
+def _setting(
+    default: Any,
+    description: str,
+    bounds: tuple[float, float] | None = None,
+    *,
+    fixed: bool = False,
+) -> Any:
+    live = bool(bounds) and not fixed
+    metadata = {"description": description, "bounds": bounds, "live": live}
+    return field(default=default, metadata=metadata)
 
 
 @dataclass(frozen=True)
 class DriverSettings:
-    """Each field's metadata holds its `description` and its inclusive `bounds` (or `None`)."""
+    """Each field's metadata holds its `description` and its inclusive `bounds` (or `None`).
 
-    rate: float = _setting(62.5, "Bus cycles a second [Hz].", (10.0, 200.0))
+    The limits and speeds are `live`: a running node lets them change.
+    """
+
+    rate: float = _setting(62.5, "Bus cycles a second [Hz].", (10.0, 200.0), fixed=True)
     torque_on_start: bool = _setting(True, "Power the servos at start, in the pose they are in.")
     release_on_exit: bool = _setting(
         False, "Switch torque off at exit instead of holding. The arm then falls."
@@ -35,7 +46,9 @@ class DriverSettings:
         0.24, "The most duty with which the gripper squeezes.", (0.05, 1.0)
     )
     force_limit: float = _setting(
-        0.0, "Estimated force at which motion into an obstacle stops [N]; 0 is off.", (0.0, 200.0)
+        0.0,
+        "Force at which the arm stops at an obstacle [N]. It slows the arm; 0 is off.",
+        (0.0, 200.0),
     )
     force_feedback: float = _setting(
         0.0,
@@ -51,7 +64,8 @@ class DriverSettings:
             bounds, value = setting.metadata["bounds"], getattr(self, setting.name)
             if not bounds and value not in (True, False):
                 raise InputError(f"{setting.name} is {value!r}. Give True or False.")
-            if bounds and not (isinstance(value, Real) and bounds[0] <= float(value) <= bounds[1]):
+            is_number = isinstance(value, Real) and not isinstance(value, bool)
+            if bounds and not (is_number and bounds[0] <= float(value) <= bounds[1]):
                 raise InputError(
                     f"{setting.name} is {value}. Give a value from {bounds[0]} to {bounds[1]}."
                 )

@@ -84,6 +84,7 @@ class ArmLoop:
                 estimation.choice if estimation else choose_profile(arm, identity, self._profile)
             )
             self.model = ArmModel(arm, choice.profile, description.limits(arm), p_gain)
+            self.driver.set_model(self.model)
             if self._leader:
                 self._leader.connect(description)
                 self.driver.end_script()
@@ -125,7 +126,11 @@ class ArmLoop:
         self.estimate = estimate
         self.driver.report_force(
             ForceReport(
-                estimate.time, estimate.force, estimate.external_torque, estimate.grip_effort
+                estimate.time,
+                estimate.force,
+                estimate.external_torque,
+                estimate.grip_effort,
+                estimate.actuator_torque,
             )
         )
 

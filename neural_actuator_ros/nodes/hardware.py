@@ -37,6 +37,7 @@ from neural_actuator_ros.nodes.parameters import (
     declare,
     declare_settings,
     fix_clock,
+    follow_settings,
     given_parameters,
     warn_of_unknown,
 )
@@ -66,6 +67,7 @@ class HardwareNode(LifecycleNode):
         self._replaying: Replaying | None = None
         self._failure: Exception | None = None
         self._stopped = False
+        follow_settings(self, self._driver_settings, self._configure)
         self._simulated_time = fix_clock(self)
         if self._simulated_time and settings.kind == "serial":
             raise InputError(
@@ -90,9 +92,7 @@ class HardwareNode(LifecycleNode):
         if manager := settings.controller_manager:
             self._controller_commands = topics.Inbox(topics.CONTROLLER_COMMANDS, self)
             self._controllers = Controllers(self, arm_type, manager, self._set_controlled_joints)
-        self._estimates: topics.Inbox | None = None
-        if self._driver_settings.force_limit or self._driver_settings.force_feedback:
-            self._estimates = topics.Inbox(replace(topics.FORCE_ESTIMATE, depth=1), self)
+        self._estimates = topics.Inbox(replace(topics.FORCE_ESTIMATE, depth=1), self)
         clock = None if self._simulated_time else Clock(clock_type=ClockType.STEADY_TIME)
         self._timer = self.create_timer(1 / self._driver_settings.rate, self._cycle, clock=clock)
         self._timer.cancel()
@@ -154,6 +154,11 @@ class HardwareNode(LifecycleNode):
             return TransitionCallbackReturn.FAILURE
         return TransitionCallbackReturn.SUCCESS
 
+    def _configure(self, settings: DriverSettings) -> None:
+        self._driver_settings = settings
+        if self._loop and self._loop.driver.arm.takes_goals:
+            self._loop.driver.configure(settings)
+
     def _load(self) -> None:
         self._arm = backends.make_arm(self._arm_type, self._settings, self._offsets)
 
@@ -161,7 +166,7 @@ class HardwareNode(LifecycleNode):
         assert self._arm is not None
         arm, settings = self._arm, self._driver_settings
         leader = backends.make_leader(self._arm_type, self._settings, self._leader_offsets)
-        loop = ArmLoop(arm, settings, leader)
+        loop = ArmLoop(arm, settings, leader, profile=self._settings.profile)
         description = loop.connect()
         loop.set_stopped(self._stopped)
         self._read_inboxes()  # With no loop yet, this drops what came while inactive.
@@ -186,7 +191,7 @@ class HardwareNode(LifecycleNode):
         return (stamp if self._simulated_time else monotonic_ns()) / NANOSECONDS, stamp
 
     def _read_inboxes(self) -> None:
-        for estimate in self._estimates.take() if self._estimates else ():
+        for estimate in self._estimates.take():
             self._on_estimate(estimate)
         for source, inbox in self._inboxes.items():
             for sender, message in inbox.take_signed():

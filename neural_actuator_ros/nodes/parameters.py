@@ -2,8 +2,8 @@
 
 import json
 import sys
-from collections.abc import Collection
-from dataclasses import fields
+from collections.abc import Callable, Collection
+from dataclasses import fields, replace
 from typing import Any, TypeVar
 
 from rcl_interfaces.msg import FloatingPointRange, ParameterDescriptor, SetParametersResult
@@ -50,10 +50,32 @@ def declare_settings(node: Node, kind: type[Settings]) -> Settings:
             setting.default,
             setting.metadata["description"],
             setting.metadata.get("bounds"),
+            live=setting.metadata.get("live", False),
         )
         for setting in fields(kind)  # type: ignore[arg-type]
     }
     return kind(**values)
+
+
+def follow_settings(node: Node, settings: Settings, apply: Callable[[Settings], None]) -> None:
+    """Call `apply` whenever the parameters of these settings are changed to valid values.
+
+    Call this before `fix_clock`: ROS asks the oldest callback last, when no other can refuse.
+    """
+    current: Any = settings
+
+    def change(parameters: list[Parameter]) -> SetParametersResult:
+        nonlocal current
+        changes = {item.name: item.value for item in parameters if item.name in vars(current)}
+        if changes:
+            try:
+                current = replace(current, **changes)
+            except InputError as error:
+                return SetParametersResult(successful=False, reason=str(error))
+            apply(current)
+        return SetParametersResult(successful=True)
+
+    node.add_on_set_parameters_callback(change)
 
 
 def warn_of_unknown(node: Node, others: Collection[str]) -> None:
@@ -64,11 +86,19 @@ def warn_of_unknown(node: Node, others: Collection[str]) -> None:
 
 
 def declare(
-    node: Node, name: str, default: Any, description: str, bounds: tuple[float, float] | None
+    node: Node,
+    name: str,
+    default: Any,
+    description: str,
+    bounds: tuple[float, float] | None,
+    *,
+    live: bool = False,
 ) -> Any:
-    """Declare a parameter that is fixed at start, so that nobody lifts a limit on a moving arm."""
+    """Declare a parameter and return its value. Unless `live`, it is fixed at start."""
     # Dynamic typing admits `rate:=100`, which ROS would refuse for not being `100.0`.
-    descriptor = ParameterDescriptor(description=description, read_only=True, dynamic_typing=True)
+    descriptor = ParameterDescriptor(
+        description=description, read_only=not live, dynamic_typing=True
+    )
     if bounds:
         low, high = map(float, bounds)
         descriptor.floating_point_range = [FloatingPointRange(from_value=low, to_value=high)]

@@ -137,7 +137,8 @@ def test_the_force_limit_stops_motion_into_an_obstacle_but_not_away(make_rig):
     rig.command(shoulder_pan=0.9)
     goal = push_back(rig, 1.0, 0.2)
     assert goal > 0.05
-    assert push_back(rig, 5.0, 0.2) == goal == push_back(rig, 3.5, 0.1)
+    assert 0 <= (eased := push_back(rig, 5.0, 0.4)) < goal
+    assert push_back(rig, 3.5, 0.2) == eased
     assert "force_limit" in rig.status("commands").message
     rig.command(shoulder_pan=0.0)
     assert push_back(rig, 5.0, 0.3) == 0.0
@@ -161,8 +162,8 @@ def test_losing_and_regaining_the_estimator_never_resumes_a_move(make_rig):
     rig = make_rig(force_limit=4.0)
     push_back(rig, 0.0, 0.05)
     rig.command(shoulder_pan=0.9)
-    push_back(rig, 0.0, 0.2)
-    at_obstacle = push_back(rig, 5.0, 0.1)
+    push_back(rig, 0.0, 0.4)
+    at_obstacle = push_back(rig, 5.0, 0.5)
     rig.run(1.0)
     assert rig.frame.goal[0] == at_obstacle > 0.05
     # A new estimator cannot see a force that friction has been holding since before its start.
@@ -186,7 +187,7 @@ def test_settings_are_described_and_bounded():
             DriverSettings(rate=bad)
 
 
-@pytest.mark.parametrize("force_limit", [0.0, 4.0])
+@pytest.mark.parametrize("force_limit", [0.0, 200.0])
 def test_a_joint_that_was_held_back_does_not_finish_its_move_after_a_stop(make_rig, force_limit):
     rig = make_rig(approach_speed=3.0, force_limit=force_limit)
     rig.block(0, upper=0.1)

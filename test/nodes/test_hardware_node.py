@@ -122,7 +122,7 @@ def test_lifecycle_and_parameter_descriptions(graph):
     names = graph.call(ListParameters, "hardware/list_parameters").result.names
     ours = [n for n in names if n not in ("use_sim_time", "start_type_description_service")]
     described = graph.call(DescribeParameters, "hardware/describe_parameters", names=ours)
-    assert all(d.description and d.read_only for d in described.descriptors)
+    assert all(d.description for d in described.descriptors)
     assert described.descriptors[ours.index("rate")].floating_point_range[0].to_value == 200
     assert not graph.call(SetBool, "hardware/set_torque", data=True).success
 
@@ -153,6 +153,23 @@ def test_a_command_sent_while_inactive_is_dropped(graph):
     assert transition(graph, Transition.TRANSITION_ACTIVATE)
     values = graph.status("hardware", "commands", Level.OK).values
     assert (values["source"], values["refused"]) == ("none", "0")
+
+
+def test_limits_and_speeds_change_while_the_arm_runs_and_nothing_else_does(graph):
+    def change(name, value):
+        parameters = [Parameter(name, value=value).to_parameter_msg()]
+        service = "hardware/set_parameters"
+        return graph.call(SetParameters, service, parameters=parameters).results[0]
+
+    graph.start_node("hardware", scenario="still")
+    move_pan(graph, 0.1)
+    assert "Give a value" in change("max_speed", "fast").reason
+    for name, value in [("max_speed", 99.0), ("force_limit", True), ("rate", 50.0), ("port", "x")]:
+        assert not change(name, value).successful
+    assert change("force_limit", 3).successful
+    graph.status("hardware", "commands", Level.ERROR, "stale")
+    assert change("force_limit", 0.0).successful
+    move_pan(graph, 0.2)
 
 
 def test_a_force_limit_holds_the_arm_whenever_the_estimator_is_gone(graph):
