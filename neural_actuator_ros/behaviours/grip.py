@@ -50,7 +50,7 @@ class Grip(Behaviour):
     """
 
     def __init__(self, model: ArmModel, force: float) -> None:
-        if not (isinstance(force, Real) and 0 < force < math.inf):
+        if not (isinstance(force, float | Real) and 0 < force < math.inf):
             raise InputError(f"force is {force!r}. Give one above 0, in newtons.")
         self._jaw, self._force, self._law = _jaw(model), force, model.laws[-1]
         self._shut, self._joints = model.limits[0][-1], len(model.arm.joints)
@@ -156,7 +156,7 @@ class Grip(Behaviour):
 
 def opened(model: ArmModel, position: Array, width: float) -> Array:
     """Return the target [rad] that opens the jaw `width` [m] further, and leaves the arm alone."""
-    if not (isinstance(width, Real) and width > 0):
+    if not (isinstance(width, float | Real) and width > 0):
         raise InputError(f"width is {width!r}. Give one above 0, in metres.")
     jaw, target = _jaw(model), np.full(len(position), np.nan)
     angles = np.linspace(model.limits[0][-1], model.limits[1][-1])
