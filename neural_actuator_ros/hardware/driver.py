@@ -246,7 +246,9 @@ class Driver:
                 guard.patience = 0.2
             period = 1 / self.settings.rate
             for _ in range(round(_EXIT_TIME / period)):
-                if not self._torque or not any(guard.busy for guard in (*self._guards, self.jaw)):
+                if not self._torque or not (
+                    self.jaw.busy or any(each.busy for each in self._guards)
+                ):
                     break
                 sleep(period)
                 self.cycle(self._time + period)

@@ -10,6 +10,7 @@ from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import load_profile, save_profile
 from neural_actuator_ros.arm.status import Code
 from neural_actuator_ros.behaviours.grip import Grip
+from neural_actuator_ros.behaviours.guide import Guide
 from neural_actuator_ros.errors import InputError, MotionRefused
 from neural_actuator_ros.physics.arm_model import ArmModel
 from neural_actuator_ros.simulation.harder import harder_arm
@@ -52,6 +53,13 @@ def test_a_second_grip_may_be_lighter_and_a_command_ends_it(trial):
     assert item.carried and item.squeeze == pytest.approx(4.0, rel=0.3)
     command(trial, trial.arm.home[-1] + 0.1, 0.6)
     assert item.gone and not trial.loop.driver.jaw.holding and Code.GRIP_LOST not in codes(trial)
+
+
+def test_a_grip_too_light_for_the_estimator_outlasts_guiding(trial):
+    trial.scene.item = item = Item(0.04, mass=0.02)
+    command(trial, 0.4 if trial.arm.name == "so101" else 0.1, 0.5)
+    assert trial.perform(Grip(trial.model, 1.0)) and trial.perform(Guide(trial.model, 1.0))
+    assert trial.loop.driver.jaw.holding and item.carried
 
 
 def test_an_empty_jaw_is_told(trial):
