@@ -36,8 +36,6 @@ class Behaviour(ABC):
     """Whether a stale estimate ends it too. If so, `step` always gets one."""
     resting_goal: Array | None = None
     """Where an interruption leaves the joints, if their present goals would go on pushing."""
-    keeps_grip = False
-    """Whether its goals for the gripper are left out while that keeps up a `Grip`."""
 
     @abstractmethod
     def step(self, frame: Frame, estimate: Estimate | None) -> Array | Outcome:

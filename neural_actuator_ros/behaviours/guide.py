@@ -29,7 +29,7 @@ class Guide(Behaviour):
     only eases one that is under way. A gripper that holds something keeps its grip.
     """
 
-    needs_estimate = keeps_grip = True
+    needs_estimate = True
 
     def __init__(self, model: ArmModel, duration: float = math.inf) -> None:
         if not duration > 0:

@@ -213,8 +213,6 @@ class ArmLoop:
                 result = behaviour.step(frame, self.estimate if self.driver.fresh_report else None)
                 goal = result.goal if isinstance(result, Outcome) else result
                 if goal is not None:
-                    if behaviour.keeps_grip and self.driver.jaw.holding:
-                        goal = np.append(goal[:-1], np.nan)
                     self.driver.aim(behaviour.source, goal)
             except MotionRefused as refusal:
                 result = Outcome(False, str(refusal))

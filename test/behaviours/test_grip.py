@@ -55,7 +55,7 @@ def test_a_second_grip_may_be_lighter_and_a_command_ends_it(trial):
     assert item.gone and not trial.loop.driver.jaw.holding and Code.GRIP_LOST not in codes(trial)
 
 
-def test_a_grip_too_light_for_the_estimator_outlasts_guiding(trial):
+def test_the_lightest_grip_outlasts_guiding(trial):
     trial.scene.item = item = Item(0.04, mass=0.02)
     command(trial, 0.4 if trial.arm.name == "so101" else 0.1, 0.5)
     assert trial.perform(Grip(trial.model, 1.0)) and trial.perform(Guide(trial.model, 1.0))
