@@ -15,6 +15,7 @@ MAX_MASS = 0.8
 _TOP, _BOTTOM, _BACK = 0.12, 0.03, 0.004  # rad above the start
 _ROOM = 0.16  # rad that a joint needs, since it coasts past the top
 _SPEED = 0.2  # rad/s
+_HURRY = 1.7  # times that, until the shaft follows
 _LAG = 0.05  # s from a frame to the goal that answers it, besides the servo's own delay
 _REPEAT_FOR = 4.5  # s
 _USEFUL_LEVER = 0.1  # m
@@ -74,7 +75,8 @@ class Lift:
             self._stroke(_TOP if self._way < 0 else _BACK if late else _BOTTOM, height)
         self.aloft = bool(height @ self._levers > _BOTTOM * self._levers.sum())
         # Slowing down in time keeps the shafts from coasting below the start.
-        speed = _SPEED if self._way > 0 else np.minimum(_SPEED, height / (2.5 * self._lag))
+        speed = np.minimum(_SPEED, height / (2.5 * self._lag) if self._way < 0 else np.inf)
+        speed *= np.where(self._furthest > self._from, 1.0, _HURRY)
         travel = self._moving * speed * step
         self.goal += self._way * self._up * travel
         self._watch(frame, height * self._way, travel)

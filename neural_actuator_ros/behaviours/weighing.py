@@ -20,6 +20,7 @@ _MEMORY = 0.1  # s for which an error in the torque lasts
 _FRICTION_DOUBT = 0.1  # share by which a joint's friction may be off the profile's
 _ZERO_SHARE = 0.25  # of a joint's `torque_noise` that is the same both ways
 _DISCORD_SHARE = 0.5  # of the joints' disagreement that stays in their mean
+_GRASP = 0.002  # m by which a load's centre may be off without the joints disagreeing
 _OTHER_POSE = 0.05  # m of change in a lever, after which a tare no longer cancels that
 
 
@@ -65,7 +66,8 @@ def net_mass(
     # As when the load's centre is not at the tool frame, or one motor has weakened.
     discord = np.sqrt(shares @ (masses - shares @ masses) ** 2)
     scale = model.profile.scale_error if scale_error is None else scale_error
-    return float(mass), math.hypot(noise, zero / GRAVITY, _DISCORD_SHARE * discord, scale * mass)
+    share = math.hypot(scale, _GRASP / (shares @ levers))
+    return float(mass), math.hypot(noise, zero / GRAVITY, _DISCORD_SHARE * discord, share * mass)
 
 
 def read_load(model: ArmModel, take: Trajectory, selected: Mask | bool = True) -> Reading:
@@ -85,7 +87,9 @@ def read_load(model: ArmModel, take: Trajectory, selected: Mask | bool = True) -
     links = model.body.at(position, speed, acceleration := rate(speed))
     tool_acceleration = rate(rate(links.tool_position)) + np.array([0.0, 0.0, GRAVITY])
     per_kg = np.einsum("tij,ti->tj", links.jacobian, tool_acceleration)
-    motor = smooth(_motor(model, take))
+    assert take.duty is not None
+    heat = None if take.temperature is None else np.median(take.temperature, axis=0)
+    motor = smooth(take.duty * torque_per_duty(model, take.voltage, heat))
     spare = motor - laws["viscous"] * speed - laws["armature"] * acceleration - links.torque
     levers = abs(links.jacobian[:, 2])
     used = minimum_filter1d(abs(speed), 2 * round(width) + 1, axis=0) > _SLIDING
@@ -113,9 +117,12 @@ def read_load(model: ArmModel, take: Trajectory, selected: Mask | bool = True) -
     return reading
 
 
-def _motor(model: ArmModel, take: Trajectory) -> Array:
+def torque_per_duty(model: ArmModel, voltage: Array | None, temperature: Array | None) -> Array:
+    """Return each motor's torque at full duty [N·m]. The profile fills in a missing reading."""
     laws = model.laws
-    assert take.duty is not None
-    voltage = laws["supply_voltage"] if take.voltage is None else take.voltage
-    heat = 1.0 if take.temperature is None else warmth(laws, np.nanmedian(take.temperature, axis=0))
-    return np.asarray(motor_torque(laws, take.duty, voltage) * heat)
+
+    def known(readings: Array | None, usual: Array) -> Array:
+        return usual if readings is None else np.where(readings > 0, readings, usual)
+
+    motor = motor_torque(laws, 1.0, known(voltage, laws["supply_voltage"]))
+    return np.asarray(motor * warmth(laws, known(temperature, laws["temperature"])))
