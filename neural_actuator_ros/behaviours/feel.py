@@ -29,7 +29,7 @@ class Felt(Outcome):
 
 
 class Probe(Behaviour):
-    """Probes until `finish`. The force is taken to act at the tool frame's origin.
+    """Probes until it is cancelled. The force is taken to act at the tool frame's origin.
 
     Attributes:
         estimate: The newest probed one, or `None` at first.
@@ -42,11 +42,6 @@ class Probe(Behaviour):
         self._model = model
         self._edges: Edges | None = None
         self.estimate: Estimate | None = None
-        self._ending = False
-
-    def finish(self) -> None:
-        """End at the next frame, with the goals put back. Any thread may."""
-        self._ending = True
 
     def step(self, frame: Frame, estimate: Estimate | None) -> Array | Outcome:
         assert estimate is not None
@@ -58,6 +53,7 @@ class Probe(Behaviour):
         own = np.where(np.isfinite(own), own, links.torque)
         if self._edges is None:
             self._edges = Edges(self._model, frame, np.nan_to_num(estimate.external_torque) - own)
+            self.resting_goal = self._edges.first_goal
             self._own, self._began, self._time = own, frame.time, frame.time
         share = min((frame.time - self._time) / _SMOOTHING, 1.0)
         self._own, self._time = self._own + share * (own - self._own), frame.time
@@ -66,11 +62,13 @@ class Probe(Behaviour):
         complete, age = not (np.isnan(load) & np.isfinite(goal)).any(), frame.time - self._began
         if complete or self.estimate or age > _PATIENCE:
             self.estimate = self._probed(estimate, links, load, discord)
-        if self._ending or (self.estimate and age >= self._duration):
-            return Felt(True, "Probed.", self.estimate, goal=self._edges.first_goal)
+        if self.estimate and age >= self._duration:
+            return Felt(True, "Probed.", self.estimate, goal=self.resting_goal)
         return goal
 
-    def _probed(self, estimate: Estimate, links: LinkState, load: Array, discord: Array) -> Estimate:
+    def _probed(
+        self, estimate: Estimate, links: LinkState, load: Array, discord: Array
+    ) -> Estimate:
         model, laws, joints = self._model, self._model.laws, self._model.arm.arm_joints
         probed = np.isfinite(load)
         external = np.where(probed, load + self._own, estimate.external_torque)
@@ -79,14 +77,19 @@ class Probe(Behaviour):
         doubt = np.hypot(doubt, _DISCORD_SHARE * discord)
         doubt = np.where(probed, doubt, sliding_friction(laws, -load, load))
         weights = np.nan_to_num(1 / doubt)[joints]
-        levers, torques = links.jacobian[:, joints] * weights, np.nan_to_num(external[joints]) * weights
+        levers, torques = (
+            links.jacobian[:, joints] * weights,
+            np.nan_to_num(external[joints]) * weights,
+        )
         covariance = np.linalg.inv(levers @ levers.T + np.eye(3) / _ANY_FORCE**2)
         force = covariance @ levers @ torques
         # What no force at the tool explains, such as a push on the elbow, widens the doubt.
         misfit = max(float(np.sum((torques - force @ levers) ** 2)), 1.0)
         noise = np.sqrt(misfit * covariance.diagonal())
         probability = float(contact_probability(np.linalg.norm(force), noise.min()))
-        touching = bool(contact_state(probability, bool(self.estimate and self.estimate.in_contact)))
+        touching = bool(
+            contact_state(probability, bool(self.estimate and self.estimate.in_contact))
+        )
         return replace(
             estimate,
             force=force,

@@ -31,7 +31,8 @@ class Lift:
     Attributes:
         aloft: Whether the load is well above where it may have rested.
         done: Whether it is back.
-        first_goal: The goals that it found [rad], NaN for the joints that it leaves alone.
+        resting_goal: What holds the joints where they are, with the effort that they had at first
+            [rad]; NaN for those that it leaves alone.
     """
 
     def __init__(self, model: ArmModel) -> None:
@@ -40,7 +41,7 @@ class Lift:
         self._lag = _LAG + laws["delay"] + laws["viscous"] / model.stiffness
         self._began: float | None = None
         self.aloft = self.done = False
-        self.first_goal: Array | None = None
+        self.resting_goal: Array | None = None
 
     def plan(self, pose: Array) -> Array:
         """Return the sign with which each joint lifts, or 0; or raise `MotionRefused`."""
@@ -73,6 +74,7 @@ class Lift:
         if not self._moving.any():
             self.done, late = self._end == _BACK, frame.time - self._began > _REPEAT_FOR
             self._stroke(_TOP if self._way < 0 else _BACK if late else _BOTTOM, height)
+        self.resting_goal = self._first_goal + (0.0 if self.done else frame.position - self._start)
         self.aloft = bool(height @ self._levers > _BOTTOM * self._levers.sum())
         # Slowing down in time keeps the shafts from coasting below the start.
         speed = np.minimum(_SPEED, height / (2.5 * self._lag) if self._way < 0 else np.inf)
@@ -86,7 +88,7 @@ class Lift:
         model, laws = self._model, self._model.laws
         self._up, self._start = self.plan(frame.position), frame.position
         self.goal: Array = (frame.position if frame.goal is None else frame.goal).copy()
-        self.first_goal = np.where(self._up, self.goal, np.nan)
+        self._first_goal = np.where(self._up, self.goal, np.nan)
         links = model.body.at(frame.position)
         self._levers = links.jacobian[2] * self._up
         load = abs(links.torque) + MAX_MASS * GRAVITY * self._levers

@@ -43,13 +43,14 @@ class Weigh(Behaviour):
         try:
             goal = self.lift.step(frame)
         except MotionRefused as refusal:
-            return Weight(False, str(refusal), goal=self.lift.first_goal)
+            return Weight(False, str(refusal), goal=self.lift.resting_goal)
+        self.resting_goal = self.lift.resting_goal
         self._frames.append(frame)
         self._aloft.append(self.lift.aloft)
         return self._weight() if self.lift.done else goal
 
     def _weight(self) -> Weight:
-        take, goal = Trajectory.from_frames(self._model.arm, self._frames), self.lift.first_goal
+        take, goal = Trajectory.from_frames(self._model.arm, self._frames), self.resting_goal
         reading = read_load(self._model, take, np.array(self._aloft))
         mass, sigma = net_mass(self._model, reading, self._tare)
         if math.isnan(mass):

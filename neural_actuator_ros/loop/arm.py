@@ -3,6 +3,7 @@
 import atexit
 import math
 from collections.abc import Mapping
+from concurrent.futures import Future
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.status import Status
 from neural_actuator_ros.behaviours.behaviour import Outcome
 from neural_actuator_ros.behaviours.clearance import CLOSE, Clearance
-from neural_actuator_ros.behaviours.feel import Feel, Felt
+from neural_actuator_ros.behaviours.feel import Feel, Felt, Probe
 from neural_actuator_ros.behaviours.grip import Grip, Gripped, opened
 from neural_actuator_ros.behaviours.guide import Guide
 from neural_actuator_ros.behaviours.move import Move
@@ -45,7 +46,15 @@ class Arm:
     """
 
     # Or else `arm.force_limit = 3` would be accepted, and limit nothing.
-    __slots__ = ("_body", "_estimation", "_loop", "_scales", "_session", "_table_height")
+    __slots__ = (
+        "_body",
+        "_estimation",
+        "_loop",
+        "_probing",
+        "_scales",
+        "_session",
+        "_table_height",
+    )
 
     def __init__(
         self,
@@ -62,6 +71,7 @@ class Arm:
         if not (table_height is None or math.isfinite(table_height)):
             raise InputError(f"table_height is {table_height}. Give it in metres, or None.")
         self._table_height = table_height
+        self._probing: tuple[Probe, Future[Outcome]] | None = None
         if port == "":
             raise InputError("The port is empty. Name one, or leave it out for a simulated arm.")
         added = ",".join(f"{joint}={angle}" for joint, angle in (offsets or {}).items())
@@ -108,7 +118,8 @@ class Arm:
         snapshot = session.snapshot()
         assert snapshot is not None
         if estimate := snapshot.cycle.estimate:
-            return estimate
+            probing = self._probing
+            return (probing and not probing[1].done() and probing[0].estimate) or estimate
         force = session.statuses("estimator").get("force")
         problem = force.message if force and force.level else "The estimator lags. Wait a moment."
         problem = SILENT if session.silence() > FRESH else problem
@@ -210,6 +221,23 @@ class Arm:
         if isinstance(outcome, Felt) and outcome.estimate:
             return outcome.estimate
         return blank_estimate(self.estimate.time, len(self.joint_names), outcome.reason)
+
+    def probe(self, on: bool) -> None:
+        """Start or end probing, during which `estimate` is the probed one and nothing else moves.
+
+        It returns with the first such estimate. A stop or a stale estimate ends it too.
+        """
+        if on not in (True, False):
+            raise InputError(f"probe got {on!r}. Give True or False.")
+        session, loop = self._session, self._loop
+        if self._probing:
+            session.call(loop.cancel, self._probing[0])
+        if on:
+            probe = Probe(loop.model)
+            self._probing = probe, (ending := session.call(loop.start, probe))
+            session.wait(lambda: probe.estimate or ending.done(), math.inf)
+            if ending.done():
+                raise MotionRefused(ending.result().reason)
 
     def stop(self) -> None:
         """End any motion, hold the arm, and refuse to move until `enable`. Any thread may."""

@@ -23,7 +23,7 @@ class Scales:
     """
 
     def __init__(self, model: ArmModel, choice: ProfileChoice) -> None:
-        self._model, self._choice = model, choice
+        self.model, self._choice = model, choice
         self._tare: Reading | None = None
 
     def prepare(self, tare: bool = False, known_mass: float | None = None) -> Weigh:
@@ -36,7 +36,7 @@ class Scales:
                 raise InputError(
                     f"The known mass is {known_mass!r}. Use one of {_LEAST_KNOWN} to {MAX_MASS} kg."
                 )
-        return Weigh(self._model, None if tare else self._tare)
+        return Weigh(self.model, None if tare else self._tare)
 
     def finish(
         self, outcome: Outcome, tare: bool = False, known_mass: float | None = None
@@ -51,7 +51,7 @@ class Scales:
 
     def _calibrate(self, weight: Weight, known: float) -> Weight:
         assert weight.reading is not None
-        model = self._model
+        model = self.model
         if not known / _MOST_CHANGE < weight.mass < known * _MOST_CHANGE:
             return Weight(
                 False,
@@ -61,7 +61,7 @@ class Scales:
         factor = known / weight.mass
         error = net_mass(model, weight.reading, self._tare, scale_error=0.0)[1] / weight.mass
         profile = replace(rescaled(model.profile, factor), scale_error=error)
-        self._model = ArmModel(model.arm, profile, model.limits, model.servos.p_gain)
+        self.model = ArmModel(model.arm, profile, model.limits, model.servos.p_gain)
         self._tare = self._tare and self._tare.times(factor)
         reason = f"The scale has changed by {factor - 1:+.1%}. {self._keep()}"
         return Weight(True, reason, known, error * known, weight.reading.times(factor))
@@ -71,7 +71,7 @@ class Scales:
         if not identity or given not in (None, path := profile_path(identity)):
             return "It holds until the arm is closed, since its stored profile is not in use."
         try:
-            previous = store_profile(replace(self._model.profile, identity=identity))
+            previous = store_profile(replace(self.model.profile, identity=identity))
         except (InputError, OSError) as error:
             return f"It holds until the arm is closed, since it cannot be stored: {error}"
         return f"It is stored in {path}" + (f", and the old in {previous}." if previous else ".")
