@@ -58,8 +58,13 @@ class Identification:
     scaled_by_labels: bool
 
 
-def identify(recordings: Sequence[Trajectory], start: Profile | None = None) -> Identification:
-    """Fit a profile, starting from the arm type's default. Unlabelled rows count as free motion."""
+def identify(
+    recordings: Sequence[Trajectory], start: Profile | None = None, *, near_start: bool = False
+) -> Identification:
+    """Fit a profile, starting from the arm type's default. Unlabelled rows count as free motion.
+
+    With `near_start`, a force that the starting profile shows is a load, and no trait of the arm.
+    """
     arm = recordings[0].arm
     for recording in recordings:
         if recording.arm.name != arm.name:
@@ -91,7 +96,9 @@ def identify(recordings: Sequence[Trajectory], start: Profile | None = None) -> 
         baseline={},
         left_out=dead_joints(stretches),
     )
-    windows = cut_windows(sourced, _touched(stretches, start), start)
+    windows = cut_windows(
+        sourced, _touched(stretches, replace(start, identified=near_start)), start
+    )
     has_duty = any(stretch.duty is not None for stretch in stretches)
     fit = fit_dynamics(arm, start, windows, lag_known=has_duty)
     names = ", ".join(dict.fromkeys(Path(recording.source).name for recording in recordings))
@@ -129,8 +136,8 @@ def contradictions(recordings: Sequence[Trajectory]) -> list[str]:
 
 
 def _touched(stretches: Sequence[Trajectory], start: Profile) -> list[Mask]:
-    """Return where a force shows even to an estimator that is still learning the arm."""
-    estimator, found = Estimator(stretches[0].arm, replace(start, identified=False)), []
+    """Return where a force shows, to an estimator that may still be learning the arm."""
+    estimator, found = Estimator(stretches[0].arm, start), []
     for stretch in stretches:
         estimator.reset()
         found.append(estimator.run(stretch).in_contact)
@@ -152,7 +159,8 @@ def _at_recorded_settings(start: Profile, stretches: Sequence[Trajectory]) -> Pr
         servos = replace(servos, supply_voltage=supply, stall_torque=torque)
     temperatures = [stretch.temperature for stretch in stretches if stretch.temperature is not None]
     if temperatures:
-        usual = np.nan_to_num(np.median(np.vstack(temperatures), axis=0), nan=servos.temperature)
+        usual = np.median(np.vstack(temperatures), axis=0)
+        usual = np.where(np.isnan(usual), servos.temperature, usual)
         servos = replace(servos, temperature=np.clip(usual, 0.0, 100.0))
     return replace(start, servos=replace(servos, **_goal_range(stretches)))
 

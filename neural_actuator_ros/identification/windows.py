@@ -64,10 +64,9 @@ def cut_windows(
             worths.append(np.sqrt(moving[:, stretch.arm.arm_joints].mean()) + force.any())
     worth = worths * np.random.default_rng(0).uniform(0.3, 1.0, len(worths))
     kept = [windows[i] for i in np.sort(np.argsort(-worth)[:_MAX_WINDOWS])]
-    *channels, sources = zip(*kept, strict=True)
-    return Windows(
-        *(np.ascontiguousarray(np.stack(c, axis=1)) for c in channels), np.array(sources)
-    )
+    *stacks, sources = zip(*kept, strict=True)
+    arrays = [np.ascontiguousarray(np.stack(c, axis=1)) for c in stacks]
+    return Windows(*[*arrays, np.array(sources)])
 
 
 def _resample(stretch: Trajectory, contact: Mask, profile: Profile) -> list[Array]:
@@ -89,9 +88,8 @@ def _resample(stretch: Trajectory, contact: Mask, profile: Profile) -> list[Arra
         supply = interpolated(stretch.voltage)
     force = interpolated(stretch.force_or_zero())
     if stretch.temperature is not None:
-        usual = np.nan_to_num(
-            np.median(stretch.temperature, axis=0), nan=profile.servos.temperature
-        )
+        usual = np.median(stretch.temperature, axis=0)
+        usual = np.where(np.isnan(usual), profile.servos.temperature, usual)
         supply = supply * warmth(profile.servos, usual)
     goal = np.vstack([goal, goal[-1:]])
     touched = np.interp(time, stretch.time, contact) > 0

@@ -9,6 +9,7 @@ from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.identification.identify import TooLittleMotion, contradictions, identify
 
 _LEAST_SECONDS = 20.0  # in less, a touch cannot be told from a property of the arm
+_MUCH_LESS = 0.6
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,12 @@ def fit_own_profile(episodes: Sequence[Trajectory]) -> OwnProfile:
     if result is None or result.seconds < _LEAST_SECONDS:
         reason = f"there are under {_LEAST_SECONDS:.0f} s of motion to fit"
         return OwnProfile(load_profile(arm), False, reason)
+    if result.doubts:
+        # A load held through a whole episode passes for part of the arm, and leaves it deaf.
+        other = identify(sound or episodes, near_start=True)
+        noise, other_noise = (fit.profile.servos.torque_noise.max() for fit in (result, other))
+        if other_noise < _MUCH_LESS * noise and other.seconds >= _LEAST_SECONDS:
+            result = other
     error = math.degrees(result.error[arm.arm_joints].max())
     account = f"fitted on {result.seconds:.0f} s of motion, to {error:.2f}°"
     # Nobody knows that the motors were healthy, so this is no baseline for their condition.

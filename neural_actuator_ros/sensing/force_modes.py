@@ -28,7 +28,7 @@ def mode_rates(settings: FilterSettings, doing: int, sites: int) -> Array:
     rates = np.zeros((MODES, MODES))
     steady = np.arange(WEIGHT, PUSH + 2 * sites, 2)
     changing = steady + 1
-    rates[np.ix_(changing[2:], [FREE, *steady[1:]])] = settings.link_onset_rate
+    rates[np.ix_(changing[2:], np.r_[FREE, steady[1:]])] = settings.link_onset_rate
     rates[PUSHING, steady[2:]] = settings.link_onset_rate
     rates[[LIFTING, PUSHING], FREE] = settings.onset_rate
     rates[PUSHING, WEIGHT] = rates[WEIGHT, PUSH] = settings.onset_rate

@@ -17,6 +17,7 @@ _FULL_TURN = 5.0  # rad of range, from which a joint has no stops and no common 
 _OPPOSED = -0.6  # correlation
 _GAIN_RANGE = 10.0  # times the duty that the goals call for
 _LEAST_LAG = 0.01  # s by which any servo trails its goal
+_CLEAR_LEAD, _FIRST_MOTION = 0.04, 0.01  # s, and the s·(rad/s)² in which that much shows
 # The sums forget as they grow, so that rest keeps a verdict. Each has a least and a most size.
 _DUTY_SUMS = (2e-5, 0.05)  # s·duty²
 _SPEED_SUMS = (0.15, 1.0)  # s·(rad/s)²
@@ -24,8 +25,8 @@ _ORDER_PERIOD, _ORDER_TIMES = 0.2, (2.0, 12.0)  # s of motion
 _MOVING = 0.05  # rad/s
 _STALLED = 0.9  # duty
 _CALM = 2.0  # rad/s²
-_MISFIT = 0.3  # N·m
-_SELDOM, _OFTEN = 0.2, 0.65
+# Correlations of the loads with the links' weight, which neither a payload nor weak servos spoil.
+_LIKELY, _CERTAIN, _BETTER = 0.7, 0.85, 0.3
 _MOST_ORDERS = MAX_JOINTS * (MAX_JOINTS - 1) // 2 + 3
 
 _SUMS = record(xx=float, xy=float, yy=float)
@@ -40,10 +41,12 @@ PLAUSIBILITY = record(
     goal_lead=_SUMS,  # of the goal's speed and the position error
     orders=(int, (_MOST_ORDERS, MAX_JOINTS)),  # for each joint, the column that might hold it
     order_count=int,
-    fits=(int, _MOST_ORDERS),  # in how many looks each explained the loads
+    fits=(_SUMS, _MOST_ORDERS),  # of the links' weight in each order, and the loads
     moved_for=float,
     looks=int,
+    swapped=bool,
     disordered=bool,
+    ordered=bool,  # once the order is settled
     pose=_ROW,
     still=_ROW,
     placed=(float, (MAX_JOINTS, links.SLOTS, 6)),
@@ -80,15 +83,12 @@ def check_plausibility(p: Record, m: Record, frame: Record) -> tuple[Problem, fl
     measured, duty = not math.isnan(frame.duty[0]), p.duty
     opposed = measured and _opposed(duty, _DUTY_SUMS[0])
     # A hand that guides the arm also leads its goal, but the duty then agrees with the error.
-    if (opposed or not measured) and _trails(p.lead) and _trails(p.goal_lead):
+    p.swapped = (opposed or not measured) and _leads(p.lead) and (p.swapped or _leads(p.goal_lead))
+    if p.swapped:
         return Problem.SWAPPED, 0.0
     if opposed or (measured and not duty.xx and _opposed(p.power, 2 * _SPEED_SUMS[0])):
         return Problem.DUTY_SIGN, 0.0
-    if (
-        measured
-        and duty.xy > _GAIN_RANGE * duty.xx
-        and duty.xy**2 > _OPPOSED**2 * duty.xx * duty.yy
-    ):
+    if measured and duty.xy > _GAIN_RANGE * duty.xx and _correlation(duty) > -_OPPOSED:
         return Problem.DUTY_SCALE, duty.xy / duty.xx
     _try_orders(p, m, frame)
     return Problem.ORDER if p.disordered else Problem.NONE, 0.0
@@ -114,38 +114,47 @@ def _add(sums: Record, x: float, y: float, dt: float, most: float) -> None:
 
 
 @jitable
-def _opposed(sums: Record, least: float) -> bool:
-    return sums.xx > least and sums.xy < _OPPOSED * math.sqrt(sums.xx * sums.yy)
+def _correlation(sums: Record) -> float:
+    return sums.xy / (math.sqrt(sums.xx * sums.yy) + 1e-12)
 
 
 @jitable
-def _trails(sums: Record) -> bool:
-    return sums.xx > _SPEED_SUMS[0] and sums.xy < _LEAST_LAG * sums.xx
+def _opposed(sums: Record, least: float) -> bool:
+    return sums.xx > least and _correlation(sums) < _OPPOSED
+
+
+@jitable
+def _leads(sums: Record) -> bool:
+    least = _LEAST_LAG if sums.xx > _SPEED_SUMS[0] else -_CLEAR_LEAD
+    return sums.xx > _FIRST_MOTION and sums.xy < least * sums.xx
 
 
 @jitable
 def _try_orders(p: Record, m: Record, frame: Record) -> None:
     """See whether another order of the columns explains far better what the joints carry."""
-    moving = stalled = 0
-    for i in range(m.chain.count):
-        moving += abs(m.joints[i].velocity) > _MOVING and m.joints[i].shake < _CALM
-        stalled += abs(m.joints[i].duty) > _STALLED
+    moving = stalled = False
+    for i in range(m.arm_joints):
+        joint = m.joints[i]
+        moving |= min(abs(joint.velocity), abs(joint.goal_speed)) > _MOVING and joint.shake < _CALM
+        stalled |= abs(joint.duty) > _STALLED
     # In a single pose, a press on the table can look like anything.
-    p.moved_for += m.dt * (moving >= 3 and not stalled)
-    settled = p.moved_for > _ORDER_TIMES[1] and not p.disordered
-    if settled or p.moved_for < (p.looks + 1) * _ORDER_PERIOD:
+    p.moved_for += m.dt * (moving and not stalled)
+    if p.ordered or p.moved_for < (p.looks + 1) * _ORDER_PERIOD:
         return
-    p.looks, best = p.looks + 1, 0
+    p.looks, best = p.looks + 1, 0.0
     for index in range(p.order_count):
         order = p.orders[index]
         for i in range(m.chain.count):
             p.pose[i] = frame.position[order[i]]
         links.place(m.chain, p.pose, p.placed)
         links.inverse_dynamics(m.chain, p.placed, ZERO, p.still, p.still, m.work, m.torque)
-        misfit = 0.0
         for i in range(m.arm_joints):
-            misfit += (m.joints[order[i]].load + m.torque[i]) ** 2
-        p.fits[index] += misfit < _MISFIT**2
-        best = max(best, p.fits[index])
-    p.disordered = p.fits[0] < _SELDOM * p.looks and best > _OFTEN * p.looks
-    p.disordered &= p.moved_for > _ORDER_TIMES[0]
+            weight, load, sums = -m.torque[i], m.joints[order[i]].load, p.fits[index]
+            sums.xx, sums.yy = sums.xx + weight**2, sums.yy + load**2
+            sums.xy += weight * load
+        best = max(best, _correlation(p.fits[index]))
+    given = _correlation(p.fits[0])
+    if p.moved_for > _ORDER_TIMES[0]:
+        p.disordered &= given < _LIKELY
+        p.disordered |= best > _LIKELY and best - given > _BETTER
+        p.ordered = not p.disordered and (given > _CERTAIN or p.moved_for > _ORDER_TIMES[1])

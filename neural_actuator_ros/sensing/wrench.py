@@ -41,6 +41,8 @@ def find_wrench(w: Record, f: Record, m: Record) -> None:
     for i in range(m.arm_joints):
         strongest = max(strongest, _BEARABLE * m.servos[i].stall_torque)
         stuck += (abs(m.joints[i].velocity) < _MOVING) / m.arm_joints
+    # Servos that only seem stronger, as a higher P gain makes them, bear no more.
+    strongest *= math.exp(min(f.learned.total[WEAKNESS], 0.0))
     share = (f.errors.scale_share + f.errors.spring_share * stuck) ** 2 + f.learned.covariance[
         WEAKNESS, WEAKNESS
     ]

@@ -12,6 +12,7 @@ from neural_actuator_ros.physics.rigid_body import RigidBody
 
 ARM = load_arm_type("so101")
 TEXT = ARM.default_profile.read_text()
+LIFTS_SCATTER = f"scatter: {load_profile(ARM).baseline['scatter'][1]:g}"
 
 
 def test_a_saved_profile_loads_whole(tmp_path):
@@ -47,7 +48,7 @@ def test_a_profile_saved_on_windows_is_the_same(tmp_path, encoding):
         ("identified: false", "identified: perhaps", "`identified` is 'perhaps'"),
         ("mass_scale:", "mass_scales:", "lacks `mass_scale`"),
         ("max_duty: 0.5", "max_duty: true", "gripper.max_duty` is True"),
-        ("      scatter: 0.049533", "      more: 1", "lacks `joints.shoulder_lift.baseline.more`"),
+        (LIFTS_SCATTER, "more: 1", "lacks `joints.shoulder_lift.baseline.scatter`"),
         ("format_version: 1", "format_version: one", "`format_version` is 'one'"),
     ],
 )

@@ -1,6 +1,5 @@
 """The real driver and an emulated arm on a pseudo-terminal, stepped together by the test."""
 
-
 import numpy as np
 import pytest
 from arm_rig import PATIENT, Bench

@@ -52,7 +52,7 @@ def test_the_copy_has_the_labels_and_the_input_stays(tmp_path, version, caplog):
     (root / "videos/a.mp4").write_bytes(b"film")
     before = contents(root)
     assert label(root, out, "--units", "degrees") == 0
-    assert "using the default profile, because only" in caplog.text
+    assert "using the default profile, because there are under 20 s" in caplog.text
     assert contents(root) == before
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in", "out"]
     assert (out / "videos/a.mp4").read_bytes() == b"film"

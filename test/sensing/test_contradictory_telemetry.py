@@ -53,6 +53,16 @@ def test_loads_on_sound_telemetry_are_no_mistake(seed, scenario):
         assert set(estimate_trajectory(recording).problem) == {""}
 
 
+@pytest.mark.parametrize("mistake", ["reversed", "two exchanged", "swapped, no load"])
+@pytest.mark.parametrize("file", ["nad/so101/go_up_and_stay_still/400g", "sage/multisine.parquet"])
+def test_a_mistake_is_named_on_a_real_arm_too(shared, file, mistake):
+    spoil, words = MISTAKES[mistake]
+    recording = load_recording(find_recordings([shared / "data" / file])[0])[:1000]
+    estimates = estimate_trajectory(spoil(recording))
+    assert all(words in problem for problem in estimates.problem[-200:])
+    assert np.nanmax(np.linalg.norm(estimates.force, axis=1)) < 25
+
+
 def test_real_recordings_hold_no_contradiction(shared):
     for path in find_recordings([shared / "data/nad", shared / "data/sage"]):
         problems = estimate_trajectory(load_recording(path)).problem
