@@ -40,10 +40,10 @@ def forearm_touch(tmp_path_factory):
     """A simulated SO-101 that moves, at last with 5 N on its forearm; and its profile's file."""
     arm = load_arm_type("so101")
     simulator, scenario, frames = Simulator(arm), make_scenario("free", arm), []
-    for time in np.arange(0.0, 10.0, arm.period):
+    for time in np.arange(0.0, 12.0, arm.period):
         scenario.apply(simulator, time)
         if time > 4.0:
-            simulator.touch = ("lower_arm_link", [-0.1, 0.0, 0.0], [0.0, 0.0, -5.0])
+            simulator.touch = ("lower_arm_link", [-0.1, 0.0, 0.0], [0.0, 2.0, -5.0])
         frames.append(simulator.frame())
         simulator.advance(arm.period)
     path = tmp_path_factory.mktemp("touched") / "arm.yaml"

@@ -74,7 +74,9 @@ def test_a_servo_outside_its_stored_range_returns_to_it_slowly(make_bench, make_
     bench.servos[0]["drive_mode" if robot == "omx" else "mode"] = 0
     rig = make_rig(bench)
     rig.run(2.0)
-    assert abs(rig.channel("velocity")[:, 0]).max() < 1.0
+    speed, position = abs(rig.channel("velocity")[:, 0]), rig.channel("position")[:, 0]
+    assert speed[abs(position - position[-1]) > 0.08].max() < 0.7
+    assert speed.max() < 1.2  # The limit is lifted just before it arrives.
     assert bench.registers("position")[0] == pytest.approx(2448, abs=40)
     assert bench.registers("speed_limit")[0] == 0
 

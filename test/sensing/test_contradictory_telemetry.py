@@ -43,7 +43,8 @@ def test_a_mistake_gives_no_force_and_is_named(mistake):
     later = slice(len(estimates.time) // 2, None)
     assert np.isnan(estimates.force[later]).all()
     assert np.mean([words in problem for problem in estimates.problem[later]]) > 0.9
-    assert estimates.in_contact.mean() < 0.05
+    # Another order takes 2 s of motion to show.
+    assert estimates.in_contact.mean() < (2 / 15 if words == "order" else 0.05)
 
 
 @pytest.mark.parametrize("seed", range(6))
