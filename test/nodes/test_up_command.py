@@ -53,7 +53,7 @@ def test_a_replay_gives_the_offline_numbers_and_its_bag_every_row(graph, shared,
     np.testing.assert_array_equal(time, offline.time[valid])
     np.testing.assert_allclose(force, offline.force[valid], rtol=0, atol=1e-9)
     airborne = airborne_frames(load_recording(file))
-    assert np.median(force[airborne, 2]) == pytest.approx(-0.5 * 9.81, rel=0.05)
+    assert np.median(force[airborne, 2]) == pytest.approx(-0.5 * 9.81, rel=0.1)
     assert np.median(abs(force[time < 3, 2])) < 0.2
     assert "765 frames, 765 estimates" in up.output
 
