@@ -236,7 +236,8 @@ def _load(path: Path) -> ArmType:
         raise InputError(f"{path}: the `period` is {period:g}. Give it in seconds, such as 0.016.")
     if file.gripper not in (None, joints[-1].name):
         raise InputError(f"{path}: the `gripper` must be the last of `joints`. Mend either.")
-    jaw = file.jaw and Jaw(file.jaw.gap, file.jaw.radius, joints[-1].lower, joints[-1].crank)
+    last = joints[-1]
+    jaw = Jaw(file.jaw.gap, file.jaw.radius, last.lower, last.crank) if file.jaw else None
     if jaw and not (file.gripper and (jaw.crank or jaw.radius)):
         raise InputError(f"{path}: a `jaw` needs a `gripper`, and a `radius` or a `crank`. Add it.")
     return ArmType(

@@ -208,10 +208,11 @@ def test_a_bag_by_someone_else_needs_only_an_arm_type(shared, tmp_path):
     with pytest.raises(InputError, match=r"no telemetry of a known arm.*arm_1_link_joint.*--robot"):
         load_recording(bag)
     names = [f"arm_{number}_link_joint" for number in (1, 2, 3)]
-    joints = "".join(f'<joint name="{n}"><limit lower="-3" upper="3"/></joint>' for n in names)
+    inside = '<child link="link"/><limit lower="-3" upper="3"/>'
+    joints = "".join(f'<joint name="{name}">{inside}</joint>' for name in names)
     (tmp_path / "arm.urdf").write_text(f"<robot>{joints}</robot>")
     document = yaml.safe_load(ARM.path.read_text())
-    document |= {"name": "abitobot", "urdf": "arm.urdf", "gripper": None, "nad": {}}
+    document |= {"name": "abitobot", "urdf": "arm.urdf", "gripper": None, "jaw": None, "nad": {}}
     document["joints"] = [{"name": name, "id": k, "home": 0} for k, name in enumerate(names)]
     (tmp_path / "arm.yaml").write_text(yaml.safe_dump(document))
     found = load_recording(bag, tmp_path / "arm.yaml", every_row=True)
