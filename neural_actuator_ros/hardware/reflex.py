@@ -1,5 +1,6 @@
 """Notices a collision within a few frames, from servos that push harder than their motion needs."""
 
+import math
 from collections import deque
 
 import numpy as np
@@ -15,7 +16,8 @@ _GAP = 0.25  # s between frames, after which the older ones say nothing
 _PAYLOAD_TIME, _AGREEING_TIME = 0.3, 1.5  # s in which it follows the estimator
 _SPEED_DOUBT, _SURGE_DOUBT = 0.3, 0.5  # shares of the viscous and the inertial torque
 # A sudden torque shakes the other joints in their play. A slowed arm's collision is less sudden.
-_JOLT, _JOLT_DOUBT = 0.6, 0.7  # N·m within those frames, and the share of any more
+_JOLT, _JOLT_DOUBT = 0.6, 0.5  # N·m within those frames, and the share of any more
+_SHAKING_TIME = 0.15  # s
 _SHORTEST_LEVER = 0.04  # m; about any shorter one, a torque says little of the force
 _BOTH_WAYS = np.array([[-1.0], [1.0]])
 
@@ -37,7 +39,7 @@ class Reflex:
         self._motor: deque[Array] = deque(maxlen=len(_WEIGHTS))
         self._share = float(not model.arm.servo.senses_torque)  # Such an arm carries its own links.
         self._payload, self._bias, self.external_torque = np.zeros((3, len(model.arm.joints)))
-        self.force = np.zeros(3)
+        self.force, self._shaking = np.zeros(3), 0.0
 
     def update(self, frame: Frame, goal: Array, external: Array, actuator: Array | float) -> None:
         """Take a frame, the goals in force [rad], and the estimator's joint torques [N·m]."""
@@ -70,7 +72,9 @@ class Reflex:
         self._payload += np.nan_to_num(beyond_links - self._payload) * dt / _PAYLOAD_TIME
         self._bias += np.nan_to_num(external - np.clip(external, least, most)) * dt / _AGREEING_TIME
         doubt = _SPEED_DOUBT * abs(viscous) + _SURGE_DOUBT * abs(inertial)
-        doubt += _JOLT_DOUBT * max(np.ptp(motors[:, self._arm], axis=0).max() - _JOLT, 0.0)
+        jolt = np.ptp(motors[:, self._arm], axis=0).max() - _JOLT
+        self._shaking = max(jolt, self._shaking * math.exp(-dt / _SHAKING_TIME))
+        doubt += _JOLT_DOUBT * self._shaking
         self.external_torque = np.clip(0.0, least - doubt, most + doubt)
         jacobian = links.jacobian[:, self._arm]
         levers = jacobian @ jacobian.T + _SHORTEST_LEVER**2 * np.eye(3)
