@@ -65,9 +65,7 @@ endif
 	@touch $@
 
 demo: setup
-	$(BIN)/neural-actuator up --scenario demo --duration 40 --record out/demo/bag --force
-	$(BIN)/neural-actuator bag-to-csv out/demo/bag --out out/demo/demo.csv --force
-	$(BIN)/python -m neural_actuator_ros.views.demo_plot out/demo/demo.csv out/demo/demo.png
+	$(BIN)/neural-actuator demo --force
 
 test: setup .venv/installed-dev
 	$(BIN)/ruff check .

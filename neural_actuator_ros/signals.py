@@ -15,6 +15,10 @@ class Interruption:
 
     requested: bool = False
 
+    def check(self) -> None:
+        if self.requested:
+            raise KeyboardInterrupt
+
 
 @contextmanager
 def on_signals(handler: Callable[..., Any]) -> Iterator[None]:

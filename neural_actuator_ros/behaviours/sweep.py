@@ -42,7 +42,7 @@ def check_servos(arm: ArmType, statuses: Mapping[str, Status]) -> None:
     """Refuse a faulty servo, or angles with which the check against the table means nothing."""
     for status in map(statuses.__getitem__, arm.joint_names):
         if status.level >= Level.ERROR or Code.CALIBRATION in status.codes:
-            raise MotionRefused(f"This arm is not safe to sweep. {status.name}: {status.message}")
+            raise MotionRefused(f"This arm is not safe to move. {status.name}: {status.message}")
 
 
 def plan_sweep(

@@ -17,6 +17,7 @@ def main(
     leader: bool = False,
     scenario: str | None = None,
     payload: float = 0.0,
+    table: Annotated[float | None, arg(metavar="HEIGHT")] = None,
     fault: Annotated[UseAppendAction[tuple[tuple[str, ...], ...]], arg(metavar="FAULT ...")] = (),
     supply_voltage: float | None = None,
     low_voltage: bool = False,
@@ -36,10 +37,13 @@ def main(
         leader: Be a limp leader that a hand moves through the scenario.
         scenario: Loads for a follower (default still), or a leader's motion (default free).
         payload: A weight in the gripper, in kilograms.
+        table: Put a table at this height in the base frame, in metres.
         fault: Faults such as "corrupt 0.01" or "unplug 2 at 10", which can also be typed while
             it runs. They are corrupt SHARE, drop SHARE, silence SECONDS, reset, overload,
-            overheat and glitch, each for all joints or followed by one; and unplug SECONDS,
-            payload KILOGRAMS and supply VOLTS.
+            overheat and glitch, each for all joints or followed by one; and unplug SECONDS and
+            supply VOLTS. So are things, in SI units: table HEIGHT, wall AXIS POSITION, object
+            WIDTH [KILOGRAMS], payload KILOGRAMS, push X Y Z and hand X Y Z;
+            "wall off" takes one away.
         supply_voltage: In volts. By default the profile's, or 5 with --low-voltage.
         low_voltage: Use the 7.4 V variant of the STS3215.
         p_gain: The servos' P gain register. By default the profile's.
@@ -63,11 +67,12 @@ def main(
     from neural_actuator_ros.simulation.emulator.terminal import Terminal
     from neural_actuator_ros.simulation.harder import harder_arm
     from neural_actuator_ros.simulation.scenarios import make_scenario
+    from neural_actuator_ros.simulation.surroundings import MAX_PAYLOAD, Surroundings
 
     arm_type = load_arm_type(robot)
     greatest_gain = min(256 ** servo_model(arm_type).registers["p_gain"].size - 1, 16383)
     for flag, value, least, greatest in (
-        ("payload", payload, 0, EVENTS["payload"][1]),
+        ("payload", payload, 0, MAX_PAYLOAD),
         ("supply-voltage", supply_voltage, 1, EVENTS["supply"][1]),
         ("p-gain", p_gain, 1, greatest_gain),
         ("duration", duration, 0, math.inf),
@@ -93,6 +98,7 @@ def main(
     )
     arm.scenario = make_scenario(scenario or ("free" if leader else "still"), arm_type, seed)
     arm.simulator.payload_mass = payload
+    Surroundings(arm.simulator).table(table)
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     terminal = Terminal(arm, link.expanduser(), overwrite=force)

@@ -1,13 +1,17 @@
 """Finds the arm that a command is about: on a port, or behind a running hardware node."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from neural_actuator_ros.cli.console import confirm
 from neural_actuator_ros.cli.ros_environment import prepare_ros
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.loop.session import Session
+from neural_actuator_ros.loop.session import SILENCE, Session
 from neural_actuator_ros.signals import Interruption, deferred_signals
+
+if TYPE_CHECKING:
+    from neural_actuator_ros.loop.local import LocalSession
 
 
 @contextmanager
@@ -46,3 +50,29 @@ def open_session(
         remote = RemoteSession(client, sensor)
         remote.attach(options["robot"])
         yield remote, client.interruption
+
+
+@contextmanager
+def open_for_behaviour(
+    options: Mapping[str, Any], payload: float = 0.0
+) -> Iterator[tuple["LocalSession", Interruption, Callable[[str], None]]]:
+    """Open the `port` with an estimator. Also yield what powers the arm, after any question."""
+    from neural_actuator_ros.behaviours.sweep import check_servos
+    from neural_actuator_ros.loop.local import LocalSession
+
+    def power(question: str) -> None:
+        if question:
+            confirm(question)
+        interruption.check()
+        session.take_over()
+        session.wait(lambda: session.loop.driver.fresh_report, SILENCE)
+
+    if not options["port"]:
+        raise InputError("--port is empty. Name the arm's, which `neural-actuator doctor` finds.")
+    unpowered = {**options, "torque_on_start": False}
+    with LocalSession(unpowered) as session, deferred_signals() as interruption:
+        assert session.loop.estimation is not None
+        session.loop.estimation.set_payload(payload, (0.0, 0.0, 0.0))
+        session.start()
+        check_servos(session.arm, session.statuses("hardware"))
+        yield session, interruption, power

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 
 from neural_actuator_ros.cli.console import confirm
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.outputs import check_output
 
 if TYPE_CHECKING:
     from neural_actuator_ros.arm.arm_type import ArmType
@@ -67,12 +66,10 @@ def run_sweep(
     from neural_actuator_ros.arm.status import Code
     from neural_actuator_ros.behaviours.sweep import Sweep, check_servos, plan_sweep
     from neural_actuator_ros.cli.session import open_session
-    from neural_actuator_ros.recordings.bags.writer import check_bag_output, new_bag
-    from neural_actuator_ros.recordings.takes import new_take
+    from neural_actuator_ros.recordings.takes import check_recording_output, new_recording
 
-    as_table = out is not None and out.suffix.lower() in (".csv", ".parquet")
     if out:
-        (check_output if as_table else check_bag_output)(out, overwrite=overwrite)
+        check_recording_output(out, overwrite=overwrite)
     options = options | {"torque_on_start": False}  # Not before the user has said yes.
     with open_session("sweep", options, namespace, network=network) as (session, interruption):
         arm = session.arm
@@ -85,22 +82,16 @@ def run_sweep(
             return
         if not yes:
             confirm("The arm will move.")
-        if interruption.requested:
-            raise KeyboardInterrupt
+        interruption.check()
         session.take_over()
         # Planned again, because the arm may have moved meanwhile.
         sweep = Sweep(arm, plan_sweep(arm, session.frame().position, *session.limits))
-        output = (
-            new_take(out, arm, overwrite=overwrite)
-            if as_table
-            else new_bag(out, overwrite=overwrite)
-        )
+        output = new_recording(out, arm, overwrite=overwrite)
         with output as bag, session.recording(bag), Progress(transient=True) as bar:
             task = bar.add_task("", total=sweep.motion.duration)
 
             def progress() -> None:
-                if interruption.requested:
-                    raise KeyboardInterrupt
+                interruption.check()
                 phase = escape(sweep.motion.phase(sweep.time))
                 bar.update(task, completed=sweep.time, description=phase)
 

@@ -81,7 +81,7 @@ def main(
     if ros and not missing_ros():
         prepare_ros(network=network)
         options |= {"use_sim_time": use_sim_time, "network": network}
-        _run_nodes(options, duration or math.inf, record, force, namespace, params_file)
+        run_nodes(options, record, force, namespace, duration or math.inf, params_file)
     elif namespace or params_file or use_sim_time or network:
         raise InputError(
             "--namespace, --params-file, --use-sim-time and --network are for the ROS nodes. "
@@ -131,14 +131,16 @@ def _run_here(options: dict[str, Any], duration: float, record: Path | None, for
     _summarise(session.frames, 0, estimation.frames - estimation.unusable, record)
 
 
-def _run_nodes(
+def run_nodes(
     options: dict[str, Any],
-    duration: float,
     record: Path | None,
     force: bool,
     namespace: str,
-    params_file: Path | None,
+    duration: float = math.inf,
+    params_file: Path | None = None,
+    script: Callable[..., None] | None = None,
 ) -> None:
+    """With a `script`, run it on the client, the view's `update` and its `log`, and then end."""
     from neural_actuator_ros.loop.backends import arm_type_of
     from neural_actuator_ros.nodes import topics
     from neural_actuator_ros.nodes.client import open_client
@@ -154,13 +156,20 @@ def _run_nodes(
         _terminal(session := RemoteSession(client)) as (update, log),
     ):
         supervisor = Supervisor(client, options, params_file, log)
+
+        def attend() -> None:
+            update()
+            if script and client.counts[topics.FORCE_ESTIMATE]:
+                script(client, update, log)
+                client.interruption.requested = True
+
         try:
             with ExitStack() as stack:
                 bag = stack.enter_context(new_bag(record, overwrite=force)) if record else None
                 if supervisor.start_estimator():
                     if bag:
                         stack.enter_context(session.recording(bag))
-                    supervisor.run_hardware(duration, update)
+                    supervisor.run_hardware(duration, attend)
                 supervisor.stop()
                 if "hardware" in supervisor.failed:  # Such a run replaces no older bag.
                     raise InputError("The hardware node failed, for the reason above.")

@@ -10,6 +10,7 @@ from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array, Frame
 from neural_actuator_ros.arm.servo_family import ServoInfo
 from neural_actuator_ros.arm.status import Status
+from neural_actuator_ros.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -69,6 +70,10 @@ class Backend(ABC):
     def script(self) -> Array | None:
         """Return goals [rad] for the driver to follow until somebody else commands the arm."""
         return None
+
+    def arrange(self, things: str) -> None:
+        """Put things around a simulated arm, as in "wall x 0.3, object 0.02"."""
+        raise InputError("Only a simulated arm has a scene.")
 
     def statuses(self) -> list[Status]:
         """Return what only this kind of arm knows: entries named "bus" or after a joint."""

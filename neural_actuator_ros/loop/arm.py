@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from concurrent.futures import Future
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -29,6 +29,9 @@ from neural_actuator_ros.loop.local import LocalSession
 from neural_actuator_ros.loop.scales import Scales
 from neural_actuator_ros.loop.session import FRESH, SILENCE, SILENT
 from neural_actuator_ros.sensing.estimate import Estimate
+
+if TYPE_CHECKING:
+    from neural_actuator_ros.simulation.surroundings import Surroundings
 
 
 class Arm:
@@ -84,6 +87,8 @@ class Arm:
             self._loop, self._estimation = session.loop, session.loop.estimation
             self._body = self._estimation.body
             self._scales = Scales(self._loop.model, self._estimation.choice)
+            if not port:
+                self.scene.table(table_height)
             session.start()
             session.wait(lambda: self._loop.driver.fresh_report, SILENCE)
         except BaseException:
@@ -134,6 +139,13 @@ class Arm:
     def tool_position(self) -> Array:
         """The tool frame's origin in the base frame [m]."""
         return self._body.at(self.position).tool_position
+
+    @property
+    def scene(self) -> "Surroundings":
+        """Puts a table, a wall, an object, a payload, a push or a hand around a simulated arm."""
+        if (surroundings := getattr(self._loop.driver.arm, "surroundings", None)) is None:
+            raise InputError("Only a simulated arm has a scene. Leave out the port.")
+        return surroundings
 
     @property
     def problems(self) -> list[Status]:

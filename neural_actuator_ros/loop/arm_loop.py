@@ -43,6 +43,7 @@ class ArmLoop:
 
     Attributes:
         model: What behaviours know of the arm, once it is connected.
+        choice: The profile in that.
         estimate: The newest valid one, from `estimation` or from `report`.
         estimating: The thread of `estimation`. Submit whatever else uses that to it.
         label: The true force [N], if someone other than the backend knows it.
@@ -80,7 +81,7 @@ class ArmLoop:
             p_gain, identity = description.values(arm, "p_gain"), description.identity
             if estimation:
                 estimation.set_arm(identity, p_gain)
-            choice = (
+            self.choice = choice = (
                 estimation.choice if estimation else choose_profile(arm, identity, self._profile)
             )
             self.model = ArmModel(arm, choice.profile, description.limits(arm), p_gain)

@@ -34,11 +34,12 @@ def make_arm(
     from neural_actuator_ros.simulation.faults import JointFaults
     from neural_actuator_ros.simulation.simulated_arm import SimulatedArm
 
-    driven = settings.leader_port or settings.controller_manager
+    driven = settings.leader_port or settings.controller_manager or settings.scene
     profile = load_profile(arm_type, settings.profile)
     usual = "still" if driven else "free" if settings.fault else "demo"
     arm = SimulatedArm(arm_type, profile, settings.scenario or usual)
     arm.simulator.faults = JointFaults.parse(settings.fault, arm_type.joint_names)
+    arm.arrange(settings.scene)
     return arm
 
 

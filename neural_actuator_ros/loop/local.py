@@ -151,7 +151,13 @@ class LocalSession(Session):
         replay, rate = self._replay, self.loop.driver.settings.rate
         period = replay.trajectory.period if replay else 1 / rate
         recorder = Recorder(bag, self.arm, self._settings.frame_prefix, self._description, period)
-        sink = Sink(lambda cycle: recorder.write(cycle, self._origin, self._statuses))
+        with self.listening(lambda cycle: recorder.write(cycle, self._origin, self._statuses)):
+            yield
+
+    @contextmanager
+    def listening(self, take: Callable[[Cycle], None]) -> Iterator[None]:
+        """Give `take` every cycle during the block, in a thread of its own."""
+        sink = Sink(take)
         self.loop.sinks = [*self.loop.sinks, sink]
         try:
             yield

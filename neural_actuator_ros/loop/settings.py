@@ -55,9 +55,10 @@ class HardwareSettings(ArmSettings):
     scenario: str = _option(
         "",
         "The simulated arm's script: demo, still, free, squeeze, pushes or payloads. "
-        "Unset: demo; free with a fault; still under a leader or ros2_control.",
+        "Unset: demo; free with a fault; still with a scene, a leader or ros2_control.",
     )
     fault: str = _option("", "Faults of the simulated arm, such as 'friction 0.3 elbow_flex'.")
+    scene: str = _option("", "Things around the simulated arm, such as 'wall x 0.3, object 0.02'.")
     controller_manager: str = _option(
         "", "The ros2_control node whose active controllers may command the arm.", graph=False
     )
@@ -74,8 +75,10 @@ class HardwareSettings(ArmSettings):
                 raise InputError(f"Hardware '{kind}' needs a {name}. Give one.")
             if self.kind != kind and getattr(self, name):
                 raise InputError(f"Hardware '{self.kind}' takes no {name}. Use '{kind}' for that.")
-        if self.kind != "sim" and (self.scenario or self.fault):
-            raise InputError(f"Hardware '{self.kind}' takes no scenario or fault. Use 'sim'.")
+        if self.kind != "sim" and (self.scenario or self.fault or self.scene):
+            raise InputError(
+                f"Hardware '{self.kind}' takes no scenario, fault or scene. Use 'sim'."
+            )
         if self.fault and self.scenario == "demo":
             raise InputError("The demo has a fault of its own. Choose another scenario.")
         if self.kind == "replay" and (self.leader_port or self.controller_manager):

@@ -30,6 +30,7 @@ from neural_actuator_ros.msg import ForceEstimate
 from neural_actuator_ros.nodes import topics
 from neural_actuator_ros.nodes.arm_claim import claim_arm
 from neural_actuator_ros.nodes.arm_publisher import ArmPublisher
+from neural_actuator_ros.nodes.behaviours import Behaviours
 from neural_actuator_ros.nodes.confinement import confinement, own_setting
 from neural_actuator_ros.nodes.controllers import Controllers
 from neural_actuator_ros.nodes.diagnostics import Diagnostics
@@ -44,6 +45,7 @@ from neural_actuator_ros.nodes.parameters import (
 from neural_actuator_ros.nodes.process import Restart, run_node
 from neural_actuator_ros.nodes.replaying import Replaying
 from neural_actuator_ros.nodes.senders import SignedInbox
+from neural_actuator_ros.srv import SetScene
 
 _LISTENER_TIME = 20  # s
 _INACTIVE = "The hardware node is not active. Configure and activate it."
@@ -92,7 +94,11 @@ class HardwareNode(LifecycleNode):
         if manager := settings.controller_manager:
             self._controller_commands = topics.Inbox(topics.CONTROLLER_COMMANDS, self)
             self._controllers = Controllers(self, arm_type, manager, self._set_controlled_joints)
+        self._controlled: set[str] = set()
         self._estimates = topics.Inbox(replace(topics.FORCE_ESTIMATE, depth=1), self)
+        self._behaviours = Behaviours(self, self._active_loop, self._share_arm, self._settle)
+        if settings.kind == "sim":
+            self.create_service(SetScene, "~/set_scene", self._set_scene)
         clock = None if self._simulated_time else Clock(clock_type=ClockType.STEADY_TIME)
         self._timer = self.create_timer(1 / self._driver_settings.rate, self._cycle, clock=clock)
         self._timer.cancel()
@@ -129,6 +135,7 @@ class HardwareNode(LifecycleNode):
 
     def close(self, executor: Executor) -> None:
         self._disconnect()
+        self._behaviours.close(executor)
         self._publisher.flush()
         self._claim.close()
 
@@ -190,6 +197,11 @@ class HardwareNode(LifecycleNode):
         stamp = self.get_clock().now().nanoseconds
         return (stamp if self._simulated_time else monotonic_ns()) / NANOSECONDS, stamp
 
+    def _active_loop(self) -> ArmLoop:
+        if not self._loop:
+            raise InputError(_INACTIVE)
+        return self._loop
+
     def _read_inboxes(self) -> None:
         for estimate in self._estimates.take():
             self._on_estimate(estimate)
@@ -206,7 +218,8 @@ class HardwareNode(LifecycleNode):
             self._check_hindrance()
 
     def _check_hindrance(self) -> None:
-        if self._controllers and (not self._loop or self._loop.driver.hindrance):
+        taken = not self._loop or self._behaviours.busy or self._loop.driver.hindrance
+        if self._controllers and taken:
             self._controllers.hinder()
 
     def _cycle(self) -> None:
@@ -219,6 +232,7 @@ class HardwareNode(LifecycleNode):
             self._publisher.publish(cycle, stamp + delay)
             if np.isfinite(cycle.frame.position).all():
                 self._position = cycle.frame.position
+                self._behaviours.after(cycle)
         self._check_hindrance()
 
     def _statuses(self) -> list[Status]:
@@ -244,8 +258,15 @@ class HardwareNode(LifecycleNode):
 
     def _set_controlled_joints(self, names: set[str]) -> None:
         self._read_inboxes()  # What the plugin sent before its controller started does not count.
+        self._controlled = names
+        self._share_arm()
+
+    def _share_arm(self) -> None:
+        """While a behaviour runs, the controllers are suspended and have no joint."""
         if self._loop:
+            names = () if self._behaviours.busy else self._controlled
             self._loop.driver.set_controlled_joints(names)
+        self._check_hindrance()
 
     def _on_estimate(self, message: ForceEstimate) -> None:
         if self._loop:
@@ -259,9 +280,7 @@ class HardwareNode(LifecycleNode):
         self, request: SetBool.Request, response: SetBool.Response
     ) -> SetBool.Response:
         try:
-            if not self._loop:
-                raise InputError(_INACTIVE)
-            self._loop.set_torque(request.data)
+            self._active_loop().set_torque(request.data)
         except InputError as error:
             return SetBool.Response(success=False, message=str(error))
         await self._settle()
@@ -276,6 +295,15 @@ class HardwareNode(LifecycleNode):
         await self._settle()
         message = "The arm holds until the stop is cleared." if request.data else "Stop cleared."
         return SetBool.Response(success=True, message=message)
+
+    def _set_scene(
+        self, request: SetScene.Request, response: SetScene.Response
+    ) -> SetScene.Response:
+        try:
+            self._active_loop().driver.arm.arrange(request.things)
+        except InputError as error:
+            return SetScene.Response(success=False, message=str(error))
+        return SetScene.Response(success=True, message="The scene is set.")
 
     async def _settle(self) -> None:
         """Wait for the controllers, so that a goal sent after the answer meets the new state."""

@@ -3,7 +3,7 @@
 import logging
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +12,10 @@ from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Fault, Mask
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.outputs import check_output
 from neural_actuator_ros.recordings.bags.folders import is_being_written, set_aside, unfinished_bags
 from neural_actuator_ros.recordings.bags.reader import iter_bag
-from neural_actuator_ros.recordings.bags.writer import BagWriter
+from neural_actuator_ros.recordings.bags.writer import BagWriter, check_bag_output, new_bag
 from neural_actuator_ros.recordings.nad.file import write_nad
 from neural_actuator_ros.recordings.screening import concatenate
 
@@ -95,6 +96,23 @@ def new_take(path: Path, arm: ArmType, *, overwrite: bool) -> Iterator[BagWriter
             logger.warning("What was recorded until then is in %s.", set_aside(writer.draft, path))
         raise
     save_take(writer.draft, path, arm, labelled=False, overwrite=overwrite)
+
+
+def check_recording_output(path: Path, *, overwrite: bool) -> None:
+    (check_output if _is_table(path) else check_bag_output)(path, overwrite=overwrite)
+
+
+def new_recording(
+    path: Path, arm: ArmType, *, overwrite: bool
+) -> AbstractContextManager[BagWriter]:
+    """Record an unlabelled NAD file or a bag, as the name of `path` says."""
+    if _is_table(path):
+        return new_take(path, arm, overwrite=overwrite)
+    return new_bag(path, overwrite=overwrite)
+
+
+def _is_table(path: Path) -> bool:
+    return path.suffix.lower() in (".csv", ".parquet")
 
 
 def recover_takes(paths: Iterable[Path], robot: str | None, *, labelled: bool) -> Iterator[str]:

@@ -12,7 +12,7 @@ from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.simulation.simulator import Simulator
 
-_REACH = 0.55  # rad either side of home; keeps the small arms above their table
+_REACH = 0.55  # rad either side of home
 _JAW_TRAVEL = 0.3  # rad from the open jaw to an object
 _SQUEEZE = 0.1  # rad by which the jaw's goal lies inside a held object
 
@@ -186,6 +186,8 @@ SCENARIOS: dict[str, Callable[[ArmType, np.random.Generator], Scenario]] = {
     "pushes": _pushes,
     "payloads": _payloads,
 }
+ON_A_TABLE = ("demo", "still")
+"""The others wander to below the base."""
 
 
 def make_scenario(name: str, arm: ArmType, seed: int = 0) -> Scenario:

@@ -1,6 +1,7 @@
 """Things for the simulated tool to meet. They act at the tool frame's origin."""
 
 from dataclasses import dataclass, field
+from typing import Protocol
 
 import numpy as np
 
@@ -11,6 +12,11 @@ _DAMPING_TIME = 0.002  # s; a surface's damping over its stiffness
 _SHEAR = 0.5  # of its stiffness, while the tool sticks to it
 _SLIP_TIME = 0.1  # s in which a loose item falls from the fingers
 _LEFT_BEHIND = 0.01  # m
+
+
+class Thing(Protocol):
+    def force(self, position: Array, velocity: Array, step: float) -> Array | float:
+        """Return its force [N] on a tool at `position` [m], `step` [s] after the last call."""
 
 
 @dataclass(eq=False)
@@ -105,7 +111,7 @@ class Scene:
     """
 
     def __init__(self) -> None:
-        self.things: dict[str, Surface | Hand] = {}
+        self.things: dict[str, Thing] = {}
         self.item: Item | None = None
         self.force, self.peak = np.zeros(3), 0.0
         self._last: Array | None = None

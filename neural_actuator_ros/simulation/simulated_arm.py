@@ -7,8 +7,9 @@ from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.arm.servo_family import ServoInfo
 from neural_actuator_ros.hardware.backend import ArmDescription, Backend, Reading
-from neural_actuator_ros.simulation.scenarios import make_scenario
+from neural_actuator_ros.simulation.scenarios import ON_A_TABLE, make_scenario
 from neural_actuator_ros.simulation.simulator import Simulator
+from neural_actuator_ros.simulation.surroundings import Surroundings, parse_thing
 
 # After a longer pause, catching up would make the next cycle late as well.
 _MAX_CATCH_UP = 0.25  # s
@@ -24,6 +25,12 @@ class SimulatedArm(Backend):
         self.simulator = Simulator(arm_type, profile)
         self._scenario = make_scenario(scenario, arm_type)
         self._time: float | None = None
+        self.surroundings = Surroundings(self.simulator)
+        self.surroundings.table(0.0 if scenario in ON_A_TABLE else None)
+
+    def arrange(self, things: str) -> None:
+        for thing in [parse_thing(entry) for entry in things.split(",") if entry.strip()]:
+            thing(self.surroundings)
 
     def connect(self) -> ArmDescription:
         family = self.arm_type.servo

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -19,6 +20,7 @@ from neural_actuator_ros.arm.status import Code
 from neural_actuator_ros.arm.store import profile_path, store_profile
 from neural_actuator_ros.hardware.checkup import examine
 from neural_actuator_ros.recordings.load import load_recording
+from neural_actuator_ros.sensing.estimator import estimate_trajectory
 
 pty = pytest.importorskip(
     "pty", exc_type=ImportError, reason="the emulator needs a pseudo-terminal"
@@ -174,7 +176,7 @@ def test_a_sweep_refuses_another_arms_calibration(cli, emulator, tmp_path):
     (file := tmp_path / "other.json").write_text(json.dumps(joints))
     sweep = cli("sweep", "--port", emulator.port, "--calibration", file, "--dry-run")
     sweep.ends(1)
-    assert "not safe to sweep" in sweep.output
+    assert "not safe to move" in sweep.output
 
 
 def test_up_tells_of_a_pulled_cable_and_blames_nothing_else(cli, emulator):
@@ -240,3 +242,40 @@ def test_an_arm_is_opened_with_its_own_profile_and_no_other_arms(cli, emulator, 
         assert arm.profile_path is None
     with Arm("so101", tmp_path / "other", profile=stored) as arm:
         until(lambda: any(Code.OTHER_ARMS_PROFILE in status.codes for status in arm.problems))
+
+
+def test_guide_asks_follows_a_hand_and_records_the_arm_repeating_it(cli, emulator, tmp_path):
+    unasked = cli("guide", "--port", emulator.port)
+    unasked.type("no\n")
+    unasked.ends(1)
+    bag, take = tmp_path / "bag", tmp_path / "take.csv"
+    guide = cli("guide", "--port", emulator.port, "--duration", 4, "--record", bag, "--out", take)
+    guide.type("yes\n")
+    guide.says("Move the arm")
+    emulator.type("hand 0.25 0.1 0.12\n")
+    guide.says("Let go")
+    emulator.type("hand off\n")
+    guide.type("yes\nyes\n")
+    guide.ends(0)
+    shown, repeated = load_recording(bag), load_recording(take)
+    assert shown.position[-1, 0] < -0.25
+    np.testing.assert_allclose(repeated.position[[0, -1]], shown.position[[0, -1]], atol=0.12)
+    estimates = estimate_trajectory(repeated)
+    assert np.nanmean(estimates.in_contact) < 0.1
+
+
+def test_weigh_asks_grips_and_weighs_and_a_second_run_keeps_the_grip(cli, emulator):
+    for arguments, keys, cause in [
+        ((), "no\n", "not confirmed"),
+        (("--known-mass", 200), "", "kg"),
+    ]:
+        refused = cli("weigh", "--port", emulator.port, *arguments)
+        refused.type(keys)
+        refused.ends(1)
+        assert cause in refused.output
+    emulator.type("object 0.025 0.2\n")
+    for arguments in (("--grip", 4), ()):
+        weigh = cli("weigh", "--port", emulator.port, "--yes", *arguments)
+        weigh.type("yes\nyes\n")
+        weigh.ends(0)
+        assert abs(int(re.search(r"(-?\d+) ± \d+ g", weigh.output)[1]) - 200) < 40

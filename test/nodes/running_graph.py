@@ -7,6 +7,7 @@ import sys
 import time
 
 from rcl_interfaces.srv import GetParameters
+from rclpy.action import ActionClient
 from rclpy.parameter import parameter_value_to_python
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState
@@ -16,6 +17,7 @@ from neural_actuator_ros.nodes.client import open_client
 from neural_actuator_ros.nodes.node_process import NodeProcess
 
 PATIENCE = 120.0  # s; only a failing test waits this long
+SUCCEEDED = 4
 
 
 class Command:
@@ -54,6 +56,37 @@ class Command:
         finally:
             self.process.kill()
             self.process.stdin.close()
+
+
+class Action:
+    def __init__(self, graph, kind, name):
+        self._graph, self._client = graph, ActionClient(graph.node, kind, name)
+        self.feedback, self._accepted = [], []
+        graph.until(self._client.server_is_ready)
+        graph.client.wait(lambda: False, 0.2)  # For the server to discover the way back.
+
+    def send(self, goal):
+        """Return the future of the goal's outcome, or None if it is rejected."""
+        sent = self._client.send_goal_async(goal, lambda it: self.feedback.append(it.feedback))
+        self._graph.until(sent.done)
+        self._accepted.append(sent.result())
+        return sent.result().get_result_async() if sent.result().accepted else None
+
+    def result(self, goal):
+        return self._graph.until(self.send(goal).result).result
+
+    def cancel_first(self):
+        self._accepted[0].cancel_goal_async()
+
+    def succeeds(self, goal):
+        outcome = self.send(goal)
+        return bool(outcome) and self._graph.until(outcome.result).status == SUCCEEDED
+
+    def insist(self, goal):
+        """On a busy machine the arm can fall outside the tolerances, and gets another try."""
+        self._graph.until(
+            lambda: self.succeeds(goal) or self._graph.client.wait(lambda: False, 0.2)
+        )
 
 
 class Graph:

@@ -83,7 +83,7 @@ def test_arm_info_keeps_an_origin_before_1970_and_unknown_gains():
         ({"port": "p", "file": "f"}, "takes no file"),
         ({"file": "f", "leader_port": "p"}, "cannot be moved"),
         ({"port": "p", "leader_port": "p"}, "both on p"),
-        ({"port": "p", "fault": "friction 0.3 elbow_flex"}, "no scenario or fault"),
+        ({"port": "p", "fault": "friction 0.3 elbow_flex"}, "no scenario, fault or scene"),
         ({"scenario": "demo", "fault": "friction 0.3 elbow_flex"}, "fault of its own"),
         ({"rate": 500.0}, "10.0 to 200.0"),
     ],

@@ -208,7 +208,7 @@ def test_a_sweep_refuses_an_arm_whose_calibration_does_not_match(graph, tmp_path
     graph.next(topics.TELEMETRY)
     sweep = graph.cli("sweep", "--out", tmp_path / "sweep", "--yes")
     assert graph.finished(sweep) == 1
-    assert "not safe to sweep" in sweep.output
+    assert "not safe to move" in sweep.output
     assert "Calibration mismatch" in sweep.output
 
 

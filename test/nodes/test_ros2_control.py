@@ -4,10 +4,13 @@ import os
 
 import numpy as np
 import pytest
+from geometry_msgs.msg import Vector3
 from rclpy.duration import Duration
+from running_graph import SUCCEEDED, Action
 from sensor_msgs.msg import JointState
 from std_srvs.srv import SetBool
 
+from neural_actuator_ros import action
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.status import Level
 from neural_actuator_ros.nodes import topics
@@ -16,32 +19,6 @@ pytest.importorskip("controller_manager_msgs", reason="no ros2_control is source
 actions = pytest.importorskip("control_msgs.action", reason="no ros2_control is sourced")
 
 STARTS = int(os.environ.get("NEURAL_ACTUATOR_STARTS", "1"))
-SUCCEEDED = 4
-
-
-class Action:
-    def __init__(self, graph, kind, name):
-        from rclpy.action import ActionClient
-
-        self._graph, self._client = graph, ActionClient(graph.node, kind, name)
-        graph.until(self._client.server_is_ready)
-        graph.client.wait(lambda: False, 0.2)  # For the server to discover the way back.
-
-    def send(self, goal):
-        """Return the future of the goal's outcome, or None if it is rejected."""
-        sent = self._client.send_goal_async(goal)
-        self._graph.until(sent.done)
-        return sent.result().get_result_async() if sent.result().accepted else None
-
-    def succeeds(self, goal):
-        outcome = self.send(goal)
-        return bool(outcome) and self._graph.until(outcome.result).status == SUCCEEDED
-
-    def insist(self, goal):
-        """On a busy machine the arm can fall outside the tolerances, and gets another try."""
-        self._graph.until(
-            lambda: self.succeeds(goal) or self._graph.client.wait(lambda: False, 0.2)
-        )
 
 
 def trajectories(graph):
@@ -216,3 +193,26 @@ def test_a_trajectory_goal_moves_the_arm_and_a_second_estimator_follows_it(graph
     outcome = grips(graph).send(grip(arm.to_urdf(arm.home + 0.6)[-1]))
     reached = graph.until(outcome.result).result.position
     assert reached > arm.to_urdf(arm.home + 0.5)[-1], "the goal ended before the jaw was there"
+
+
+def test_a_behaviour_borrows_the_arm_and_gives_it_back_without_a_jump(graph):
+    graph.launch("ros2_control:=true", "scene:=table 0.07, object 0.025", "estimate_timeout:=1")
+    arm, gripper = trajectories(graph), grips(graph)
+    arm.insist(pan(0.1))
+    gripper.insist(grip(0.8))
+    touch = Action(graph, action.Touch, "hardware/touch")
+    assert touch.succeeds(action.Touch.Goal(direction=Vector3(z=-1.0)))
+    assert Action(graph, action.Grip, "hardware/grip").succeeds(action.Grip.Goal(force=3.0))
+    graph.status("hardware", "commands", Level.OK, "Following the controller")
+    returned = len(goals(graph))
+    graph.next(topics.TELEMETRY, skip=90)
+    assert np.ptp(goals(graph)[returned:, :-1], axis=0).max() < 0.005
+    assert goals(graph)[returned:, -1].max() < 0.5, "the controller's old goal opened the jaw"
+    assert gripper.succeeds(grip(0.8))  # The very goal that it had before.
+    graph.until(lambda: abs(graph.next(topics.TELEMETRY).goal[-1] - 0.8) < 0.005)
+
+    running = arm.send(pan(0.3, seconds=20))
+    assert graph.call(SetBool, "hardware/guide", data=True).success
+    assert graph.until(running.result).status != SUCCEEDED
+    assert graph.call(SetBool, "hardware/guide", data=False).success
+    assert arm.succeeds(trajectory(["shoulder_lift"], (1, [-0.3])))

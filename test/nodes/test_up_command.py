@@ -17,7 +17,6 @@ from neural_actuator_ros.nodes import topics
 from neural_actuator_ros.nodes.confinement import loopback_environment
 from neural_actuator_ros.recordings.load import load_recording
 from neural_actuator_ros.sensing.estimator import estimate_trajectory
-from neural_actuator_ros.views.demo_plot import plot_demo
 
 
 def children(command):
@@ -65,12 +64,14 @@ def test_a_replay_gives_the_offline_numbers_and_its_bag_every_row(graph, shared,
         np.testing.assert_allclose(after[name], before[name], rtol=0, atol=tolerance, err_msg=name)
 
 
-def test_the_demo_records_converts_and_plots(graph, tmp_path):
-    up = graph.cli("up", "--duration", "2", "--record", tmp_path / "bag")
-    assert graph.finished(up) == 0, up.output
-    assert "so101 sim" in up.output
-    assert main(["bag-to-csv", str(tmp_path / "bag"), "--out", str(tmp_path / "demo.csv")]) == 0
-    assert plot_demo(tmp_path / "demo.csv", tmp_path / "demo.png") < 0.6
+def test_the_demo_acts_records_converts_and_plots(graph, tmp_path):
+    demo = graph.cli("demo", "--out", tmp_path)
+    assert graph.finished(demo) == 0, demo.output
+    assert "so101 sim" in demo.output
+    assert abs(int(re.search(r"finds the table: at (-?\d+) mm", demo.output)[1])) < 6
+    assert abs(int(re.search(r"reads (\d+)", demo.output)[1]) - 200) < 40
+    assert float(re.search(r"([\d.]+) N MAE", demo.output)[1]) < 0.6
+    assert len(table(tmp_path / "demo.csv")) > 1000
     assert (tmp_path / "demo.png").read_bytes().startswith(b"\x89PNG")
 
 

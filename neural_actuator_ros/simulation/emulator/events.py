@@ -1,12 +1,14 @@
 """The faults and loads that can be asked of a running emulator, one line of text each."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Fault
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.simulation.emulator.terminal import Terminal
+from neural_actuator_ros.simulation.surroundings import THINGS, Surroundings, parse_thing
 
 EVENTS: dict[str, tuple[str, float]] = {
     "corrupt": ("SHARE [JOINT]", 1.0),
@@ -20,12 +22,12 @@ EVENTS: dict[str, tuple[str, float]] = {
     "overcurrent": ("[JOINT]", 0.0),
     "overheat": ("[JOINT]", 0.0),
     "glitch": ("[JOINT]", 0.0),
-    "payload": ("KILOGRAMS", 10.0),
     "supply": ("VOLTS", 25.0),
 }
 """Each event's arguments, and the greatest value of its number if it takes one."""
 
-USAGE = ", ".join(f"{name} {arguments}" for name, (arguments, _) in EVENTS.items())
+_ARGUMENTS = {name: arguments for name, (arguments, _) in EVENTS.items()} | THINGS
+USAGE = ", ".join(f"{name} {arguments}" for name, arguments in _ARGUMENTS.items())
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Event:
     number: float
     joints: tuple[int, ...]
     time: float = 0.0
+    thing: Callable[[Surroundings], None] | None = None
 
     @classmethod
     def parse(cls, text: str, arm: ArmType) -> "Event":
@@ -43,6 +46,8 @@ class Event:
         words, time = text.split(), 0.0
         if len(words) > 2 and words[-2] == "at":
             words, time = words[:-2], _number(words[-1], math.inf, text)
+        if words and words[0] in THINGS:
+            return cls(words[0], 0.0, (), time, parse_thing(" ".join(words)))
         if not words or words[0] not in EVENTS:
             raise InputError(f"Unknown fault '{text.strip()}'. Use one of: {USAGE}.")
         name = words.pop(0)
@@ -58,6 +63,8 @@ class Event:
     def apply(self, terminal: Terminal) -> None:
         arm, joints = terminal.arm, list(self.joints)
         servos = [arm.servos[index] for index in joints]
+        if self.thing:
+            self.thing(Surroundings(arm.simulator))
         match self.name:
             case "corrupt":
                 arm.bus.corrupt[joints] = self.number
@@ -82,8 +89,6 @@ class Event:
                 arm.simulator.temperature[joints] = servos[0]["temperature_limit"] + 3
             case "glitch":
                 arm.bus.glitch_next.update(joints)
-            case "payload":
-                arm.simulator.payload_mass = self.number
             case "supply":
                 arm.simulator.supply_voltage = self.number
 

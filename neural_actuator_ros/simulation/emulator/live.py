@@ -35,8 +35,11 @@ def run(terminal: Terminal, events: Iterable[Event], duration: float, control: i
                     _log.warning("%s", error)
         for event in [event for event in pending if event.time <= now - start]:
             pending.remove(event)
-            event.apply(terminal)
-            _log.info("%.1f s: %s", now - start, event.name)
+            try:
+                event.apply(terminal)
+                _log.info("%.1f s: %s", now - start, event.name)
+            except InputError as error:
+                _log.warning("%s", error)
         if now - last >= _MIN_STEP:
             arm.advance(min(now - last, _MAX_CATCH_UP))
             last = now
