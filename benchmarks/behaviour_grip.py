@@ -37,7 +37,7 @@ def grips(trial, random):
     for force in FORCES:
         item = offer(trial, random)
         grip = trial.perform(Grip(trial.model, force))
-        if "raise grip_duty" in grip.reason:
+        if "raise grip_duty" in grip.reason or "friction allows" in grip.reason:
             continue
         trial.run(0.3)
         mixed += not (grip.ok and trial.loop.driver.jaw.holding)
@@ -51,19 +51,19 @@ def grips(trial, random):
             print(f"  {force} N: {squeeze:.2f}, peak {item.peak:.2f}. {grip.reason}", rows[-1][3])
     trial.scene.item = None
     command(trial, trial.arm.lower[-1] + 0.5, 0.6)
-    empty = trial.perform(Grip(trial.model, FORCES[0]))
+    empty = trial.perform(Grip(trial.model, FORCES[1]))
     if "-v" in sys.argv:
         print(f"  Empty: {empty.reason}")
-    return np.array(rows), mixed + ("nothing" not in empty.reason)
+    return np.array(rows), mixed + empty.ok
 
 
 def slam(trial, capped):
     """Return the time to close 1 rad empty, and a 3 cm item's time over the cap and last force."""
     trial.loop.driver.jaw.caps, trial.scene.item = capped, None
     shut, cap = trial.arm.lower[-1], trial.loop.driver.settings.grip_duty
-    command(trial, shut + 1.3, 0.9)
+    command(trial, shut + 1.3, 1.3)
     closing = trial.period * (command(trial, shut, 1.2)[0] > shut + 0.3).sum()
-    command(trial, shut + 1.3, 0.9)
+    command(trial, shut + 1.3, 1.3)
     trial.scene.item = item = Item(0.03, 2e4)
     angle, duty = command(trial, shut, 1.3)
     over = (duty > cap + 0.005) & (np.array([*map(trial.arm.jaw.width, angle)]) < item.width)

@@ -25,7 +25,7 @@ _EASING_TIME = 0.6  # s
 _SHUT = 0.02  # rad by which a jaw's calibration may be off
 _STRETCH = 0.015  # rad of closing that give one measure of the friction
 _FREE = 1.25  # of the least measure; a greater one is of the object
-_SHORT = 0.75  # of the force asked for
+_SHORT, _EXCESS = 0.75, 1.5  # of the force asked for
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,6 +80,17 @@ class Grip(Behaviour):
             back = self._yielding(self._force * lever) / strength
             goal[-1] = position - math.copysign(self._guard.lead(abs(back)), back)
             return goal
+        width = max(self._jaw.width(position), 0.0)
+        empty = self._shut + _SHUT + self._guard.lead(least)
+        lightest = self._load(least * strength) / lever
+        if lightest > _EXCESS * self._force and position > empty:
+            return Gripped(
+                False,
+                f"Nothing is held at {1e3 * width:.0f} mm, and from there friction allows no grip "
+                f"under {lightest:.1f} N. Ask for more.",
+                width,
+                0.0,
+            )
         self._measure_friction(frame.time, position, squeeze * strength)
         if not 0 <= position - self._rest < _OPENING:
             self._rest, self._rest_time = position, frame.time
@@ -88,8 +99,6 @@ class Grip(Behaviour):
         speed = (duty * strength - self._closing(0.0)) / max(self._law.viscous, 1e-3)
         if frame.time < self._rest_time + _STILL_TIME + 2 * self._law.play / speed:
             return goal
-        width = max(self._jaw.width(position), 0.0)
-        empty = self._shut + _SHUT + self._guard.lead(least)
         if position < empty:
             return Gripped(False, "The jaw closed on nothing. Open it, and try again.", width, 0.0)
         force = max(self._load(squeeze * strength) / lever, 0.0)

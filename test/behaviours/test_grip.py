@@ -55,24 +55,24 @@ def test_a_second_grip_may_be_lighter_and_a_command_ends_it(trial):
     assert item.gone and not trial.loop.driver.jaw.holding and Code.GRIP_LOST not in codes(trial)
 
 
-def test_the_lightest_grip_outlasts_guiding(trial):
+def test_a_light_grip_outlasts_guiding(trial):
     trial.scene.item = item = Item(0.04, mass=0.02)
     command(trial, 0.4 if trial.arm.name == "so101" else 0.1, 0.5)
-    assert trial.perform(Grip(trial.model, 1.0)) and trial.perform(Guide(trial.model, 1.0))
+    assert trial.perform(Grip(trial.model, 1.5)) and trial.perform(Guide(trial.model, 1.0))
     assert trial.loop.driver.jaw.holding and item.carried
 
 
 def test_an_empty_jaw_is_told(trial):
     trial.scene.item = None
     command(trial, trial.arm.lower[-1] + 0.2, 1.0)
-    grip = trial.perform(Grip(trial.model, 1.0))
-    assert not grip and "nothing" in grip.reason and not trial.loop.driver.jaw.holding
+    grip = trial.perform(Grip(trial.model, 2.0))
+    assert not grip and "nothing" in grip.reason.lower() and not trial.loop.driver.jaw.holding
 
 
 def test_a_jaw_that_is_still_opening_does_not_pass_for_a_full_one(trial):
     trial.scene.item = None
     command(trial, trial.arm.upper[-1], 0.2)
-    future = trial.loop.start(Grip(trial.model, 1.0))
+    future = trial.loop.start(Grip(trial.model, 2.0))
     trial.run(1.5)
     assert not future.done()
 
@@ -91,6 +91,7 @@ def test_a_grip_that_is_cut_short_closes_no_further(trial, end):
 def test_a_force_that_cannot_be_made_is_refused_before_anything_moves(trial):
     goals = trial.bench.registers("goal")
     assert "at most" in trial.perform(Grip(trial.model, 80.0)).reason
+    assert "no grip under" in trial.perform(Grip(trial.model, 0.2)).reason
     assert trial.bench.registers("goal") == goals
     for force in (0, -1.0, np.nan, np.inf, "2"):
         with pytest.raises(InputError, match="newtons"):
