@@ -48,11 +48,17 @@ class Motion:
         return min(max(bisect.bisect_right(self.times, time), 1), len(self.times) - 1)
 
 
+def softness(frame: Frame) -> Array | float:
+    """Return how much further than on 12 V the joints sag on their present supply."""
+    if frame.voltage is None:
+        return 1.0
+    return np.interp(np.nan_to_num(frame.voltage, nan=math.inf), (5.0, 9.0), (2.0, 1.0))
+
+
 class TrackingWatch:
     """Says when an arm has stopped following a motion, as against an obstacle."""
 
-    # What gravity and friction can cost a soft loop [rad], by its supply [V].
-    _SUPPLIES, _ALLOWED = (5.0, 9.0), (0.35, 0.2)
+    _ALLOWED = 0.2  # rad; gravity and friction cost a soft loop up to this
     _LAG = 0.15  # s by which a moving joint may trail
     _PATIENCE = 0.2  # s
 
@@ -67,9 +73,7 @@ class TrackingWatch:
             return f"{name} has no torque. See the diagnostics, then switch torque on."
         goal = self._motion.goal(time)
         error = abs(goal - frame.position)
-        supply = math.inf if frame.voltage is None else np.nan_to_num(frame.voltage, nan=math.inf)
-        allowed = np.interp(supply, self._SUPPLIES, self._ALLOWED)
-        excess = error - allowed - abs(goal - self._motion.goal(time - self._LAG))
+        excess = error - self._ALLOWED * softness(frame) - abs(goal - self._motion.goal(time - self._LAG))
         excess = excess[self._joints]
         if self._last_good is None or (excess <= 0).all():
             self._last_good = time

@@ -7,7 +7,7 @@ import numpy as np
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array, Frame
 from neural_actuator_ros.behaviours.behaviour import Behaviour, Outcome
-from neural_actuator_ros.behaviours.motion import Motion, Tracking
+from neural_actuator_ros.behaviours.motion import Motion, Tracking, softness
 from neural_actuator_ros.errors import MotionRefused
 from neural_actuator_ros.sensing.estimate import Estimate
 
@@ -55,7 +55,7 @@ class Move(Behaviour):
         if frame.time < min(self._rest_time + _STILL_TIME, self._deadline):
             return self._target
         error = np.nan_to_num(abs(self._target - frame.position))[self._arm.arm_joints]
-        if error.max() < _TOLERANCE:
+        if error.max() < _TOLERANCE * np.max(softness(frame)):
             return Outcome(True, "Arrived.")
         return Outcome(
             False,

@@ -127,3 +127,11 @@ def test_what_cannot_be_done_is_refused_with_the_cause(trial):
     for wrong in ([0, 0, 0], [0, 1], [np.nan, 0, 1], "down"):
         with pytest.raises(InputError, match="direction"):
             Touch(model, wrong)
+
+
+def test_a_5_volt_kit_arrives_although_it_sags():
+    with Trial("so101", 1010, "default") as trial:
+        assert trial.simulator.supply_voltage < 6
+        trial.move([0.0, 0.3, -0.3, 0.0, 0.0, 0.3])
+        assert trial.move([0.0, 0.0, -0.3, 0.0, 0.0, 0.3]).ok
+        assert trial.cycles[-1].frame.position[1] > 0.1
