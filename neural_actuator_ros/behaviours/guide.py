@@ -41,10 +41,8 @@ class Guide(Behaviour):
         model, position = self._model, frame.position
         if math.isnan(self._start):
             self._start = self._time = frame.time
-            self._trail, self._start_lead = (
-                position,
-                0.0 if frame.goal is None else frame.goal - position,
-            )
+            self._start_lead = 0.0 if frame.goal is None else frame.goal - position
+            self._trail = self._lower = self._upper = position
             self._known, self._weight = left_out(model, frame, estimate), gripped_weight(estimate)
             self._felt, self._grips = 0.0, holds(estimate)
         if frame.time - self._start >= self._duration:
@@ -52,14 +50,16 @@ class Guide(Behaviour):
         step, self._time = frame.time - self._time, frame.time
         self._trail = self._trail + (position - self._trail) * step / (step + _SMOOTHING)
         velocity = (position - self._trail) / _SMOOTHING
-        self._weight = self._weight * (holds(estimate))  # Dropped, it would lift the arm.
+        weight = self._weight * holds(estimate)  # Once dropped, it would lift the arm.
 
-        lower, upper = model.limits
-        pose = np.clip(position, lower + _MARGIN, upper - _MARGIN)
+        # A joint that starts beyond the margin, as a parked one does, is not pulled in.
+        self._lower = np.minimum(np.maximum(self._lower, position), model.limits[0] + _MARGIN)
+        self._upper = np.maximum(np.minimum(self._upper, position), model.limits[1] - _MARGIN)
+        pose = np.clip(position, self._lower, self._upper)
         velocity *= pose == position
         links = model.body.at(position)
-        load = (self._known + self._weight) @ links.jacobian - links.torque
-        felt = min(float(np.linalg.norm(estimate.force - self._weight)) / _FELT, 1.0)
+        load = (self._known + weight) @ links.jacobian - links.torque
+        felt = min(float(np.linalg.norm(estimate.force - weight)) / _FELT, 1.0)
         self._felt = max(felt, self._felt * _FELT_TIME / (_FELT_TIME + step))
         trust = 1.0 if model.profile.identified else _STRANGER
         help_share = (_UNFELT + (1 - _UNFELT) * self._felt) * trust

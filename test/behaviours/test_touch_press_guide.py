@@ -135,3 +135,17 @@ def test_a_5_volt_kit_arrives_although_it_sags():
         trial.move([0.0, 0.3, -0.3, 0.0, 0.0, 0.3])
         assert trial.move([0.0, 0.0, -0.3, 0.0, 0.0, 0.3]).ok
         assert trial.cycles[-1].frame.position[1] > 0.1
+
+
+def test_guiding_neither_pulls_a_joint_from_its_limit_nor_lets_one_past(trial):
+    pose = trial.arm.home
+    pose[0] = trial.model.limits[1][0]
+    trial.move(pose)
+    before = trial.simulator.position
+    trial.loop.start(Guide(trial.model))
+    trial.run(1.5)
+    assert trial.simulator.position == pytest.approx(before, abs=0.02)
+    outwards = trial.model.body.at(before).jacobian[:, 0]
+    trial.simulator.force_in_base = 3 * outwards / np.linalg.norm(outwards)
+    trial.run(1.5)
+    assert trial.simulator.position[0] < pose[0] + 0.07
