@@ -49,7 +49,7 @@ class Press(Behaviour):
             raise InputError(f"duration is {duration}. Give one above 0, in seconds.")
         speed = float(np.linalg.norm(self._slide))
         if speed > FASTEST or abs(self._slide @ self._direction) > 0.1 * speed:
-            raise InputError(f"slide is {slide}. Give up to {FASTEST} m/s, across the direction.")
+            raise InputError(f"slide is {slide!r}. Give up to {FASTEST} m/s, across the direction.")
         self._time, self._age = math.nan, 0.0
 
     def check(self, pose: Array) -> None:
@@ -87,7 +87,7 @@ class Press(Behaviour):
         left = _RISE_TIME + self._duration - self._age
         if left > 0:
             self._held = links.tool_position, force
-        depth = direction @ links.tool_position - self._surface
+        depth = float(direction @ links.tool_position - self._surface)
         if depth > _DEEPEST or left < -_RELEASE_TIME:
             reason = "Pressed." if depth <= _DEEPEST else "The surface gave way, or ended."
             return Touched(depth <= _DEEPEST, reason, *self._held, goal=self.resting_goal)

@@ -48,7 +48,7 @@ class _Lag:
         # An obstacle only holds back, so a joint that also runs ahead is swinging in its play.
         self._swing = max(self._swing * (1 - step / _SWING_TIME), self._usual - lag)
         self._age += step
-        breaking_loose = np.interp(self._age / _START_TIME, (0.0, 1.0, 2.0), (5.0, 1.0, 0.0))
+        breaking_loose = float(np.interp(self._age / _START_TIME, (0, 1, 2), (5.0, 1.0, 0.0)))
         self.held_back = lag - self._usual > _HELD_BACK + 1.3 * self._swing + breaking_loose
 
 
@@ -92,7 +92,7 @@ class Touch(Behaviour):
         links = model.body.at(self._pose)
         lever = self.direction @ links.jacobian
         lag = lever @ (model.stiffness * (self._pose - frame.position)) / (lever @ lever)
-        self._lag.update(lag, step)
+        self._lag.update(float(lag), step)
         if (outcome := self._ending(frame, estimate)) is not None:
             return outcome
 

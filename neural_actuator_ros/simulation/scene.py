@@ -35,7 +35,7 @@ class Surface:
     _grip: Array = field(default_factory=lambda: np.zeros(3), init=False)
 
     def force(self, position: Array, velocity: Array, step: float) -> Array | float:
-        depth, speed = self.offset - self.normal @ position, self.normal @ velocity
+        depth, speed = self.offset - float(self.normal @ position), float(self.normal @ velocity)
         if depth <= 0:
             self._grip[:] = 0.0
             return 0.0
