@@ -40,6 +40,7 @@ class Lift:
         laws = model.laws
         self._lag = _LAG + laws["delay"] + laws["viscous"] / model.stiffness
         self._began: float | None = None
+        self._time = 0.0
         self.aloft = self.done = False
         self.resting_goal: Array | None = None
 
