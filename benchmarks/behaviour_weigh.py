@@ -47,6 +47,7 @@ def simulated(arms):
             trial.move(trial.arm.home)
             moved = weigh(trial, scales, MASSES[1])[0]
         refused += [f"{mass} kg on {robot} {seed}" for mass, weight, *_ in runs if not weight]
+        refused += [f"in another pose on {robot} {seed}: {moved.reason}"] * (not moved)
         done = [(mass, weight) for mass, weight, *_ in runs if weight]
         # The same lifts as they would have read without the tare, and without either.
         raw = [(mass, *net_mass(scales.model, weight.reading)) for mass, weight in done]
@@ -60,6 +61,8 @@ def simulated(arms):
         }
         for name, rows in cases.items():
             true, found, sigma = np.transpose(rows)
+            if np.isnan(found).any():
+                continue
             errors.setdefault(name, []).append(1e3 * abs(found - true).mean())
             within.setdefault(name, []).extend(abs(found - true) / sigma)
         times.append(max(run[2] for run in runs))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from neural_actuator_ros.arm.frame import Array, Frame, Mask
-from neural_actuator_ros.behaviours.weighing import torque_per_duty
+from neural_actuator_ros.behaviours.weighing import safe_duty, torque_per_duty
 from neural_actuator_ros.physics.arm_model import ArmModel
 from neural_actuator_ros.physics.servo import balancing_load, friction_budget
 
@@ -29,10 +29,10 @@ class Edges:
     def __init__(self, model: ArmModel, frame: Frame, load: Array) -> None:
         """`load` is a first guess of what each joint carries [N·m]."""
         assert frame.duty is not None
-        self._laws = laws = model.laws
+        self._laws = model.laws
         self._home = self._base = self._rest = frame.position
         self._per_duty = torque_per_duty(model, frame.voltage, frame.temperature)
-        self._most = 0.95 * np.minimum(laws["overload_duty"], laws["max_duty"]) * self._per_duty
+        self._most = safe_duty(model) * self._per_duty
         jacobian = model.body.at(frame.position).jacobian
         probed = np.linalg.norm(jacobian, axis=0) > _LEAST_LEVER
         probed &= ~np.isin(model.arm.joint_names, model.profile.left_out)

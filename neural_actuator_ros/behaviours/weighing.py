@@ -117,6 +117,11 @@ def read_load(model: ArmModel, take: Trajectory, selected: Mask | bool = True) -
     return reading
 
 
+def safe_duty(model: ArmModel) -> Array:
+    """Return the duties that leave the servos' overload protection unarmed."""
+    return np.asarray(0.95 * np.minimum(model.laws["overload_duty"], model.laws["max_duty"]))
+
+
 def torque_per_duty(model: ArmModel, voltage: Array | None, temperature: Array | None) -> Array:
     """Return each motor's torque at full duty [N·m]. The profile fills in a missing reading."""
     laws = model.laws

@@ -183,3 +183,13 @@ def test_an_arm_gives_the_probed_force_while_it_probes():
             arm.weigh()
         arm.probe(False)
         assert arm.feel().force[0] > 1.0
+
+
+def test_a_kit_gives_up_before_its_overload_protection_is_armed(tmp_path):
+    save_profile(harder_arm("so101", 2).profile, tmp_path / "kit.yaml")
+    with Trial("so101", 2, tmp_path / "kit.yaml") as trial:
+        trial.simulator.payload_mass = 0.4
+        trial.run(0.5)
+        assert not trial.perform(Weigh(trial.model))
+        trial.run(0.3)
+        assert max(abs(cycle.frame.duty).max() for cycle in trial.cycles) < 0.78
