@@ -63,6 +63,7 @@ class ArmLoop:
         if not backend.takes_goals:
             settings = replace(settings, torque_on_start=False, release_on_exit=False)
         self.driver, self.estimation = Driver(backend, settings), estimation
+        self.model: ArmModel
         self.sinks: list[Sink] = []
         self.estimate: Estimate | None = None
         self.label: Array | None = None
