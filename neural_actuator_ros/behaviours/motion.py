@@ -73,7 +73,8 @@ class TrackingWatch:
             return f"{name} has no torque. See the diagnostics, then switch torque on."
         goal = self._motion.goal(time)
         error = abs(goal - frame.position)
-        excess = error - self._ALLOWED * softness(frame) - abs(goal - self._motion.goal(time - self._LAG))
+        trailing = abs(goal - self._motion.goal(time - self._LAG))
+        excess = error - self._ALLOWED * softness(frame) - trailing
         excess = excess[self._joints]
         if self._last_good is None or (excess <= 0).all():
             self._last_good = time

@@ -42,9 +42,7 @@ class DriverSettings:
     stall_duty: float = _setting(
         0.5, "Duty above which an arm joint that stands still for a second is stalled.", (0.1, 1.0)
     )
-    grip_duty: float = _setting(
-        0.24, "The most duty with which the gripper squeezes.", (0.05, 1.0)
-    )
+    grip_duty: float = _setting(0.24, "The most duty with which the gripper squeezes.", (0.05, 1.0))
     force_limit: float = _setting(
         0.0,
         "Force at which the arm stops at an obstacle [N]. It slows the arm; 0 is off.",
