@@ -1,41 +1,23 @@
 """A simulated SO-101 picks up one of two look-alike blocks, and must sort it by its weight.
 
 The block is a free body, held by friction between the fingers. A light one belongs on one side, and
-a heavy one on the other. Trials run side by side, so that estimator and policy see one batch.
+a heavy one on the other.
 """
 
 import math
-from dataclasses import dataclass
 
 import mujoco
 import numpy as np
+from tabletop import ARM, LINKS, PROFILE, pose, through
 
-from neural_actuator_ros import Estimator, Frame
-from neural_actuator_ros.arm.arm_type import load_arm_type
-from neural_actuator_ros.arm.profile import load_profile
-from neural_actuator_ros.physics.rigid_body import RigidBody
 from neural_actuator_ros.simulation.simulator import Simulator
 
-FPS, FRAMES = 30, 84
-ARM = load_arm_type("so101")
-PROFILE = load_profile(ARM)
-LINKS = RigidBody(ARM)
+FRAMES = JUDGED_AT = 84
+SUCCESS = "sorted"
 LIGHT, HEAVY = (0.04, 0.14), (0.24, 0.36)  # kg
 HALF_BLOCK = (0.012, 0.012, 0.02)  # m
 BIN_PAN, BIN_RADIUS = 0.4, 0.03  # rad, m
 OPEN, SHUT = 0.45, -0.05  # rad
-
-
-def pose(pan, reach, height, jaw):
-    """Return the angles that point the hand down, this far [m] from the base and the table."""
-    angles = np.array([0.0, 0.0, 0.3, math.pi / 2 - 0.3, 0.0, jaw])
-    keep_level = np.array([[0, 1, 0, -1, 0, 0], [0, 0, 1, -1, 0, 0]], dtype=float).T
-    for _ in range(5):
-        links = LINKS.at(angles)
-        miss = [reach, height] - links.tool_position[::2]
-        angles += keep_level @ np.linalg.solve(links.jacobian[::2] @ keep_level, miss)
-    angles[0] = pan
-    return angles
 
 
 def between_fingers(angles):
@@ -47,6 +29,8 @@ def between_fingers(angles):
 
 class Trial:
     """One block, one starting place and one supply voltage, none of which a policy is told."""
+
+    cue = ()
 
     def __init__(self, seed):
         random = np.random.default_rng(seed)
@@ -66,8 +50,7 @@ class Trial:
             (2.6, side, 0.028, OPEN),
         ]
         poses = np.array([pose(p, reach, height, jaw) for _, p, height, jaw in plan])
-        times = np.arange(FRAMES) / FPS
-        self.expert = np.array([np.interp(times, [k[0] for k in plan], q) for q in poses.T]).T
+        self._plan = through([key[0] for key in plan], poses, FRAMES)
         self.bins = [between_fingers(pose(s, reach, 0.028, SHUT)) for s in (side, -side)]
 
         def scene(spec):
@@ -85,6 +68,10 @@ class Trial:
         supply = random.uniform(11.4, 12.6)
         self.arm = Simulator(ARM, PROFILE, position=poses[0], supply_voltage=supply, bodies=scene)
 
+    def expert(self, frame):
+        """It knows the weight."""
+        return self._plan[frame]
+
     def outcome(self):
         """Return `sorted`, `wrong bin`, or `neither` if the block is not let go in a bin."""
         block = self.arm.data.body("block").xpos
@@ -93,33 +80,3 @@ class Trial:
             if let_go and math.dist(block[:2], place[:2]) < BIN_RADIUS:
                 return name
         return "neither"
-
-
-@dataclass
-class Record:
-    """Arrays of shape (frames, trials, ...), filled as time passes."""
-
-    position: np.ndarray
-    goal: np.ndarray
-    force: np.ndarray
-    in_contact: np.ndarray
-
-
-def play(trials, policy, *, estimate=True):
-    """Run `policy(record, frame) -> goals`. Force comes from positions and goals, as in `label`."""
-    shape = (FRAMES, len(trials))
-    record = Record(*(np.zeros((*shape, n)) for n in (6, 6, 3)), np.zeros(shape, bool))
-    estimators = [Estimator(ARM, PROFILE) for _ in trials] if estimate else []
-    goal = np.array([trial.arm.goal for trial in trials])
-    for frame in range(FRAMES):
-        record.position[frame] = [trial.arm.frame().position for trial in trials]
-        for i, estimator in enumerate(estimators):
-            felt = estimator.step(Frame(frame / FPS, record.position[frame, i], goal[i]))
-            record.force[frame, i], record.in_contact[frame, i] = felt.force, felt.in_contact
-        record.goal[frame] = goal = policy(record, frame)
-        for estimator, own in zip(estimators, goal, strict=False):
-            estimator.set_goal(own)
-        for trial, own in zip(trials, goal, strict=True):
-            trial.arm.goal = own
-            trial.arm.advance(1 / FPS)
-    return record
