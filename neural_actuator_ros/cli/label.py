@@ -9,6 +9,7 @@ from tyro.conf import Positional, UseAppendAction, arg
 def main(
     dataset: Positional[Path],
     out: Path,
+    into_state: bool = False,
     units: Literal["degrees", "range", "legacy"] | None = None,
     calibration: Annotated[UseAppendAction[tuple[str, ...]], arg(metavar="FILE")] = (),
     profile: Annotated[UseAppendAction[tuple[str, ...]], arg(metavar="FILE")] = (),
@@ -25,6 +26,8 @@ def main(
     Args:
         dataset: The folder of an SO-101 dataset of format v2.1 or v3.0. It is never changed.
         out: The folder to write.
+        into_state: Put force and grip force into observation.state, as the LeRobot plugin does,
+            so that LeRobot's own policies train on them.
         units: Of the joint values, if the dataset does not show them; range is -100...100.
         calibration: The follower's LeRobot calibration file or ID, once for each arm.
         profile: A profile from `identify`, or `default`, once for each arm; otherwise one is
@@ -37,7 +40,9 @@ def main(
     """
     from neural_actuator_ros.lerobot.label import Options, label_dataset
 
-    options = Options(units, calibration, profile, model, robot, weights, workers, force)
+    options = Options(
+        units, calibration, profile, model, robot, weights, workers, force, into_state
+    )
     unknown, *phases = label_dataset(dataset, out, options)
     frames = unknown + sum(phases)
     free, before, contact = (f"{count / frames:.0%}" for count in phases)
@@ -45,4 +50,4 @@ def main(
         f"Wrote {frames:,} frames to {out}: {free} free, {before} pre-contact, {contact} contact."
     )
     if unknown:
-        print(f"{unknown:,} frames have no estimate: their force is NaN, and their weight 0.")
+        print(f"{unknown:,} frames have no estimate: their phase is -1, and their weight 0.")

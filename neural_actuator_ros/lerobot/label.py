@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from neural_actuator_ros.arm.profile import Profile, load_profile, save_profile
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.lerobot.first import DEFAULT_WEIGHTS, UNKNOWN, phase_weights
 from neural_actuator_ros.lerobot.parts import Labeller
+from neural_actuator_ros.lerobot.wider_state import WiderState
 from neural_actuator_ros.lerobot.workspace import job_key, workspace
 from neural_actuator_ros.outputs import atomic_output, check_distinct, check_folder_output
 from neural_actuator_ros.progress import Progress
@@ -29,12 +31,21 @@ from neural_actuator_ros.recordings.lerobot.copying import (
     write_json,
 )
 from neural_actuator_ros.recordings.lerobot.dataset import Dataset, Episode, count_rows
-from neural_actuator_ros.recordings.lerobot.label_record import LabelRecord, profile_path
-from neural_actuator_ros.recordings.lerobot.layout import FORCE, LABELS, PHASE, WEIGHT
+from neural_actuator_ros.recordings.lerobot.label_record import (
+    LabelRecord,
+    profile_path,
+    read_label_record,
+)
+from neural_actuator_ros.recordings.lerobot.layout import FORCE, LABELS, PHASE, STATE, WEIGHT
 from neural_actuator_ros.recordings.lerobot.units import Convention
 from neural_actuator_ros.sensing.estimator import Estimator
 
 logger = logging.getLogger(__name__)
+
+_PHASE_FEATURES: dict[str, dict[str, Any]] = {
+    PHASE: {"dtype": "int64", "shape": [1], "names": None},
+    WEIGHT: {"dtype": "float32", "shape": [1], "names": None},
+}
 
 
 @dataclass(frozen=True)
@@ -49,6 +60,7 @@ class Options:
     weights: Sequence[float] = DEFAULT_WEIGHTS
     workers: int | None = None
     overwrite: bool = False
+    into_state: bool = False
 
 
 def label_dataset(root: Path, out: Path, options: Options) -> list[int]:
@@ -59,10 +71,20 @@ def label_dataset(root: Path, out: Path, options: Options) -> list[int]:
     arms = find_arms(dataset, sample, options.robot, options.units, options.calibration)
     check_one_each("--profile", options.profile, [columns.prefix for columns in arms])
     given = [load_profile(arms[0].arm, None if p == "default" else p) for p in options.profile]
-    Estimator(arms[0].arm, model=options.model)
+    filters = Estimator(arms[0].arm, model=options.model).filters
     model = Path(options.model).expanduser()
     model_files = list(dataset_files(model)) if model.is_dir() else []
-    record = LabelRecord(arms, str(model.resolve() if model_files else model), options.weights)
+    # Force that an earlier run put into the state would no longer go with the copy's profile.
+    into_state = options.into_state or (
+        (dataset.root / LABELS).exists() and read_label_record(dataset).into_state
+    )
+    if into_state and not filters:
+        raise InputError(
+            f"Force in the state must be what a robot gives live, which that of '{model}' is not. "
+            "Use the model `default` or `physics`."
+        )
+    name = str(model.resolve() if model_files else model)
+    record = LabelRecord(arms, name, options.weights, into_state=into_state)
     frames = sum(map(count_rows, dataset.data_files()))
     if (stated := dataset.info.total_frames) not in (None, frames):
         logger.warning("%s has %d frames, though its description says %s.", root, frames, stated)
@@ -80,7 +102,12 @@ def label_dataset(root: Path, out: Path, options: Options) -> list[int]:
         counts = _label(labeller, dataset, frames, options.workers or _cores())
         logger.info("Writing the copy.")
         write_json(copy / LABELS, record.document())
-        copy_with_features(dataset, copy, _features(arms), labeller.results())
+        if into_state:
+            state = WiderState(dataset, arms)
+            features = {STATE: state.feature} | _PHASE_FEATURES
+            copy_with_features(dataset, copy, features, state.rows(labeller.results()), [FORCE])
+        else:
+            copy_with_features(dataset, copy, _features(arms), labeller.results())
         check_folder_output(out, LABELS, "labelled dataset", overwrite=options.overwrite)
         with atomic_output(out, overwrite=options.overwrite) as draft:
             copy.rename(draft)
@@ -138,11 +165,7 @@ def _label(labeller: Labeller, dataset: Dataset, frames: int, workers: int) -> l
 
 def _features(arms: Sequence[ArmColumns]) -> Features:
     names = [f"{columns.prefix}force_{axis}" for columns in arms for axis in "xyz"]
-    return {
-        FORCE: {"dtype": "float32", "shape": [len(names)], "names": names},
-        PHASE: {"dtype": "int64", "shape": [1], "names": None},
-        WEIGHT: {"dtype": "float32", "shape": [1], "names": None},
-    }
+    return {FORCE: {"dtype": "float32", "shape": [len(names)], "names": names}} | _PHASE_FEATURES
 
 
 def _cores() -> int:

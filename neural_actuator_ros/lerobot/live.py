@@ -1,8 +1,8 @@
-"""The force of a labelled dataset, estimated live in a LeRobot control loop."""
+"""Force, estimated live in a LeRobot control loop."""
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any
@@ -11,55 +11,59 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neural_actuator_ros.arm import store
+from neural_actuator_ros.arm.arm_type import ArmType, load_arm_type
 from neural_actuator_ros.arm.frame import Array, Frame
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.hardware.calibration import file_identity
 from neural_actuator_ros.hardware.calibration_files import locate, read_calibration_file
-from neural_actuator_ros.recordings.lerobot.arms import ArmColumns, check_one_each
+from neural_actuator_ros.recordings.lerobot.arms import check_one_each
 from neural_actuator_ros.recordings.lerobot.dataset import Dataset
 from neural_actuator_ros.recordings.lerobot.label_record import (
     ESTIMATOR,
     profile_path,
     read_label_record,
 )
-from neural_actuator_ros.recordings.lerobot.units import calibrated_units
+from neural_actuator_ros.recordings.lerobot.layout import SIDES
+from neural_actuator_ros.recordings.lerobot.units import Convention, Units, calibrated_units
+from neural_actuator_ros.sensing.estimate import Estimate
 from neural_actuator_ros.sensing.estimator import Estimator
 
 logger = logging.getLogger(__name__)
 
 
 class LeRobotEstimator:
-    """Gives a policy the `observation.force` that it was trained on.
-
-    The robot must report in the dataset's units, as it must for the policy.
+    """Estimates force from the observations and the actions of a LeRobot SO-101, or of two.
 
     Args:
-        dataset: The folder that `neural-actuator label` wrote. It holds the units, the profile
-            and the model's name.
-        calibration: The robot's LeRobot calibration, a file or an ID; for two arms, one each. It
-            then gives the ranges, and any profile that `identify` has stored for that arm.
+        dataset: The folder that `neural-actuator label` wrote, to give a policy the force that it
+            was trained on. It holds the units, the profile and the model's name. The robot must
+            report in those units, as it must for the policy.
+        calibration: The robot's LeRobot calibration, a file or an ID; for two arms, the left one's
+            and the right one's. It gives the ranges, and any profile that `identify` has stored
+            for that arm. It is enough without a dataset.
+        units: Without a dataset: `degrees`, the default, or `range` for `use_degrees=false`.
 
     Attributes:
+        estimates: The last step's whole `Estimate` for each arm; empty before the first.
         problem: Why the last step's force is NaN; empty if it is not.
     """
 
     def __init__(
-        self, dataset: str | Path, calibration: str | Path | Sequence[str | Path] = ()
+        self,
+        dataset: str | Path | None = None,
+        calibration: str | Path | Sequence[str | Path] = (),
+        *,
+        units: Convention | None = None,
     ) -> None:
-        root = Path(dataset).expanduser()
-        record = read_label_record(Dataset(root))
-        if record.estimator != ESTIMATOR:
-            logger.warning(
-                "%s was labelled by another release, whose force differs from this one's. "
-                "Label it again, and train the policy again.",
-                root,
-            )
         given = [calibration] if isinstance(calibration, str | Path) else calibration
-        check_one_each("calibration", given, [columns.prefix for columns in record.arms])
-        self._arms = [
-            _LiveArm(root, columns, record.model, file)
-            for columns, file in zip_longest(record.arms, given)
-        ]
+        if dataset is None:
+            self._arms = _calibrated_arms(given, units or "degrees")
+        elif units:
+            raise InputError("The dataset has its own units. Leave `units` out.")
+        else:
+            self._arms = _labelled_arms(Path(dataset).expanduser(), given)
+        self._as_labelled = dataset is not None
+        self.estimates: list[Estimate] = []
         self.problem = ""
 
     def step(self, observation: Mapping[str, Any], time: float) -> NDArray[np.float32]:
@@ -67,11 +71,9 @@ class LeRobotEstimator:
 
         It is NaN until an action has been sent, and for a frame that cannot be used.
         """
-        force, self.problem = np.full((len(self._arms), 3), np.nan, np.float32), ""
-        for place, arm in enumerate(self._arms):
-            force[place], problem = arm.step(observation, time)
-            self.problem = problem or self.problem
-        return force.ravel()
+        self.estimates = [arm.step(observation, time) for arm in self._arms]
+        self.problem = next((e.problem for e in reversed(self.estimates) if e.problem), "")
+        return np.concatenate([estimate.force for estimate in self.estimates], dtype=np.float32)
 
     def set_action(self, action: Mapping[str, Any]) -> None:
         """Take what `robot.send_action()` returned, after every call of it."""
@@ -79,50 +81,89 @@ class LeRobotEstimator:
             arm.set_action(action)
 
     def reset(self) -> None:
-        """Start a new episode. The last action stays in force, as it does in the servos."""
+        """Start a new episode. The last action stays in force, as it does in the servos.
+
+        What was learned of the arm stays too, unless there is a dataset: `label` starts afresh.
+        """
         for arm in self._arms:
-            arm.estimator.restart()
+            if self._as_labelled:
+                arm.estimator.restart()
+            else:
+                arm.estimator.reset()
 
 
+@dataclass
 class _LiveArm:
-    def __init__(
-        self, root: Path, columns: ArmColumns, model: str, calibration: str | Path | None
-    ) -> None:
-        arm, identity, profile = columns.arm, "", profile_path(root, columns)
-        if calibration:
-            file = read_calibration_file(locate(str(calibration), leader=False), arm)
-            columns = replace(columns, units=calibrated_units(arm, columns.units.convention, file))
-            if (identity := file_identity(arm, file)) and store.profile_path(identity).exists():
-                profile = store.profile_path(identity)
-        self.estimator = Estimator(
-            arm, store.choose_profile(arm, identity, profile).announce(), model
-        )
-        if not self.estimator.filters:
-            raise InputError(
-                f"{root} was labelled with the model '{model}', whose force a control loop cannot "
-                "reproduce. Label it with `default` or `physics`."
-            )
-        self._columns = columns
-        self._goal: Array | None = None
+    prefix: str
+    units: Units
+    estimator: Estimator
+    goal: Array | None = None
 
-    def step(self, observation: Mapping[str, Any], time: float) -> tuple[Array | float, str]:
-        position = self._columns.units.position(_joints(observation, self._columns))
-        if self._goal is None:
-            return np.nan, "No action has been sent yet. Pass each one to `set_action`."
-        estimate = self.estimator.step(Frame(time, position, self._goal))
-        return estimate.force, estimate.problem
+    def step(self, observation: Mapping[str, Any], time: float) -> Estimate:
+        position = self.units.position(self._joints(observation))
+        estimate = self.estimator.step(Frame(time, position, self.goal))
+        if self.goal is not None:
+            return estimate
+        self.estimator.restart()
+        return replace(estimate, problem="No action has been sent yet. Pass each to `set_action`.")
 
     def set_action(self, action: Mapping[str, Any]) -> None:
-        goal = self._columns.units.goal(_joints(action, self._columns))
+        goal = self.units.goal(self._joints(action))
         self.estimator.set_goal(goal)
-        self._goal = goal
+        self.goal = goal
+
+    def _joints(self, values: Mapping[str, Any]) -> Array:
+        names = self.estimator.joint_names
+        try:
+            return np.array([float(values[f"{self.prefix}{name}.pos"]) for name in names])
+        except KeyError as error:
+            raise InputError(
+                f"There is no {error} among {', '.join(values)}. Give the robot's own dictionary."
+            ) from error
 
 
-def _joints(values: Mapping[str, Any], columns: ArmColumns) -> Array:
-    prefix = columns.prefix.removeprefix("main_")  # LeRobot has dropped this one.
-    try:
-        return np.array([float(values[f"{prefix}{name}.pos"]) for name in columns.arm.joint_names])
-    except KeyError as error:
+def _calibrated_arms(calibrations: Sequence[str | Path], convention: Convention) -> list[_LiveArm]:
+    if len(calibrations) not in (1, 2):
         raise InputError(
-            f"There is no {error} among {', '.join(values)}. Give the robot's own dictionary."
-        ) from error
+            "Give a labelled dataset, or the `calibration` of each of one or two arms."
+        )
+    if convention not in ("degrees", "range"):
+        raise InputError(f"The units are '{convention}'. Give `degrees` or `range`.")
+    arm, arms = load_arm_type("so101"), []
+    prefixes = [f"{side}_" for side in SIDES] if len(calibrations) == 2 else [""]
+    for prefix, calibration in zip(prefixes, calibrations, strict=True):
+        units, identity = _read_calibration(arm, convention, calibration)
+        profile = store.choose_profile(arm, identity, None).announce()
+        arms.append(_LiveArm(prefix, units, Estimator(arm, profile)))
+    return arms
+
+
+def _labelled_arms(root: Path, calibrations: Sequence[str | Path]) -> list[_LiveArm]:
+    record, arms = read_label_record(Dataset(root)), []
+    if record.estimator != ESTIMATOR:
+        logger.warning(
+            "%s was labelled by another release, whose force differs from this one's. "
+            "Label it again, and train the policy again.",
+            root,
+        )
+    check_one_each("calibration", calibrations, [columns.prefix for columns in record.arms])
+    for columns, calibration in zip_longest(record.arms, calibrations):
+        arm, units, identity, path = columns.arm, columns.units, "", profile_path(root, columns)
+        if calibration:
+            units, identity = _read_calibration(arm, units.convention, calibration)
+            if identity and store.profile_path(identity).exists():
+                path = store.profile_path(identity)
+        profile = store.choose_profile(arm, identity, path).announce()
+        if not (estimator := Estimator(arm, profile, record.model)).filters:
+            raise InputError(
+                f"{root} was labelled with the model '{record.model}', whose force a control loop "
+                "cannot reproduce. Label it with `default` or `physics`."
+            )
+        arms.append(_LiveArm(columns.live_prefix, units, estimator))
+    return arms
+
+
+def _read_calibration(arm: ArmType, convention: Convention, name: str | Path) -> tuple[Units, str]:
+    """Return the arm's units, and the identity under which its profile is stored."""
+    file = read_calibration_file(locate(str(name), leader=False), arm)
+    return calibrated_units(arm, convention, file), file_identity(arm, file)

@@ -12,6 +12,7 @@ import numpy as np
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.lerobot.first import contact_phases, phase_weights
+from neural_actuator_ros.lerobot.state import ForceState
 from neural_actuator_ros.outputs import atomic_output
 from neural_actuator_ros.recordings.lerobot.dataset import Episode
 from neural_actuator_ros.recordings.lerobot.label_record import LabelRecord
@@ -50,17 +51,18 @@ class Labeller:
 
     def label(self, number: int, episodes: Sequence[Episode]) -> int:
         """Write each frame's force on each arm, phase and weight. Return how many there are."""
+        motions = [[arm.trajectory(e, self.folder) for e in episodes] for arm in self.record.arms]
         arms = [
-            estimate_episodes(
-                [columns.trajectory(e, self.folder) for e in episodes], profile, self.record.model
-            )
-            for columns, profile in zip(self.record.arms, self.profiles, strict=True)
+            zip(own, estimate_episodes(own, profile, self.record.model), strict=True)
+            for own, profile in zip(motions, self.profiles, strict=True)
         ]
         blocks = []
-        for episode, *estimates in zip(episodes, *arms, strict=True):
-            force = np.hstack([estimate.force for estimate in estimates])
-            touching = np.any([estimate.in_contact for estimate in estimates], axis=0)
+        for episode, *pairs in zip(episodes, *arms, strict=True):
+            force = np.hstack([estimate.force for _, estimate in pairs])
+            touching = np.any([estimate.in_contact for _, estimate in pairs], axis=0)
             phases = contact_phases(episode.time, touching, np.isfinite(force).all(axis=1))
+            if self.record.into_state:
+                force = np.hstack([ForceState(m.arm).run(e, m.position) for m, e in pairs])
             blocks.append(np.c_[force, phases, phase_weights(phases, self.record.weights)])
         values = np.vstack(blocks).astype(np.float32)
         with atomic_output(self._path(number), overwrite=True) as draft:

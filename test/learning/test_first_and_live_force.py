@@ -3,17 +3,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from demonstrations import ARM, FRAMES, Robot, columns_of, episode, example, named, swing
-from packing import pack_recordings
+from demonstrations import ARM, FRAMES, NAMES, Robot, columns_of, episode, example, named, swing
+from packing import in_units, pack_recordings
 
 from neural_actuator_ros import FirstSampler, InputError, LeRobotEstimator
-from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import load_profile, save_profile
 from neural_actuator_ros.arm.store import store_profile
 from neural_actuator_ros.hardware.calibration import file_identity
 from neural_actuator_ros.hardware.calibration_files import read_calibration_file
 from neural_actuator_ros.lerobot.first import contact_phases
 from neural_actuator_ros.lerobot.label import Options, label_dataset
+from neural_actuator_ros.recordings.lerobot.units import calibrated_units
+from neural_actuator_ros.sensing.estimator import estimate_trajectory
 
 
 @pytest.fixture(scope="module")
@@ -26,6 +27,14 @@ def labelled(tmp_path_factory):
     save_profile(replace(profile, servos=servos, identified=True), folder / "arm.yaml")
     label_dataset(folder / "in", folder / "out", Options("degrees", profile=[folder / "arm.yaml"]))
     return folder / "out"
+
+
+def calibration_file(folder):
+    file = folder / "follower.json"
+    entry = {"drive_mode": 0, "range_min": 700, "range_max": 3400}
+    joints = {j.name: {"id": j.servo_id, "homing_offset": j.servo_id, **entry} for j in ARM.joints}
+    file.write_text(json.dumps(joints))
+    return file
 
 
 def test_the_second_before_each_onset_is_pre_contact():
@@ -93,10 +102,7 @@ def test_a_model_that_cannot_be_reproduced_live_is_refused(tmp_path):
 def test_a_calibration_brings_the_stored_profile_of_its_arm(tmp_path):
     pack_recordings(tmp_path / "in", [shown := episode(0.0)[:60]])
     label_dataset(tmp_path / "in", tmp_path / "out", Options("degrees", profile=["default"]))
-    arm, file = load_arm_type("so101"), tmp_path / "follower.json"
-    entry = {"drive_mode": 0, "range_min": 700, "range_max": 3400}
-    joints = {j.name: {"id": j.servo_id, "homing_offset": j.servo_id, **entry} for j in arm.joints}
-    file.write_text(json.dumps(joints))
+    arm, file = ARM, calibration_file(tmp_path)
 
     def force(**options):
         sensor = LeRobotEstimator(tmp_path / "out", **options)
@@ -114,3 +120,35 @@ def test_a_calibration_brings_the_stored_profile_of_its_arm(tmp_path):
     np.testing.assert_allclose(before, force(), atol=0.05)
     with pytest.raises(InputError, match="once for each arm"):
         force(calibration=[file, file])
+
+
+@pytest.mark.parametrize("units", ["degrees", "range"])
+def test_calibrations_alone_give_each_arm_its_whole_estimate(tmp_path, units):
+    file = calibration_file(tmp_path)
+    calibration = read_calibration_file(file, ARM)
+    profile = replace(load_profile(ARM), identified=True, identity=file_identity(ARM, calibration))
+    store_profile(profile)
+    scale = calibrated_units(ARM, units, calibration)
+    names = [f"{side}_{name}" for side in ("left", "right") for name in NAMES]
+    shown = [episode(0.0), episode(0.3)]
+    states, actions = np.concatenate([in_units(one, scale) for one in shown], axis=2)
+    sensor = LeRobotEstimator(calibration=[file, file], units=units)
+    assert np.isnan(sensor.step(dict(zip(names, states[0], strict=True)), 5.0)).all()
+    assert not sensor.estimates[1].valid
+    sensor.set_action(dict(zip(names, actions[0], strict=True)))
+    for time, state, action in zip(shown[0].time, states, actions, strict=True):
+        force = sensor.step(dict(zip(names, state, strict=True)), time)
+        sensor.set_action(dict(zip(names, action, strict=True)))
+    np.testing.assert_allclose(force[[2, 5]], [0, -2.94], atol=0.6)
+    assert [estimate.in_contact for estimate in sensor.estimates] == [False, True]
+    offline = estimate_trajectory(shown[1], profile)
+    np.testing.assert_allclose(sensor.estimates[1].sigma, offline.sigma[-1], atol=1e-3)
+
+
+def test_neither_dataset_nor_calibration_or_wrong_units_are_refused(tmp_path, labelled):
+    with pytest.raises(InputError, match="calibration"):
+        LeRobotEstimator()
+    with pytest.raises(InputError, match="`degrees` or `range`"):
+        LeRobotEstimator(calibration=calibration_file(tmp_path), units="radians")
+    with pytest.raises(InputError, match="own units"):
+        LeRobotEstimator(labelled, units="range")

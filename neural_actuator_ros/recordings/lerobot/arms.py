@@ -42,6 +42,11 @@ class ArmColumns:
     def name(self) -> str:
         return self.prefix.rstrip("_.-/") or "arm"
 
+    @property
+    def live_prefix(self) -> str:
+        """The prefix in a robot of today's LeRobot, which has dropped `main_`."""
+        return self.prefix.removeprefix("main_")
+
     def trajectory(self, episode: Episode, root: Path) -> Trajectory:
         position = self.units.position(episode.state[:, self.state])
         goal = self.units.goal(episode.action[:, self.action])
@@ -90,7 +95,10 @@ def check_one_each(flag: str, given: Sequence[object], prefixes: Sequence[str]) 
 
 def joint_columns(dataset: Dataset, arm: ArmType) -> dict[str, tuple[list[int], list[int]]]:
     """Return the places of each arm's joints in the state and the action, by prefix."""
-    state, action = (_names(dataset, key, arm) for key in (STATE, ACTION))
+    state, action = (
+        [name.removesuffix(".pos") for name in value_names(dataset, key, arm)]
+        for key in (STATE, ACTION)
+    )
     first, columns = arm.joint_names[0], {}
     for prefix in [name.removesuffix(first) for name in state if name.endswith(first)] or [""]:
         wanted = [prefix + joint for joint in arm.joint_names]
@@ -104,7 +112,8 @@ def joint_columns(dataset: Dataset, arm: ArmType) -> dict[str, tuple[list[int], 
     return columns
 
 
-def _names(dataset: Dataset, key: str, arm: ArmType) -> list[str]:
+def value_names(dataset: Dataset, key: str, arm: ArmType) -> list[str]:
+    """Return the name of each value in the state or the action."""
     feature = dataset.features[key]
     names = feature.names
     if isinstance(names, dict) and len(names) == 1:  # Early datasets nest them under "motors".
@@ -114,7 +123,7 @@ def _names(dataset: Dataset, key: str, arm: ArmType) -> list[str]:
             f"{dataset.root / INFO} does not name each value of '{key}'. Add its `names`, "
             f"such as {', '.join(f'{name}.pos' for name in arm.joint_names)}."
         )
-    return [str(name).removesuffix(".pos") for name in names]
+    return [str(name) for name in names]
 
 
 def _arm_type(dataset: Dataset, robot: str | Path | ArmType | None) -> ArmType:

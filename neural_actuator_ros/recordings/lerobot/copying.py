@@ -3,7 +3,7 @@
 import json
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
@@ -41,9 +41,16 @@ def dataset_files(root: Path) -> Iterator[Path]:
 
 
 def copy_with_features(
-    dataset: Dataset, target: Path, features: Features, values: Iterator[tuple[int, Array]]
+    dataset: Dataset,
+    target: Path,
+    features: Features,
+    values: Iterator[tuple[int, Array]],
+    dropped: Collection[str] = (),
 ) -> None:
-    """Fill the folder `target`. `values` has each episode's index and its features side by side."""
+    """Fill the folder `target`. `values` has each episode's index and its features side by side.
+
+    The features named in `dropped` are left out, with their statistics.
+    """
     widths = {key: feature["shape"][0] for key, feature in features.items()}
     with tempfile.TemporaryFile(dir=target) as scratch:
         statistics = EpisodeStatistics(widths, scratch, quantiles=dataset.version != "v2.1")
@@ -52,13 +59,15 @@ def copy_with_features(
             mine = _take(values, rows, statistics)
             if not copy.exists():
                 tables = zip(episode_tables(source), mine, strict=True)
-                _write(source, copy, (with_features(t, features, v) for (_, t), v in tables))
+                _write(
+                    source, copy, (with_features(t, features, v) for (_, t), v in tables), dropped
+                )
             for _ in mine:  # A finished file's episodes still count in the statistics.
                 pass
         for source in dataset_files(dataset.root):
             name = source.relative_to(dataset.root).as_posix()
             if not (target / name).exists():
-                _copy_other(source, target / name, name, features, statistics)
+                _copy_other(source, target / name, name, features, statistics, dropped)
 
 
 def with_features(table: pa.Table, features: Features, values: Array) -> pa.Table:
@@ -90,15 +99,20 @@ def _take(
 
 def _with_column(table: pa.Table, key: str, column: pa.Array) -> pa.Table:
     if key in table.column_names:
-        table = table.drop_columns([key])
+        return table.set_column(table.column_names.index(key), key, column)
     return table.append_column(key, column)
 
 
-def _write(source: Path, copy: Path, tables: Iterable[pa.Table]) -> None:
+def _write(source: Path, copy: Path, tables: Iterable[pa.Table], dropped: Collection[str]) -> None:
     """Write one row group a table; LeRobot streams an episode at a time from those."""
     with atomic_output(copy) as draft, ExitStack() as stack:
         writer = None
-        for table in tables:
+        starts = tuple(f"stats/{key}/" for key in dropped)
+        for whole in tables:
+            gone = [
+                name for name in whole.column_names if name in dropped or name.startswith(starts)
+            ]
+            table = whole.drop_columns(gone)
             writer = writer or stack.enter_context(pq.ParquetWriter(draft, table.schema))
             writer.write_table(table)
         if writer is None:
@@ -106,13 +120,21 @@ def _write(source: Path, copy: Path, tables: Iterable[pa.Table]) -> None:
 
 
 def _copy_other(
-    source: Path, copy: Path, name: str, features: Features, statistics: EpisodeStatistics
+    source: Path,
+    copy: Path,
+    name: str,
+    features: Features,
+    statistics: EpisodeStatistics,
+    dropped: Collection[str],
 ) -> None:
+    def updated(old: Mapping[str, Any], new: Mapping[str, Any]) -> dict[str, Any]:
+        return {key: value for key, value in {**old, **new}.items() if key not in dropped}
+
     if name == INFO:
         info = read_json(source, "dataset's description")
-        write_json(copy, info | {"features": info["features"] | dict(features)})
+        write_json(copy, info | {"features": updated(info["features"], features)})
     elif name == STATS:
-        write_json(copy, read_json(source, "file of statistics") | statistics.overall())
+        write_json(copy, updated(read_json(source, "file of statistics"), statistics.overall()))
     elif name == _EPISODE_STATS:
         with (
             _meta_errors(source),
@@ -121,11 +143,13 @@ def _copy_other(
             draft.open("w", encoding="utf-8") as out,
         ):
             for entry in map(json.loads, filter(str.strip, lines)):
-                entry["stats"] |= statistics.of_episode(entry["episode_index"])
+                own = statistics.of_episode(entry["episode_index"])
+                entry["stats"] = updated(entry["stats"], own)
                 out.write(json.dumps(entry) + "\n")
     elif name.startswith("meta/episodes/") and name.endswith(".parquet"):
         with _meta_errors(source):
-            _write(source, copy, (_with_statistics(b, statistics) for b in record_batches(source)))
+            tables = (_with_statistics(batch, statistics) for batch in record_batches(source))
+            _write(source, copy, tables, dropped)
     elif source.is_file():
         with atomic_output(copy) as draft:
             shutil.copyfile(source, draft)

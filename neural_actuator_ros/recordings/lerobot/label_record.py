@@ -37,16 +37,21 @@ class _File(Struct):
     weights: tuple[float, float, float]
     arms: dict[str, _Arm]
     estimator: int = 1
+    into_state: bool = False
 
 
 @dataclass(frozen=True)
 class LabelRecord:
-    """`weights` are those of the phases free, pre-contact and contact."""
+    """`weights` are those of the phases free, pre-contact and contact.
+
+    With `into_state`, the force is in `observation.state` and has no feature of its own.
+    """
 
     arms: Sequence[ArmColumns]
     model: str
     weights: Sequence[float]
     estimator: int = ESTIMATOR
+    into_state: bool = False
 
     def document(self) -> dict[str, Any]:
         arm = self.arms[0].arm
@@ -57,6 +62,7 @@ class LabelRecord:
             "robot": arm.name if shipped else str(arm.path),
             "model": self.model,
             "estimator": self.estimator,
+            "into_state": self.into_state,
             "weights": list(self.weights),
             "arms": {
                 columns.prefix: {"units": columns.units.convention}
@@ -84,4 +90,4 @@ def read_label_record(dataset: Dataset) -> LabelRecord:
             raise InputError(f"{path} lacks units for the joints {prefix}*. {remedy}")
         vectors = (np.array(getattr(entry, key)) for key in _VECTORS)
         arms.append(ArmColumns(arm, prefix, state, action, Units(entry.units, *vectors)))
-    return LabelRecord(arms, file.model, file.weights, file.estimator)
+    return LabelRecord(arms, file.model, file.weights, file.estimator, file.into_state)

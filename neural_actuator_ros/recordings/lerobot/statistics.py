@@ -10,6 +10,8 @@ from neural_actuator_ros.arm.frame import Array
 _QUANTILES = {"q01": 0.01, "q10": 0.1, "q50": 0.5, "q90": 0.9, "q99": 0.99}
 _NAMES = ("min", "max", "mean", "std", "count", *_QUANTILES)
 _MIN, _MAX, _MEAN, _STD, _COUNT = range(5)
+_LOWER = [_MIN, *(_NAMES.index(name) for name, share in _QUANTILES.items() if share <= 0.5)]
+_UPPER = [_MAX, *(_NAMES.index(name) for name, share in _QUANTILES.items() if share > 0.5)]
 
 Statistics = dict[str, dict[str, list[Any]]]
 """By feature and by statistic, as in LeRobot's files."""
@@ -25,7 +27,7 @@ class EpisodeStatistics:
         }
         self._scratch, self._names = scratch, _NAMES if quantiles else _NAMES[: _COUNT + 1]
         self._sums = np.zeros((len(_NAMES), ends[-1]))
-        self._least, self._most = np.full((2, ends[-1]), np.nan)
+        self._least, self._most = np.full((2, *self._sums.shape), np.nan)
 
     def add(self, episode: int, values: Array) -> None:
         """Take an episode's features side by side. NaN does not count."""
@@ -36,13 +38,12 @@ class EpisodeStatistics:
                 least, most, *quantiles = np.quantile(rows, [0, 1, *_QUANTILES.values()], axis=0)
                 count = np.full(rows.shape[1], len(rows))
                 table[:, place] = least, most, rows.mean(0), rows.std(0), count, *quantiles
-                self._least[place] = np.fmin(self._least[place], least)
-                self._most[place] = np.fmax(self._most[place], most)
+                self._least[:, place] = np.fmin(self._least[:, place], table[:, place])
+                self._most[:, place] = np.fmax(self._most[:, place], table[:, place])
         self._scratch.seek(episode * table.nbytes)
         self._scratch.write(table.tobytes())
         table[_STD] = table[_STD] ** 2 + table[_MEAN] ** 2
-        table[:_COUNT] *= table[_COUNT]
-        table[_COUNT + 1 :] *= table[_COUNT]
+        table[[_MEAN, _STD]] *= table[_COUNT]
         self._sums += table
 
     def of_episode(self, episode: int) -> Statistics:
@@ -52,11 +53,12 @@ class EpisodeStatistics:
         return self._named(table.reshape(self._sums.shape))
 
     def overall(self) -> Statistics:
-        """The quantiles are the means of the episodes', as LeRobot's own are."""
+        """The quantiles are the envelope of the episodes', as LeRobot's own are."""
         table = self._sums / np.maximum(self._sums[_COUNT], 1)
         table[_STD] = np.sqrt(np.maximum(table[_STD] - table[_MEAN] ** 2, 0))
-        table[[_MIN, _MAX, _COUNT]] = np.nan_to_num([self._least, self._most, self._sums[_COUNT]])
-        return self._named(table)
+        table[_LOWER], table[_UPPER] = self._least[_LOWER], self._most[_UPPER]
+        table[_COUNT] = self._sums[_COUNT]
+        return self._named(np.nan_to_num(table))
 
     def _named(self, table: Array) -> Statistics:
         return {
