@@ -12,7 +12,8 @@ from neural_actuator_ros import __version__
 from neural_actuator_ros.errors import InputError
 
 COMMANDS = {
-    "up": "run an arm, with a live terminal view",
+    "up": "run an arm, with a live view in the terminal or the browser",
+    "view": "play a recording in the browser, or show an arm that runs in ROS",
     "record": "record labelled takes of an arm into a NAD tree",
     "sweep": "move an arm through the motion that identify needs",
     "weigh": "weigh what an arm's gripper holds",

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
 from dataclasses import Field, field, make_dataclass
 from pathlib import Path
 from time import monotonic
@@ -12,6 +12,7 @@ import tyro
 
 from neural_actuator_ros.cli.console import keyboard
 from neural_actuator_ros.cli.ros_environment import missing_ros, prepare_ros
+from neural_actuator_ros.cli.view import announce, beside_nodes
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.loop.news import News
 from neural_actuator_ros.loop.settings import HardwareSettings, settings_from
@@ -21,6 +22,8 @@ from neural_actuator_ros.signals import deferred_signals
 
 if TYPE_CHECKING:
     from neural_actuator_ros.loop.session import Session
+
+_OWN_MOTION = {"port", "file", "scenario", "fault"}
 
 
 def _flag(option: Field[Any]) -> tuple[Any, Any]:
@@ -52,6 +55,8 @@ def main(
     network: bool = False,
     ros: bool = True,
     force: bool = False,
+    view: bool = False,
+    view_port: int = 0,
 ) -> int:
     """Run an arm, and show force and motor health. With ROS installed, it runs the nodes.
 
@@ -64,6 +69,8 @@ def main(
         network: Let other machines see and command the arm.
         ros: Start no nodes, even if ROS is installed.
         force: Replace an existing bag.
+        view: Also show the arm in the browser, with its controls.
+        view_port: That page's TCP port on this computer; otherwise a free one.
     """
     unset = vars(Nodes())
     options = {name: value for name, value in vars(nodes).items() if value != unset[name]}
@@ -78,17 +85,23 @@ def main(
 
         check_distinct([record], inputs=[Path(options["file"])] if options.get("file") else [])
         check_bag_output(record.expanduser(), overwrite=force)
+    if view_port and not view:
+        raise InputError("--view-port is for the browser view. Add --view.")
+    if view and not (params_file or options.keys() & _OWN_MOTION):
+        options["scenario"] = "free"  # The demo's own loads would mix with the user's.
     if ros and not missing_ros():
         prepare_ros(network=network)
         options |= {"use_sim_time": use_sim_time, "network": network}
-        run_nodes(options, record, force, namespace, duration or math.inf, params_file)
+        robot = options.get("robot", "")
+        with beside_nodes(robot, view_port, namespace, network) if view else nullcontext():
+            run_nodes(options, record, force, namespace, duration or math.inf, params_file)
     elif namespace or params_file or use_sim_time or network:
         raise InputError(
             "--namespace, --params-file, --use-sim-time and --network are for the ROS nodes. "
             "Leave them out, or source a workspace in which this package is built."
         )
     else:
-        _run_here(options, duration or math.inf, record, force)
+        _run_here(options, duration or math.inf, record, force, view_port if view else None)
     return 0
 
 
@@ -107,9 +120,23 @@ def _terminal(session: "Session") -> Iterator[tuple[Callable[[], None], Callable
         yield update, view.log
 
 
-def _run_here(options: dict[str, Any], duration: float, record: Path | None, force: bool) -> None:
+def _run_here(
+    options: dict[str, Any],
+    duration: float,
+    record: Path | None,
+    force: bool,
+    view_port: int | None,
+) -> None:
+    from neural_actuator_ros.loop.controls import LocalControls
     from neural_actuator_ros.loop.local import LocalSession
     from neural_actuator_ros.recordings.bags.writer import new_bag
+    from neural_actuator_ros.views.browser.live import LiveBrowser
+
+    def go_on() -> bool:
+        update()
+        for status in news.among(session.problems()):
+            log(f"{status.name}: {status.message}")
+        return session.running and not interruption.requested and monotonic() < end
 
     with ExitStack() as stack:
         bag = stack.enter_context(new_bag(record, overwrite=force)) if record else None
@@ -118,14 +145,17 @@ def _run_here(options: dict[str, Any], duration: float, record: Path | None, for
         if bag:
             stack.enter_context(session.recording(bag))
         stack.callback(session.close)  # Before the recording ends, so that it has every frame.
+        view = None
+        if view_port is not None:  # A port that is taken must not find the arm powered.
+            view = LiveBrowser(session, LocalControls(session), session.hardware, go_on, view_port)
+            announce(stack.enter_context(closing(view)).server.url)
         session.start()
         end, news = monotonic() + duration, News()
         with _terminal(session) as (update, log):
-            while session.running and not interruption.requested and monotonic() < end:
+            while go_on():
                 session.spin()
-                update()
-                for status in news.among(session.problems()):
-                    log(f"{status.name}: {status.message}")
+                if view:
+                    view.update()
     estimation = session.loop.estimation
     assert estimation is not None
     _summarise(session.frames, 0, estimation.frames - estimation.unusable, record)

@@ -55,7 +55,7 @@ class LocalSession(Session):
         self._heard = self._reviewed = -math.inf
         self._statuses: dict[str, dict[str, Status]] = {"hardware": {}, "estimator": {}}
         self._description = self.loop.connect()
-        self.limits = self._description.limits(arm)
+        self.limits, self.hardware = self._description.limits(arm), self._description.hardware
         self._set_clock()
 
     def __enter__(self) -> "LocalSession":

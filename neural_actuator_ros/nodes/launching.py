@@ -7,11 +7,12 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from ament_index_python import get_packages_with_prefixes
+from ament_index_python import get_package_prefix, get_packages_with_prefixes
 from launch import Action, LaunchContext, LaunchDescription
 from launch.actions import (
     DeclareLaunchArgument,
     EmitEvent,
+    ExecuteProcess,
     GroupAction,
     LogInfo,
     OpaqueFunction,
@@ -31,7 +32,7 @@ from neural_actuator_ros.arm.description import robot_description
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.nodes import launch_control, launch_recorder
 from neural_actuator_ros.nodes.confinement import confinement
-from neural_actuator_ros.nodes.launch_process import present_scope, tied_node
+from neural_actuator_ros.nodes.launch_process import TIE, present_scope, tied_node
 from neural_actuator_ros.nodes.parameter_file import read_parameters
 from neural_actuator_ros.nodes.settings import GRAPH_OPTIONS, READY, node_parameters
 from neural_actuator_ros.resources import resource
@@ -40,6 +41,7 @@ _ARGUMENTS: dict[str, tuple[Any, str]] = {
     **{name: (o.default, o.metadata["description"]) for name, o in GRAPH_OPTIONS.items()},
     "record": ("", "Record the topics to this bag, a new folder."),
     "rviz": (True, "Show the arm and its force in RViz."),
+    "view": (False, "Show the arm in the browser, with its controls."),
     "meshes": ("", "A folder with the maker's meshes, to show instead of simple shapes."),
     "ros2_control": (False, "Start controller_manager and its controllers on top of the arm."),
     "namespace": ("", "The ROS namespace, for a second arm."),
@@ -162,6 +164,12 @@ def _viewers(
     if values["rviz"]:
         arguments = ["-d", str(resource("config", "arm.rviz")), "-f", fixed_frame]
         actions.append(node("rviz2", {}, arguments=arguments))
+    if values["view"]:
+        ours = "neural_actuator_ros"
+        command = [str(Path(get_package_prefix(ours), "lib", ours, "neural-actuator")), "view"]
+        # The launch decides who can reach the arm, and the view takes its environment as it is.
+        command += ["--robot", values["robot"], "--namespace", namespace, "--network"]
+        actions.append(ExecuteProcess(cmd=command, name="view", prefix=TIE, output="screen"))
     return actions
 
 
