@@ -29,6 +29,7 @@ def main(out: Path = Path("out/demo"), namespace: str = "", force: bool = False)
         check_output(file, overwrite=force)
     steps: list[Step] = []
     options: dict[str, Any] = {"scenario": "still", "use_sim_time": False, "network": False}
+    options["estimate_timeout"] = 1.0  # A busy computer must not end it; nothing real moves.
     run_nodes(options, bag, force, namespace, script=lambda *it: steps.extend(Tour(*it).run()))
     bag_to_csv.main(bag, out=table, force=force)
     print(f"Drew {picture}. Simulated force error: {plot_demo(table, picture, steps):.2f} N MAE.")

@@ -71,7 +71,7 @@ class Tour:
         self._move(home)
         with self._step("follows a hand"):
             self._call(self._guide, data=True)
-            self._arrange("hand 0.24 0.1 0.18")
+            self._arrange("hand 0.27 0.1 0.18")
             self._pause(4.0)
             self._arrange("hand off")
             self._pause(1.0)

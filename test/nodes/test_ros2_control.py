@@ -201,7 +201,8 @@ def test_a_behaviour_borrows_the_arm_and_gives_it_back_without_a_jump(graph):
     arm.insist(pan(0.1))
     gripper.insist(grip(0.8))
     touch = Action(graph, action.Touch, "hardware/touch")
-    assert touch.succeeds(action.Touch.Goal(direction=Vector3(z=-1.0)))
+    graph.next(topics.FORCE_ESTIMATE, skip=30)
+    assert touch.result(action.Touch.Goal(direction=Vector3(z=-1.0))).message == "Touched."
     assert Action(graph, action.Grip, "hardware/grip").succeeds(action.Grip.Goal(force=3.0))
     graph.status("hardware", "commands", Level.OK, "Following the controller")
     returned = len(goals(graph))
