@@ -15,7 +15,7 @@ class ArmPublisher:
 
     def __init__(self, node: Node, arm: ArmType, frame_prefix: str, *, labels: bool) -> None:
         self._node, self._arm, self._frame_prefix = node, arm, frame_prefix
-        published = [topics.ARM_INFO, topics.TELEMETRY, topics.JOINT_STATES]
+        published = [topics.ARM_INFO, topics.TELEMETRY, topics.JOINT_STATES, topics.PROBED_FORCE]
         published += [topics.FORCE_LABEL] * labels
         self._publishers = {topic.name: topic.publisher(node) for topic in published}
         typestore()  # Slow the first time, so not with torque on.
@@ -32,6 +32,10 @@ class ArmPublisher:
     def publish(self, cycle: Cycle, stamp: int) -> None:
         for topic, data in messages.frame_messages(self._arm, self._frame_prefix, cycle, stamp):
             self._publishers[topic].publish(data)
+
+    def publish_probed(self, cycle: Cycle, stamp: int) -> None:
+        said = dict(messages.estimate_messages(self._arm, self._frame_prefix, cycle, stamp))
+        self._publishers[topics.PROBED_FORCE.name].publish(said[topics.FORCE_ESTIMATE.name])
 
     def flush(self) -> None:
         """Wait until the subscribers have what was published, which else dies with the process."""

@@ -30,6 +30,7 @@ from neural_actuator_ros.loop.cycle import Cycle
 from neural_actuator_ros.loop.messages import read_vector
 from neural_actuator_ros.loop.scales import Scales
 from neural_actuator_ros.loop.worker import Worker
+from neural_actuator_ros.sensing.estimate import Estimate
 
 _log = logging.getLogger(__name__)
 
@@ -101,6 +102,12 @@ class Behaviours:
     @property
     def busy(self) -> bool:
         return self._run is not None
+
+    @property
+    def probed(self) -> Estimate | None:
+        """The newest result of probing, while that is on."""
+        behaviour = self._run and self._run.behaviour
+        return behaviour.estimate if isinstance(behaviour, Probe) else None
 
     def after(self, cycle: Cycle) -> None:
         """Take note of a cycle, and give feedback."""

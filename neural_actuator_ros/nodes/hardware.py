@@ -233,6 +233,8 @@ class HardwareNode(LifecycleNode):
             if np.isfinite(cycle.frame.position).all():
                 self._position = cycle.frame.position
                 self._behaviours.after(cycle)
+            if probed := self._behaviours.probed:
+                self._publisher.publish_probed(replace(cycle, estimate=probed), stamp + delay)
         self._check_hindrance()
 
     def _statuses(self) -> list[Status]:
@@ -264,8 +266,10 @@ class HardwareNode(LifecycleNode):
     def _share_arm(self) -> None:
         """While a behaviour runs, the controllers are suspended and have no joint."""
         if self._loop:
-            names = () if self._behaviours.busy else self._controlled
-            self._loop.driver.set_controlled_joints(names)
+            busy, driver = self._behaviours.busy, self._loop.driver
+            driver.set_controlled_joints(() if busy else self._controlled)
+            if busy:  # Or else a command of the last second would keep the arm theirs.
+                driver.release(Source.CONTROLLER, hold=True)
         self._check_hindrance()
 
     def _on_estimate(self, message: ForceEstimate) -> None:

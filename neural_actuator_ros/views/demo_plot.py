@@ -45,7 +45,9 @@ def plot_demo(recording: Path, out: Path, steps: Sequence[Step]) -> float:
     health.set(xlabel="time [s]", ylabel="motor condition", ylim=(-0.05, 1.05))
     for index, step in enumerate(steps):
         for axes in (*panels, health):
-            axes.axvspan(step.start, step.end, color=("0.93", "0.85")[index % 2], linewidth=0, zorder=0)
+            axes.axvspan(
+                step.start, step.end, color=("0.93", "0.85")[index % 2], linewidth=0, zorder=0
+            )
         panels[0].annotate(
             step.label,
             ((step.start + step.end) / 2, 1.0),

@@ -88,9 +88,11 @@ def test_guide_and_probe_are_switched_on_and_off(graph):
     assert graph.call(SetBool, "hardware/guide", data=False).success
     assert_holds(graph)
 
-    goal = graph.next(topics.TELEMETRY).goal
+    probed = []
+    topics.PROBED_FORCE.subscribe(graph.node, lambda message: probed.append(message.force.z))
+    assert graph.call(SetScene, "hardware/set_scene", things="payload 0.2").success
     assert graph.call(SetBool, "hardware/probe", data=True).success
-    graph.until(lambda: graph.next(topics.TELEMETRY).goal != goal)
+    graph.until(lambda: probed and abs(probed[-1] + 1.96) < 0.6)
     assert graph.call(SetBool, "hardware/probe", data=False).success
     graph.next(topics.TELEMETRY, skip=30)
     assert_holds(graph)
