@@ -93,7 +93,7 @@ def main(
         prepare_ros(network=network)
         options |= {"use_sim_time": use_sim_time, "network": network}
         robot = options.get("robot", "")
-        with beside_nodes(robot, view_port, namespace, network) if view else nullcontext():
+        with beside_nodes(robot, view_port, namespace) if view else nullcontext():
             run_nodes(options, record, force, namespace, duration or math.inf, params_file)
     elif namespace or params_file or use_sim_time or network:
         raise InputError(

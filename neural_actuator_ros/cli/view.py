@@ -71,11 +71,11 @@ def announce(url: str) -> None:
 
 
 @contextmanager
-def beside_nodes(robot: str, port: int, namespace: str, network: bool) -> Iterator[None]:
+def beside_nodes(robot: str, port: int, namespace: str) -> Iterator[None]:
     """Run this command in a process of its own during the block, and print what it says."""
     command = [sys.executable, "-m", "neural_actuator_ros", "view", f"--view-port={port}"]
     command += [f"--robot={robot}"] * bool(robot) + [f"--namespace={namespace}"] * bool(namespace)
-    command += ["--network"] * network
+    command += ["--network"]  # The environment that it inherits already says how far ROS reaches.
     view = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
 
     def relay() -> None:

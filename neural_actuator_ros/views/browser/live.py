@@ -193,9 +193,9 @@ class LiveBrowser:
             raise InputError("A take or a fit is under way. Identify once it has ended.")
         with self._moving(tab, "Sweeping"):
             check_servos(arm, session.statuses("hardware"))
+            session.take_over()
             sweep = Sweep(arm, plan_sweep(arm, session.frame().position, *session.limits))
             self._progress()
-            session.take_over()
             self._message = f"The sweep takes {sweep.motion.duration:.0f} s."
             folder = _new_path("identify")
             with self._recording(folder / "sweep"):
