@@ -71,7 +71,7 @@ def picture(
             "contact": bool(estimate.in_contact),
             "link": str(estimate.link),
             "point": _listed(estimate.contact_point),
-            "grip": float(estimate.grip_effort / lever) if lever else math.nan,
+            "grip": float(estimate.grip_effort / lever) if lever > 0 else math.nan,
             "condition": _listed(estimate.condition),
             "learning": bool(estimate.learning),
         }

@@ -8,7 +8,7 @@ const STALE = 1500; // ms without a newer frame
 const $ = (id) => document.getElementById(id);
 const all = (selector) => document.querySelectorAll(selector);
 const number = (value, digits, unit, scale = 1) => (value == null ? "–" : (scale * value).toFixed(digits) + unit);
-let socket, setup, drawArm, state, asked, points = [], changed = 0, due = false;
+let socket, setup, drawArm, state, asked, points = [], changed = 0, used = 0, due = false;
 
 function write(element, text, kind) {
   if (element.textContent !== text) element.textContent = text;
@@ -136,12 +136,13 @@ function drawControls() {
   for (const button of all("[data-do=push]")) button.ariaPressed = +button.value === state.push;
   write($("grams"), number(state.weight, 0, " g", 1000));
   write($("clock"), number(state.time, 1, " s"));
-  if (document.activeElement !== $("weight")) $("weight").value = state.weight;
-  if (state.playing || document.activeElement !== $("seek")) $("seek").value = state.time;
+  // A state that was already on its way must not pull a slider from the user's hand.
+  if (performance.now() - used > 1000) [$("weight").value, $("seek").value] = [state.weight, state.time];
 }
 
 for (const control of all("[data-do]")) {
   control.addEventListener(control.type === "range" ? "input" : "click", () => {
+    used = performance.now();
     const order = { do: control.dataset.do, value: control.ariaPressed === "true" ? 0 : +control.value };
     ask(control.dataset.ask && order, control.dataset.ask);
     if (!asked) send(order);
