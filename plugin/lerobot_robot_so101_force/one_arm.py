@@ -1,0 +1,155 @@
+"""LeRobot calibrates and configures the servos and reads the cameras. Our driver runs the arm."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from lerobot.robots import RobotConfig
+from lerobot.robots.so_follower import SOFollower, SOFollowerConfig
+from lerobot.robots.utils import ensure_safe_goal_position
+from lerobot.utils.decorators import check_if_already_connected, check_if_not_connected
+
+from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.hardware.settings import DriverSettings
+from neural_actuator_ros.lerobot.state import NAMES
+
+# Every LeRobot command imports this module, and most of them need no physics.
+if TYPE_CHECKING:
+    from neural_actuator_ros.loop.paced import PacedArm
+
+
+@dataclass
+class ForceArmConfig(SOFollowerConfig):
+    # A file from `neural-actuator identify`, or "default". Unset: the arm's stored one, if any.
+    profile: str = ""
+    # Estimate from positions and goals alone, as `neural-actuator label` does.
+    positions_only: bool = False
+    # Force at which the arm stops at an obstacle [N]. It slows the arm; 0 is off.
+    force_limit: float = DriverSettings.force_limit
+    # The most duty with which the gripper squeezes.
+    grip_duty: float = DriverSettings.grip_duty
+    # Duty above which an arm joint that stands still for a second is stalled.
+    stall_duty: float = DriverSettings.stall_duty
+    # Fastest change of a goal [rad/s].
+    max_speed: float = DriverSettings.max_speed
+
+
+@RobotConfig.register_subclass("so101_force")
+@dataclass
+class SO101ForceConfig(RobotConfig, ForceArmConfig):
+    pass
+
+
+class SO101Force(SOFollower):
+    """It keeps the follower's `name`, and so shares its calibration files."""
+
+    config_class = SO101ForceConfig
+
+    def __init__(self, config: SO101ForceConfig) -> None:
+        self._arm: PacedArm | None = None
+        super().__init__(config)
+        # LeRobot would end its configuration by powering the servos. One that was turned while
+        # limp can then run right round, so the driver powers them, with their turns cleared.
+        self.bus.enable_torque = self._lock_settings
+
+    @cached_property
+    def observation_features(self) -> dict[str, Any]:
+        return {**self._motors_ft, **dict.fromkeys(NAMES, float), **self._cameras_ft}
+
+    @property
+    def is_connected(self) -> bool:
+        has_port = self._arm is not None or self.bus.is_connected
+        return has_port and all(camera.is_connected for camera in self.cameras.values())
+
+    @property
+    def is_calibrated(self) -> bool:
+        return self._arm is not None or self.bus.is_calibrated
+
+    @check_if_already_connected
+    def connect(self, calibrate: bool = True) -> None:
+        try:
+            super().connect(calibrate)
+            if self.is_calibrated:
+                self._driven()
+        except BaseException:
+            self._release()
+            raise
+
+    def calibrate(self) -> None:
+        self._return_port()
+        super().calibrate()
+
+    def configure(self) -> None:
+        self._return_port()
+        super().configure()
+
+    @check_if_not_connected
+    def get_observation(self) -> dict[str, Any]:
+        observation: dict[str, Any] = self._driven().observe()
+        features = self.observation_features
+        for name, camera in self.cameras.items():
+            if name in features:
+                observation[name] = camera.read_latest()
+            if f"{name}_depth" in features:
+                observation[f"{name}_depth"] = camera.read_latest_depth()
+        return observation
+
+    @check_if_not_connected
+    def send_action(self, action: dict[str, Any]) -> dict[str, float]:
+        arm = self._driven()
+        if (most := self.config.max_relative_target) is not None:
+            pairs = {
+                key.removesuffix(".pos"): (action[key], position)
+                for key, position in arm.positions.items()
+                if key in action
+            }
+            action = {
+                f"{n}.pos": goal for n, goal in ensure_safe_goal_position(pairs, most).items()
+            }
+        return arm.act(action)
+
+    @check_if_not_connected
+    def disconnect(self) -> None:
+        self._release()
+
+    def _lock_settings(self, *_: object) -> None:
+        for motor in self.bus.motors:
+            self.bus.write("Lock", motor, 1)
+
+    def _driven(self) -> "PacedArm":
+        """Return the driver, having handed it the port if LeRobot still has that."""
+        if self._arm is None:
+            from neural_actuator_ros.loop.paced import PacedArm
+
+            if not self.bus.is_calibrated:
+                raise InputError(f"{self} is not calibrated. Run `lerobot-calibrate`.")
+            config = self.config
+            arm = PacedArm(
+                config.port,
+                self.calibration_fpath,
+                vars(config) | {"release_on_exit": config.disable_torque_on_disconnect},
+                degrees=config.use_degrees,
+                positions_only=config.positions_only,
+            )
+            self.bus.disconnect(disable_torque=False)
+            arm.connect()
+            self._arm = arm
+        return self._arm
+
+    def _return_port(self) -> None:
+        arm, self._arm = self._arm, None
+        if arm:
+            arm.close()
+            self.bus.connect()
+
+    def _release(self) -> None:
+        arm, self._arm = self._arm, None
+        with ExitStack() as steps:  # Each is taken even if another fails, the last one first.
+            for camera in self.cameras.values():
+                if camera.is_connected:
+                    steps.callback(camera.disconnect)
+            if self.bus.is_connected:
+                steps.callback(self.bus.disconnect, self.config.disable_torque_on_disconnect)
+            if arm:
+                steps.callback(arm.close)

@@ -1,0 +1,153 @@
+"""What the LeRobot plugin does to an emulated arm, in simulated time and without LeRobot."""
+
+import json
+import math
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from arm_rig import PATIENT, Bench
+
+from neural_actuator_ros.arm import store
+from neural_actuator_ros.arm.arm_type import load_arm_type
+from neural_actuator_ros.arm.profile import load_profile, save_profile
+from neural_actuator_ros.errors import MotionRefused, TelemetryLost
+from neural_actuator_ros.hardware.calibration import file_identity
+from neural_actuator_ros.hardware.calibration_files import read_calibration_file
+from neural_actuator_ros.loop.paced import PacedArm
+
+ARM, PERIOD = load_arm_type("so101"), 1 / 30
+
+
+class Loop:
+    """LeRobot's loop: observe, then act, thirty times a second."""
+
+    def __init__(self, calibration, identified=True, degrees=True, positions_only=False, **options):
+        file = read_calibration_file(calibration, ARM)
+        self.bench = Bench(calibration.with_name("tty"), calibration=file)
+        self.simulator, self.time = self.bench.simulator, 0.0
+        if identified:
+            profile = replace(load_profile(ARM, None), identified=True)
+            save_profile(profile, store.profile_path(file_identity(ARM, file)))
+        self.arm = PacedArm(
+            self.bench.port, calibration, options, degrees=degrees, positions_only=positions_only,
+            timeout=PATIENT, clock=lambda: self.time,
+        )  # fmt: skip
+        self.arm.connect(watched=False)
+        self.start = self.arm.positions
+
+    def wait(self, duration):
+        self.time += duration
+        self.bench.advance(duration)
+
+    def run(self, duration, **changes):
+        action = self.start | {f"{name}.pos": value for name, value in changes.items()}
+        for _ in range(round(duration / PERIOD)):
+            self.wait(PERIOD)
+            observation = self.arm.observe()
+            assert np.isfinite(list(observation.values())).all()
+            self.sent = self.arm.act(action)
+            self.arm.watch()
+        return observation
+
+    def pause(self, duration):
+        for _ in range(round(duration / 0.016)):
+            self.wait(0.016)
+            self.arm.watch()
+
+    def duty(self, joint):
+        return abs(self.simulator.frame().duty[joint])
+
+
+@pytest.fixture
+def make_loop(calibration):
+    loops = []
+    yield lambda **options: loops.append(Loop(calibration, **options)) or loops[-1]
+    for loop in loops:
+        loop.arm.close(loop.wait)
+        loop.bench.close()
+
+
+@pytest.mark.parametrize("positions_only", [False, True])
+def test_a_payload_shows_with_the_stored_profile(make_loop, positions_only):
+    loop = make_loop(positions_only=positions_only)
+    assert abs(loop.run(1.0)["force_z.vel"]) < 0.3
+    loop.bench.happen("payload 0.3")
+    lift = loop.start["shoulder_lift.pos"]
+    weights = [loop.run(0.1, shoulder_lift=lift + 10 * math.sin(n / 5)) for n in range(60)]
+    assert np.mean([w["force_z.vel"] for w in weights[20:]]) == pytest.approx(-2.94, abs=0.5)
+
+
+@pytest.mark.parametrize("degrees", [True, False])
+def test_values_are_in_lerobots_units(make_loop, calibration, degrees):
+    loop = make_loop(degrees=degrees)
+    observation = loop.run(3.0, shoulder_pan=20.0, gripper=30.0)
+    assert (loop.sent["shoulder_pan.pos"], loop.sent["gripper.pos"]) == pytest.approx((20, 30))
+    ticks, file = loop.bench.registers("position"), json.loads(calibration.read_text())
+    low, high = file["gripper"]["range_min"], file["gripper"]["range_max"]
+    assert observation["gripper.pos"] == pytest.approx(100 * (ticks[5] - low) / (high - low))
+    low, high = file["shoulder_pan"]["range_min"], file["shoulder_pan"]["range_max"]
+    step = 360 / 4095 if degrees else 200 / (high - low)
+    assert observation["shoulder_pan.pos"] == pytest.approx(step * (ticks[0] - (low + high) / 2))
+
+
+def test_a_closed_trigger_grips_within_the_cap(make_loop):
+    loop = make_loop()
+    loop.run(3.0, gripper=50.0)
+    loop.bench.happen("object 0.03")
+    grip = loop.run(3.0, gripper=0.0)["grip_force.vel"]
+    assert 0.15 < loop.duty(5) < 0.26
+    assert grip == pytest.approx(loop.simulator.scene.item.squeeze, rel=0.25)
+
+
+def test_a_stall_is_backed_off_while_lerobot_is_busy(make_loop, caplog):
+    loop = make_loop()
+    loop.simulator.model.jnt_range[0] = -3, 0.1
+    loop.run(0.1)
+    loop.run(0.6, shoulder_pan=60.0)
+    assert loop.duty(0) > 0.5
+    loop.pause(3.0)
+    assert loop.duty(0) < 0.4
+    assert "shoulder_pan" in caplog.text
+
+
+def test_the_force_limit_stops_at_an_obstacle(make_loop):
+    loop = make_loop(force_limit=3.0)
+    loop.simulator.model.jnt_range[0] = -3, 0.2
+    assert loop.run(4.0, shoulder_pan=60.0)["shoulder_pan.pos"] > 9
+    assert loop.sent["shoulder_pan.pos"] < 30
+
+
+def test_heat_is_warned_of(make_loop, caplog):
+    loop = make_loop()
+    loop.bench.happen("overheat gripper")
+    loop.run(2.0)
+    assert "°C" in caplog.text
+
+
+def test_lost_replies_hold_the_state_and_a_pulled_cable_ends_the_run(make_loop):
+    loop = make_loop()
+    loop.run(0.5)
+    loop.bench.happen("corrupt 0.2")
+    loop.run(1.0)
+    loop.bench.happen("unplug 100")
+    loop.run(0.5)
+    with pytest.raises(TelemetryLost, match="cable"):
+        loop.run(1.0)
+
+
+def test_the_arm_holds_after_a_power_cut_and_the_run_ends(make_loop):
+    loop = make_loop()
+    loop.run(0.5)
+    loop.bench.happen("reset")
+    with pytest.raises(MotionRefused, match=r"lost power.*start the command again"):
+        loop.run(2.0, shoulder_pan=40.0)
+    assert abs(loop.arm.positions["shoulder_pan.pos"]) < 2
+
+
+@pytest.mark.parametrize("value", [math.nan, math.inf])
+def test_an_action_that_is_no_number_moves_nothing(make_loop, value):
+    loop = make_loop()
+    with pytest.raises(MotionRefused, match="not finite"):
+        loop.run(2.0, shoulder_pan=value, wrist_roll=30.0)
+    assert loop.arm.positions == pytest.approx(loop.start, abs=3)
