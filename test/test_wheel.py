@@ -31,6 +31,8 @@ def test_the_wheel_holds_every_shipped_file_and_runs_outside_the_checkout(tmp_pa
         }
 
     assert files(site / "neural_actuator_ros/share") == files(source)
+    page = "neural_actuator_ros/views/browser/page"
+    assert {p.name for p in (site / page).iterdir()} == {p.name for p in (ROOT / page).iterdir()}
     use = "from neural_actuator_ros import Estimator; print(Estimator('so101').arm.urdf)"
     done = subprocess.run([sys.executable, "-c", use], cwd=site, capture_output=True, text=True)
     assert done.stdout.strip() == str(site / "neural_actuator_ros/share/urdf/so101.urdf"), (

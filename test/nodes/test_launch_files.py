@@ -1,6 +1,8 @@
 """The launch files, where a full ROS 2 is sourced."""
 
+import http.client
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -142,3 +144,11 @@ def test_an_include_keeps_the_namespace_and_parameters_of_its_group(graph, tmp_p
     graph.next(topics.WRENCH)
     assert graph.parameter("hardware", "max_speed") == 1.5
     assert graph.parameter("robot_state_publisher", "robot_description")
+
+
+def test_the_launch_serves_the_browser_view(graph):
+    launched = graph.launch("view:=true")
+    address = graph.until(lambda: re.search(r"The view is at http://(\S+)", launched.output))[1]
+    page = http.client.HTTPConnection(address)
+    page.request("GET", "/")
+    assert b"STOP" in page.getresponse().read()

@@ -34,9 +34,10 @@ class Player:
         ]
         self._times = recording.time - recording.time[0]
         self._time, self._playing, self._updated = 0.0, True, monotonic()
+        title = recording.source.encode(errors="replace").decode()  # A file's name may be no UTF-8.
         setup: dict[str, object] = {
             "arm": describe(arm),
-            "title": recording.source,
+            "title": title,
             "can": ["play", "seek"],
         }
         setup |= {"duration": float(self._times[-1]), "curve": list(self._curve())}
