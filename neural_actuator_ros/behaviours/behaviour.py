@@ -34,6 +34,8 @@ class Behaviour(ABC):
     source = Source.BEHAVIOUR
     needs_estimate = False
     """Whether a stale estimate ends it too. If so, `step` always gets one."""
+    pushes_with = 0.0
+    """The force that the tool is meant to exert [N]."""
     resting_goal: Array | None = None
     """Where an interruption leaves the joints, if their present goals would go on pushing."""
 

@@ -7,6 +7,7 @@ import numpy as np
 from neural_actuator_ros.arm.frame import Array, Frame
 from neural_actuator_ros.behaviours.behaviour import Behaviour, Outcome
 from neural_actuator_ros.behaviours.lead import gripped_weight, holds, lead, left_out, motor_for
+from neural_actuator_ros.behaviours.line import number
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.physics.arm_model import ArmModel
 from neural_actuator_ros.sensing.estimate import Estimate
@@ -18,6 +19,10 @@ _FELT, _FELT_TIME = 0.8, 0.15  # N and s
 _SMOOTHING = 0.04  # s
 _FULL_SPEED = 0.05  # rad/s from which a joint gets all that help
 _STRANGER = 0.7  # of it all on an arm whose friction may be far less than the profile's
+_HARMLESS = 1.0  # N of weight that may be borne in vain, since friction still holds the arm
+# A load's weight cannot be told from a hand's force, so only its speed gives a wrong one away.
+_RUNAWAY = 0.2  # m/s up or down
+_ADVICE = "Set the payload to what it holds, start with hands off, and guide a load slowly."
 _MARGIN = 0.05  # rad inside the limits
 _START_TIME = 0.3  # s
 
@@ -32,7 +37,7 @@ class Guide(Behaviour):
     needs_estimate = True
 
     def __init__(self, model: ArmModel, duration: float = math.inf) -> None:
-        if not duration > 0:
+        if not number("duration", duration) > 0:
             raise InputError(f"duration is {duration}. Give one above 0, in seconds.")
         self._model, self._duration, self._start = model, duration, math.nan
 
@@ -43,7 +48,8 @@ class Guide(Behaviour):
             self._start = self._time = frame.time
             self._start_lead = 0.0 if frame.goal is None else frame.goal - position
             self._trail = self._lower = self._upper = position
-            self._known, self._weight = left_out(model, frame, estimate), gripped_weight(estimate)
+            self._known = left_out(model, frame, estimate, _HARMLESS)
+            self._weight = gripped_weight(estimate)
             self._felt, self._grips = 0.0, holds(estimate)
         if frame.time - self._start >= self._duration:
             return Outcome(True, "Guided.")
@@ -58,6 +64,15 @@ class Guide(Behaviour):
         pose = np.clip(position, self._lower, self._upper)
         velocity *= pose == position
         links = model.body.at(position)
+        rise, borne = links.jacobian[2] @ velocity, -(self._known + weight)[2]
+        if self._grips and rise < -_RUNAWAY:
+            return Outcome(False, f"The arm sank too fast. {_ADVICE}")
+        gone = not holds(estimate)
+        if self._grips and borne > _HARMLESS and (gone or rise > _RUNAWAY):
+            goal = position + lead(model, frame, links.torque, 0 * velocity)
+            goal[model.arm.arm_joints.stop :] = np.nan
+            cause = "The load has gone." if gone else "The arm rose too fast."
+            return Outcome(False, f"{cause} {_ADVICE}", goal=goal)
         load = (self._known + weight) @ links.jacobian - links.torque
         felt = min(float(np.linalg.norm(estimate.force - weight)) / _FELT, 1.0)
         self._felt = max(felt, self._felt * _FELT_TIME / (_FELT_TIME + step))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from neural_actuator_ros.arm.frame import Array, Frame
+from neural_actuator_ros.errors import MotionRefused
 from neural_actuator_ros.physics.arm_model import ArmModel
 from neural_actuator_ros.physics.servo import sliding_friction
 from neural_actuator_ros.sensing.estimate import Estimate
@@ -35,6 +36,13 @@ def lead(model: ArmModel, frame: Frame, motor: Array, velocity: Array) -> Array:
     return proportional / laws.position_gain + velocity * (laws.delay + model.arm.period / 2)
 
 
+def withheld(model: ArmModel, frame: Frame, sent: Array, lever: Array) -> float:
+    """Return the force [N] that the guards took off the `sent` goals, on these levers [m]."""
+    if frame.goal is None:
+        return 0.0
+    return float(lever @ np.nan_to_num(model.stiffness * (sent - frame.goal)) / (lever @ lever))
+
+
 def holds(estimate: Estimate) -> bool:
     return estimate.grip_effort > _HOLDING
 
@@ -44,9 +52,19 @@ def gripped_weight(estimate: Estimate) -> Array:
     return np.array([0.0, 0.0, min(estimate.force[2], 0.0) * holds(estimate)])
 
 
-def left_out(model: ArmModel, frame: Frame, estimate: Estimate) -> Array:
-    """Return the weight that a payload or a tare keeps out of the estimate [N]."""
+def left_out(model: ArmModel, frame: Frame, estimate: Estimate, doubt: float) -> Array:
+    """Return the weight that a payload or a tare keeps out of the estimate [N].
+
+    Raises `MotionRefused` if more than `doubt` [N] of it is missing, since motors that bear a
+    weight which has gone throw the arm upwards.
+    """
     links, joints = model.body.at(frame.position), model.arm.arm_joints
     extra = (estimate.actuator_torque + estimate.external_torque - links.torque)[joints]
     lever = links.jacobian[2, joints]
-    return np.array([0.0, 0.0, -(lever @ extra) / (lever @ lever + _LEAST_LEVER**2)])
+    weight = -(lever @ extra) / (lever @ lever + _LEAST_LEVER**2)
+    if (missing := min(abs(weight), -np.sign(weight) * estimate.force[2])) > doubt:
+        raise MotionRefused(
+            f"The arm does not feel {missing:.1f} N of its payload or tare. Let go of the arm and "
+            "lift the load clear, or if the load has gone, set the payload to 0."
+        )
+    return np.array([0.0, 0.0, weight])

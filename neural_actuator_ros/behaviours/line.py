@@ -1,5 +1,8 @@
 """Moving the tool along straight lines."""
 
+import math
+from numbers import Real
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -11,6 +14,12 @@ _DAMPING = 0.005  # m; keeps the joints' speeds finite near a singular pose
 _STEP = 0.002  # m
 _LEAST_LEVER = 0.04  # m of the tool for each radian of the joints
 _LEAST_ROOM = 0.005  # m
+
+
+def number(name: str, value: float) -> float:
+    if not isinstance(value, float | Real):
+        raise InputError(f"{name} is {value!r}. Give a number.")
+    return float(value)
 
 
 def vector(name: str, values: ArrayLike) -> Array:
@@ -26,7 +35,7 @@ def vector(name: str, values: ArrayLike) -> Array:
 
 def unit(direction: ArrayLike) -> Array:
     numbers = vector("direction", direction)
-    if not (size := np.linalg.norm(numbers)):
+    if not (size := math.hypot(*numbers)):
         raise InputError("direction is zero. Give one such as [0, 0, -1], which is down.")
     return numbers / size
 

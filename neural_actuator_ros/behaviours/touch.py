@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 
 from neural_actuator_ros.arm.frame import Array, Frame
 from neural_actuator_ros.behaviours.behaviour import Behaviour, Outcome
-from neural_actuator_ros.behaviours.lead import gripped_weight, lead, left_out, motor_for
-from neural_actuator_ros.behaviours.line import joint_motion, room, unit
+from neural_actuator_ros.behaviours.lead import gripped_weight, lead, left_out, motor_for, withheld
+from neural_actuator_ros.behaviours.line import joint_motion, number, room, unit
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.physics.arm_model import ArmModel
 from neural_actuator_ros.sensing.estimate import Estimate
@@ -20,6 +20,7 @@ FELT = 1.1  # N against the motion
 _HELD_BACK = 1.0  # N
 _USUAL_TIME, _SWING_TIME = 3.0, 0.6  # s
 _BLOCKED = 4.0  # N from any side
+_LEANING = 2.5  # N that an earlier touch or press may have left on a surface
 _START_TIME = 0.4  # s
 _CREEP = 0.01  # rad/s under which a joint is left to stick
 _LATENCY = 0.15  # s of goals that are taken back
@@ -65,9 +66,9 @@ class Touch(Behaviour):
     def __init__(
         self, model: ArmModel, direction: ArrayLike, distance: float = 0.1, speed: float = 0.02
     ) -> None:
-        if not 0 < distance <= 1:
+        if not 0 < number("distance", distance) <= 1:
             raise InputError(f"distance is {distance}. Give one above 0 and up to 1, in metres.")
-        if not 0.002 <= speed <= FASTEST:
+        if not 0.002 <= number("speed", speed) <= FASTEST:
             raise InputError(f"speed is {speed}. Give 0.002 to {FASTEST}, in m/s.")
         self._model, self.direction = model, unit(direction)
         self._distance, self._speed = distance, speed
@@ -87,13 +88,13 @@ class Touch(Behaviour):
             self._time, self._pose = frame.time, frame.position
             self._start_lead = 0.0 if frame.goal is None else frame.goal - frame.position
             self.weight = gripped_weight(estimate)
-            self.carried = self.weight + left_out(model, frame, estimate)
+            self.carried = self.weight + left_out(model, frame, estimate, _LEANING)
         step, self._time = min(frame.time - self._time, LONGEST_STEP), frame.time
         links = model.body.at(self._pose)
         lever = self.direction @ links.jacobian
         lag = lever @ (model.stiffness * (self._pose - frame.position)) / (lever @ lever)
         self._lag.update(float(lag), step)
-        if (outcome := self._ending(frame, estimate)) is not None:
+        if (outcome := self._ending(frame, estimate, lever)) is not None:
             return outcome
 
         self._age += step
@@ -114,9 +115,12 @@ class Touch(Behaviour):
         self._sent.append(goal)
         return goal
 
-    def _ending(self, frame: Frame, estimate: Estimate) -> Touched | None:
+    def _ending(self, frame: Frame, estimate: Estimate, lever: Array) -> Touched | None:
         force = estimate.force - self.weight
-        if -self.direction @ force > FELT or self._lag.held_back:
+        felt, lags = -self.direction @ force > FELT, self._lag.held_back
+        if lags and not felt and withheld(self._model, frame, self._sent[-1], lever) > _HELD_BACK:
+            ok, reason = False, "force_limit holds the arm back. Raise it, or set the payload."
+        elif felt or lags:
             ok, reason = True, "Touched."
         elif np.linalg.norm(force) > _BLOCKED:
             ok, reason = False, "Something pushes the arm from another side. Clear its way."

@@ -28,6 +28,7 @@ _OUTAGE = 0.25  # s without telemetry after which the last command no longer cou
 _BREAK = 1.0  # s without telemetry that tell of a pulled cable, and not of a slow bus
 _REFUSAL_MEMORY = 5.0  # s
 _SLOW_SHARE = 0.8
+_REST_TIME = 1.0  # s of cycles in which goals may go to rest
 _EXIT_TIME = 3.0  # s that backing off may take at exit
 _HALTED = (
     "The arm holds, because servos lost power or restarted. "
@@ -54,6 +55,7 @@ class Driver:
         self._limits = (arm_type.lower, arm_type.upper)
         self._ramp: GoalRamp | None = None
         self._report: ForceReport | None = None
+        self._rest, self._rest_left = arm_type.home, 0.0
         self.position = arm_type.home
         self._limp: list[str] = []
         self._torque = self._stopped = self._halted = False
@@ -156,6 +158,10 @@ class Driver:
             ramp.hold()
         # A late cycle must not make up for lost time in one step.
         dt = min(max(self._elapsed, 0.0), 2 / self.settings.rate)
+        if self._rest_left > 0:
+            ramp.aim(self._rest)
+            arrived = not (abs(ramp.limit(self._rest) - ramp.goal) > 1e-9).any()
+            self._rest_left = 0.0 if arrived else self._rest_left - dt
         hot = [watch.hot for watch in self._watches]
         target = self._protection.target(ramp, reading.frame, self.fresh_report, hot, dt)
         self.arm.write(ramp.step(dt, target))
@@ -197,6 +203,13 @@ class Driver:
         if source is not Source.LEADER:  # It is approached slowly, from however far.
             self._gate.check_distance(source, wanted, ramp.goal, ramp.target)
         self._aim(ramp, source, wanted, self._time)
+
+    def rest(self, goal: Array) -> None:
+        """End a push by going to nearby goals [rad], even during a stop or after an outage.
+
+        A new command or a loss of torque cancels that. NaN leaves a joint.
+        """
+        self._rest, self._rest_left = goal, _REST_TIME
 
     def release(self, source: Source, *, hold: bool) -> None:
         """End the turn of `source`, if it has the arm. With `hold`, its last targets end too."""
@@ -246,9 +259,8 @@ class Driver:
                 guard.patience = 0.2
             period = 1 / self.settings.rate
             for _ in range(round(_EXIT_TIME / period)):
-                if not self._torque or not (
-                    self.jaw.busy or any(each.busy for each in self._guards)
-                ):
+                busy = self.jaw.busy or any(each.busy for each in self._guards)
+                if not (self._torque and (busy or self._rest_left > 0)):
                     break
                 sleep(period)
                 self.cycle(self._time + period)
@@ -329,6 +341,8 @@ class Driver:
         if frame.faults is not None and (frame.faults.any() or self._overloaded.any()):
             upset, held = self._take_faults(frame.faults, frame.position, held)
         self.position = frame.position
+        if upset or self._halted or self._arm_is_limp() or not self._torque:
+            self._rest_left = 0.0
         if self._ramp is None or elapsed > _OUTAGE or upset:
             self._ramp = GoalRamp(held, *self._limits, self.settings)
             for guard in self._guards:
@@ -357,6 +371,7 @@ class Driver:
     def _aim(
         self, ramp: GoalRamp, source: Source, wanted: Array, time: float, sender: str = ""
     ) -> None:
+        self._rest_left = 0.0
         if self._gate.claim(source, sender, time):
             ramp.start_over()
         ramp.aim(wanted)

@@ -190,13 +190,18 @@ class Arm:
 
     def touch(self, direction: ArrayLike, distance: float = 0.1, speed: float = 0.02) -> Touched:
         """Move the tool along `direction` until it meets something, for at most `distance` [m]."""
-        return self._meet(Touch(self._loop.model, direction, distance, speed))
+        touch = Touch(self._loop.model, direction, distance, speed)
+        touch.check(self.position)
+        return self._meet(touch)
 
     def press(
         self, direction: ArrayLike, force: float, duration: float, slide: ArrayLike = (0, 0, 0)
     ) -> Touched:
         """Press on a surface within 5 cm with `force` [N], sliding along it at `slide` [m/s]."""
-        return self._meet(Press(self._loop.model, direction, force, duration, slide))
+        press = Press(self._loop.model, direction, force, duration, slide)
+        frame = self._session.frame()
+        press.check(frame.position, frame.voltage)
+        return self._meet(press)
 
     def grip(self, force: float = 2.0) -> Gripped:
         """Close the jaw on an object, and keep squeezing with `force` [N] until it is commanded."""
@@ -275,7 +280,6 @@ class Arm:
         session.wait(lambda: session.frames > seen + 1, SILENCE)  # So that `estimate` shows it.
 
     def _meet(self, behaviour: Touch | Press) -> Touched:
-        behaviour.check(self.position)
         outcome = self._session.perform(behaviour)
         if isinstance(outcome, Touched):
             return outcome

@@ -142,6 +142,8 @@ class ArmLoop:
             raise MotionRefused(f"The {self._task[0].source.value} has the arm. Stop it first.")
         if hindrance := self._hindrance(behaviour):
             raise MotionRefused(hindrance)
+        if 0 < (limit := self.driver.settings.force_limit) <= behaviour.pushes_with:
+            raise MotionRefused(f"force_limit is {limit:g} N. Ask for less than that, or raise it.")
         if isinstance(behaviour, Grip):
             behaviour.attach(self.driver.jaw)
         self._task = (behaviour, Future())
@@ -150,7 +152,7 @@ class ArmLoop:
     def cancel(self, behaviour: Behaviour | None = None, reason: str = "Cancelled.") -> None:
         """End this behaviour if it still runs, or else whichever does, with the arm holding."""
         if self._task and behaviour in (None, self._task[0]):
-            self._interrupt(reason)
+            self._end(Outcome(False, reason))
 
     def set_stopped(self, stopped: bool) -> None:
         """Hold the arm and refuse every motion, until called with `False`."""
@@ -209,7 +211,7 @@ class ArmLoop:
 
     def _behave(self, behaviour: Behaviour, frame: Frame | None) -> None:
         if hindrance := self._hindrance(behaviour):
-            self._interrupt(hindrance)
+            self._end(Outcome(False, hindrance))
         elif frame and np.isfinite(frame.position).all():
             try:
                 result = behaviour.step(frame, self.estimate if self.driver.fresh_report else None)
@@ -224,17 +226,12 @@ class ArmLoop:
             if isinstance(result, Outcome):
                 self._end(result)
 
-    def _interrupt(self, reason: str) -> None:
-        assert self._task is not None
-        behaviour, goal = self._task[0], None
-        if (resting := behaviour.resting_goal) is not None and not self.driver.hindrance:
-            with suppress(MotionRefused):
-                self.driver.aim(behaviour.source, resting)
-                goal = resting
-        self._end(Outcome(False, reason, goal=goal))
-
     def _end(self, outcome: Outcome) -> None:
         assert self._task is not None
         (behaviour, future), self._task = self._task, None
+        if not outcome.ok and outcome.goal is None and behaviour.resting_goal is not None:
+            outcome = replace(outcome, goal=behaviour.resting_goal)
         self.driver.release(behaviour.source, hold=not outcome.ok and outcome.goal is None)
+        if outcome.goal is not None and behaviour.resting_goal is not None:
+            self.driver.rest(outcome.goal)
         future.set_result(outcome)

@@ -5,12 +5,13 @@ import pytest
 from arm_rig import Trial
 
 from neural_actuator_ros.arm.profile import save_profile
+from neural_actuator_ros.behaviours.grip import Grip
 from neural_actuator_ros.behaviours.guide import Guide
 from neural_actuator_ros.behaviours.press import Press
 from neural_actuator_ros.behaviours.touch import Touch
 from neural_actuator_ros.errors import InputError, MotionRefused
 from neural_actuator_ros.simulation.harder import harder_arm
-from neural_actuator_ros.simulation.scene import Hand, table
+from neural_actuator_ros.simulation.scene import Hand, Item, table
 
 DOWN = np.array([0.0, 0.0, -1.0])
 MAKERS = {
@@ -149,3 +150,81 @@ def test_guiding_neither_pulls_a_joint_from_its_limit_nor_lets_one_past(trial):
     trial.simulator.force_in_base = 3 * outwards / np.linalg.norm(outwards)
     trial.run(1.5)
     assert trial.simulator.position[0] < pose[0] + 0.07
+
+
+@pytest.mark.parametrize("cause", ["stop", "cable", "close"])
+def test_a_press_lets_go_however_it_is_cut_short(trial, cause):
+    put_table(trial, 0.005)
+    trial.loop.start(Press(trial.model, DOWN, 5.0))
+    trial.run(2.0)
+    assert trial.scene.force[2] > 4.0
+    if cause == "close":
+        trial.loop.shutdown(trial.bench.advance)
+        trial.bench.advance(0.5)
+    else:
+        trial.loop.set_stopped(True) if cause == "stop" else trial.bench.happen("unplug 0.5")
+        trial.run(2.0)
+    assert trial.scene.force[2] < 3.0
+
+
+def test_a_press_that_a_guard_holds_back_does_not_succeed(trial):
+    put_table(trial, 0.005)
+    future = trial.loop.start(Press(trial.model, DOWN, 6.0, 2.0))
+    trial.loop.driver.configure(replace(trial.loop.driver.settings, force_limit=3.0))
+    trial.run(4.0)
+    assert not future.result(0).ok and "holds the force back" in future.result().reason
+    with pytest.raises(MotionRefused, match="force_limit is 3 N"):
+        trial.loop.start(Press(trial.model, DOWN, 6.0))
+
+
+def test_a_5_volt_kit_refuses_a_press_that_would_trip_it():
+    with Trial("so101", 1010, "default") as trial:
+        assert "cannot keep up" in trial.perform(Press(trial.model, [0, 1, 0], 7.0)).reason
+
+
+@pytest.mark.parametrize("name", MAKERS)
+def test_a_payload_that_has_gone_is_not_borne(trial, name):
+    trial.estimation.set_payload(0.4, np.zeros(3))
+    trial.run(0.5)
+    assert "set the payload to 0" in trial.perform(MAKERS[name](trial.model), limit=1.0).reason
+    assert stays(trial)
+
+
+def grip(trial, mass):
+    width = trial.arm.jaw.width(trial.simulator.position[-1])
+    trial.scene.item = Item(width - 0.002, mass=mass)
+    assert trial.perform(Grip(trial.model, 6.0))
+
+
+@pytest.mark.parametrize("surprise", ["taken", "leant on", "never lifted"])
+def test_a_guided_arm_does_not_run_away_with_a_wrong_weight(trial, surprise):
+    grip(trial, 0.4 * (surprise == "taken"))
+    trial.estimation.set_payload(trial.scene.item.mass, np.zeros(3))
+    trial.simulator.force_in_base = 3.0 * DOWN * (surprise == "leant on")
+    trial.run(0.5)
+    future, start = trial.loop.start(Guide(trial.model)), trial.simulator.tool_position
+    trial.run(0.5)
+    assert not future.done()
+    trial.simulator.force_in_base = np.zeros(3)
+    trial.scene.item.mass = 0.4 * (surprise == "never lifted")
+    if surprise == "taken":
+        trial.scene.item = None
+    trial.run(0.5)
+    assert "Set the payload" in future.result(0).reason and stays(trial)
+    assert np.linalg.norm(trial.simulator.tool_position - start) < 0.08
+
+
+def test_being_held_back_by_force_limit_is_no_touch(trial):
+    grip(trial, 0.4)
+    trial.loop.driver.configure(replace(trial.loop.driver.settings, force_limit=3.0))
+    trial.run(0.5)
+    assert "force_limit" in trial.perform(Touch(trial.model, -DOWN, 0.03)).reason
+
+
+def test_what_is_no_number_is_refused_by_name(trial):
+    with pytest.raises(InputError, match="distance"):
+        Touch(trial.model, DOWN, "far")
+    with pytest.raises(InputError, match="force"):
+        Press(trial.model, DOWN, None)
+    with pytest.raises(InputError, match="duration"):
+        Guide(trial.model, None)
