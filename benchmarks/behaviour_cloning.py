@@ -89,7 +89,8 @@ def train(record, with_force, weights, seed):
     def policy(live, frame):
         seen = (inputs(live, frame - frame % CHUNK, frames, with_force) - mean) / scale
         chunk = network(torch.tensor(seen).float()).view(len(seen), CHUNK, -1)
-        return live.position[0] + chunk[:, frame % CHUNK].numpy()
+        # A policy that has lost its way asks for any angle, and a servo has one turn.
+        return np.clip(live.position[0] + chunk[:, frame % CHUNK].numpy(), -np.pi, np.pi)
 
     return policy
 

@@ -63,7 +63,7 @@ class FirstSampler:
         num_samples: int | None = None,
         seed: int = 0,
     ) -> None:
-        self._cumulative = np.cumsum(phase_weights(_phases_of(dataset), weights))
+        self._cumulative = np.cumsum(phase_weights(phases_of(dataset), weights))
         if not len(self._cumulative) or not self._cumulative[-1]:
             raise InputError("No frame has a phase with any weight. Check the weights.")
         if num_samples is not None and num_samples < 1:
@@ -86,7 +86,8 @@ class FirstSampler:
             yield from np.searchsorted(self._cumulative, draws, side="right").tolist()
 
 
-def _phases_of(dataset: Any) -> ArrayLike:
+def phases_of(dataset: Any) -> ArrayLike:
+    """Return each frame's phase, from anything that `FirstSampler` takes."""
     if isinstance(dataset, str | Path):
         folder = Dataset(Path(dataset).expanduser())
         if PHASE in folder.info.features:

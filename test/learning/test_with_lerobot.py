@@ -4,6 +4,7 @@ LeRobot 0.3 has format v2.1, and later releases v3.0. The examples need 0.6.
 """
 
 import importlib.util
+import json
 import os
 import sys
 from functools import partial
@@ -15,6 +16,7 @@ from demonstrations import FRAMES, NAMES, Robot, episode, example
 from packing import in_units
 
 from neural_actuator_ros import FirstSampler
+from neural_actuator_ros.lerobot import train_first
 from neural_actuator_ros.lerobot.label import Options, label_dataset
 
 if not importlib.util.find_spec("lerobot"):
@@ -25,7 +27,7 @@ RELEASE = tuple(map(int, version("lerobot").split(".")[:2]))
 CAMERA = "observation.images.top"
 
 
-def record(folder, camera=None):
+def record(folder, camera=None, into_state=False):
     """Return the labelled copy of two episodes, of which the first lifts 300 g."""
     from lerobot.datasets.lerobot_dataset import LeRobotDataset
 
@@ -48,7 +50,8 @@ def record(folder, camera=None):
         dataset.save_episode()
     if RELEASE >= (0, 4):
         dataset.finalize()
-    label_dataset(folder / "in", folder / "out", Options("degrees", profile=["default"]))
+    options = Options("degrees", profile=["default"], into_state=into_state)
+    label_dataset(folder / "in", folder / "out", options)
     return folder / "out"
 
 
@@ -97,3 +100,61 @@ def test_the_examples_train_a_policy_and_run_it(tmp_path, monkeypatch):
     live.main(str(labelled), str(tmp_path / "policy"), options)
     assert robot.simulator.time == pytest.approx(0.3)
     assert np.abs(robot.simulator.goal - robot.simulator.arm.home).max() > 0.01
+
+
+@pytest.mark.skipif(RELEASE < (0, 7), reason="earlier releases average the episodes' quantiles")
+def test_the_wider_state_has_the_statistics_that_lerobot_would_give_it(tmp_path):
+    from lerobot.datasets.compute_stats import aggregate_feature_stats
+    from lerobot.datasets.lerobot_dataset import LeRobotDataset
+
+    dataset = LeRobotDataset("local/out", record(tmp_path, into_state=True))
+    state = np.array([dataset[index]["observation.state"].numpy() for index in range(len(dataset))])
+    assert state.shape == (FRAMES + 10, 10)
+    assert state[FRAMES - 1, 8] == pytest.approx(-2.94, abs=0.6)
+    episodes = [
+        {name: getattr(part, name)(axis=0) for name in ("min", "max", "mean", "std")}
+        | {f"q{q:02}": np.percentile(part, q, axis=0) for q in (1, 10, 50, 90, 99)}
+        | {"count": np.array([len(part)])}
+        for part in np.split(state.astype(float), [FRAMES])
+    ]
+    for name, values in aggregate_feature_stats(episodes).items():
+        np.testing.assert_allclose(dataset.meta.stats["observation.state"][name], values, atol=1e-4)
+
+
+@pytest.mark.skipif(RELEASE < (0, 7), reason="lerobot-train-first is for LeRobot 0.7")
+def test_the_trainer_draws_as_first_has_it_and_resumes(tmp_path, monkeypatch):
+    from lerobot.datasets.lerobot_dataset import LeRobotDataset
+
+    record(tmp_path, "image")
+    options = Options("degrees", profile=["default"], weights=(0, 1, 0), into_state=True)
+    label_dataset(tmp_path / "out", tmp_path / "first", options)
+    drawn, read = [], LeRobotDataset.__getitem__
+
+    def watched(dataset, index):
+        frame = read(dataset, index)
+        drawn.append((frame["index"].item(), frame["contact_phase"].item()))
+        return frame
+
+    def run(*arguments):
+        drawn.clear()
+        monkeypatch.setattr(sys, "argv", ["lerobot-train-first", *arguments])
+        train_first.main()
+        return drawn.copy()
+
+    monkeypatch.setattr(LeRobotDataset, "__getitem__", watched)
+    policy = "type=act device=cpu push_to_hub=false dim_model=32 dim_feedforward=32 use_vae=false"
+    policy += " n_encoder_layers=1 chunk_size=4 n_action_steps=1 pretrained_backbone_weights=null"
+    flags = [f"--policy.{flag}" for flag in policy.split()]
+    flags += ["--dataset.repo_id=local/first", "--batch_size=4", "--num_workers=0"]
+    flags += ["--trackio.enable=false"]
+    flags += ["--steps=4", "--save_freq=2", f"--output_dir={tmp_path / 'run'}"]
+    with pytest.raises(SystemExit, match="`label`"):
+        run(*flags, f"--dataset.root={tmp_path / 'in'}")
+    whole = run(*flags, f"--dataset.root={tmp_path / 'first'}")
+    assert len(whole) >= 16
+    assert {phase for _, phase in whole} == {1}
+    saved = min((tmp_path / "run/checkpoints").glob("0*")) / "pretrained_model"
+    inputs = json.loads((saved / "config.json").read_text())["input_features"]
+    assert set(inputs) == {"observation.state", CAMERA}
+    assert inputs["observation.state"]["shape"] == [10]
+    assert run(f"--config_path={saved / 'train_config.json'}", "--resume=true")[:8] == whole[8:16]
