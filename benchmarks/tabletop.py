@@ -55,7 +55,8 @@ def play(trials, policy, frames, *, estimate=True):
         record.position[frame] = [trial.arm.frame().position for trial in trials]
         for i, estimator in enumerate(estimators):
             felt = estimator.step(Frame(frame / FPS, record.position[frame, i], goal[i]))
-            record.force[frame, i], record.in_contact[frame, i] = felt.force, felt.in_contact
+            force = felt.force if felt.valid else record.force[frame - 1, i]  # as in the state
+            record.force[frame, i], record.in_contact[frame, i] = force, felt.in_contact
         record.goal[frame] = goal = policy(record, frame)
         for estimator, own in zip(estimators, goal, strict=False):
             estimator.set_goal(own)

@@ -106,6 +106,7 @@ def label_dataset(root: Path, out: Path, options: Options) -> list[int]:
             state = WiderState(dataset, arms)
             features = {STATE: state.feature} | _PHASE_FEATURES
             copy_with_features(dataset, copy, features, state.rows(labeller.results()), [FORCE])
+            state.give_spread(copy)
         else:
             copy_with_features(dataset, copy, _features(arms), labeller.results())
         check_folder_output(out, LABELS, "labelled dataset", overwrite=options.overwrite)

@@ -11,6 +11,7 @@ from neural_actuator_ros.cli.main import main
 from neural_actuator_ros.lerobot.state import ForceState, state_names
 
 STATE = "observation.state"
+VARYING = [*range(6), 8]  # the positions, and the force along z
 
 
 def label(root, out, *flags):
@@ -48,10 +49,17 @@ def test_force_moves_into_the_state_and_is_there_once(tmp_path, version):
     if version == "v3.0":
         overall = json.loads((out / "meta/stats.json").read_text())
         assert "observation.force" not in overall
-        np.testing.assert_allclose(overall[STATE]["std"], state.std(axis=0), atol=1e-5)
+        np.testing.assert_allclose(
+            np.take(overall[STATE]["std"], VARYING), state.std(axis=0)[VARYING], atol=1e-5
+        )
+        assert state[:, 9].max() < 0.05
+        grip = [overall[STATE][name][9] for name in ("mean", "std", "q01", "q99")]
+        assert grip == pytest.approx([0, 1, 0, 1], abs=0.05)
         for name, envelope in {"q01": np.min, "q50": np.min, "q90": np.max}.items():
             each = [np.percentile(part, int(name[1:]), 0) for part in np.split(state, [FRAMES])]
-            np.testing.assert_allclose(overall[STATE][name], envelope(each, axis=0))
+            np.testing.assert_allclose(
+                np.take(overall[STATE][name], VARYING), envelope(each, axis=0)[VARYING]
+            )
 
 
 def test_the_state_is_what_a_control_loop_gets(tmp_path):

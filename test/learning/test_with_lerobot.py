@@ -118,7 +118,9 @@ def test_the_wider_state_has_the_statistics_that_lerobot_would_give_it(tmp_path)
         for part in np.split(state.astype(float), [FRAMES])
     ]
     for name, values in aggregate_feature_stats(episodes).items():
-        np.testing.assert_allclose(dataset.meta.stats["observation.state"][name], values, atol=1e-4)
+        ours = dataset.meta.stats["observation.state"][name]
+        varying = [0] if name == "count" else [*range(6), 8]
+        np.testing.assert_allclose(ours[varying], values[varying], atol=1e-4)
 
 
 @pytest.mark.skipif(RELEASE < (0, 7), reason="lerobot-train-first is for LeRobot 0.7")
@@ -128,12 +130,12 @@ def test_the_trainer_draws_as_first_has_it_and_resumes(tmp_path, monkeypatch):
     record(tmp_path, "image")
     options = Options("degrees", profile=["default"], weights=(0, 1, 0), into_state=True)
     label_dataset(tmp_path / "out", tmp_path / "first", options)
-    drawn, read = [], LeRobotDataset.__getitem__
+    drawn, read = [], LeRobotDataset.__getitems__
 
-    def watched(dataset, index):
-        frame = read(dataset, index)
-        drawn.append((frame["index"].item(), frame["contact_phase"].item()))
-        return frame
+    def watched(dataset, indices):
+        frames = read(dataset, indices)
+        drawn.extend((frame["index"].item(), frame["contact_phase"].item()) for frame in frames)
+        return frames
 
     def run(*arguments):
         drawn.clear()
@@ -141,7 +143,7 @@ def test_the_trainer_draws_as_first_has_it_and_resumes(tmp_path, monkeypatch):
         train_first.main()
         return drawn.copy()
 
-    monkeypatch.setattr(LeRobotDataset, "__getitem__", watched)
+    monkeypatch.setattr(LeRobotDataset, "__getitems__", watched)
     policy = "type=act device=cpu push_to_hub=false dim_model=32 dim_feedforward=32 use_vae=false"
     policy += " n_encoder_layers=1 chunk_size=4 n_action_steps=1 pretrained_backbone_weights=null"
     flags = [f"--policy.{flag}" for flag in policy.split()]
