@@ -11,10 +11,14 @@ from arm_rig import PATIENT, Bench
 from neural_actuator_ros.arm import store
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import load_profile, save_profile
+from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import MotionRefused, TelemetryLost
 from neural_actuator_ros.hardware.calibration import file_identity
 from neural_actuator_ros.hardware.calibration_files import read_calibration_file
+from neural_actuator_ros.lerobot.state import ForceState
 from neural_actuator_ros.loop.paced import PacedArm
+from neural_actuator_ros.recordings.lerobot.units import calibrated_units
+from neural_actuator_ros.sensing.estimator import estimate_trajectory
 
 ARM, PERIOD = load_arm_type("so101"), 1 / 30
 
@@ -76,6 +80,22 @@ def test_a_payload_shows_with_the_stored_profile(make_loop, positions_only):
     lift = loop.start["shoulder_lift.pos"]
     weights = [loop.run(0.1, shoulder_lift=lift + 10 * math.sin(n / 5)) for n in range(60)]
     assert np.mean([w["force_z.vel"] for w in weights[20:]]) == pytest.approx(-2.94, abs=0.5)
+
+
+def test_positions_alone_give_the_force_that_label_would(make_loop, calibration):
+    loop, rows, actions = make_loop(positions_only=True), [], []
+    for step in range(150):
+        loop.simulator.payload_mass = 0.3 * (step > 60)
+        lift = loop.start["shoulder_lift.pos"] + 10 * math.sin(step / 25)
+        rows.append(list(loop.run(PERIOD, shoulder_lift=lift).values()))
+        actions.append(list(loop.sent.values()))
+    file, rows = read_calibration_file(calibration, ARM), np.array(rows)
+    units, time = calibrated_units(ARM, "degrees", file), PERIOD * np.arange(len(rows))
+    episode = Trajectory(ARM, time, units.position(rows[:, :6]), units.goal(np.array(actions)))
+    estimates = estimate_trajectory(episode, store.profile_path(file_identity(ARM, file)))
+    labels = ForceState(ARM).run(estimates, episode.position)
+    assert labels[-1, 2] < -2
+    assert rows[30:, 6:] == pytest.approx(labels[30:], abs=0.05)
 
 
 @pytest.mark.parametrize("degrees", [True, False])

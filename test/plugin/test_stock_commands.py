@@ -82,7 +82,7 @@ def states(folder):
 def train_and_roll_out(folder, robot):
     """Return the states that a small ACT, trained for two steps, was given."""
     small = {"dim_model": 32, "dim_feedforward": 32, "n_heads": 2, "n_encoder_layers": 1,
-             "use_vae": "false", "chunk_size": 30, "n_action_steps": 30, "device": "cpu",
+             "use_vae": "false", "chunk_size": 1, "n_action_steps": 1, "device": "cpu",
              "pretrained_backbone_weights": "null", "push_to_hub": "false"}  # fmt: skip
     stock(
         "train", "--dataset.repo_id=local/data", f"--dataset.root={folder}", "--policy.type=act",
@@ -125,7 +125,7 @@ def test_a_policy_from_an_old_dataset_runs_on_two_arms(emulate, shared):
     rolled = train_and_roll_out("labelled", robot)
     assert list(rolled) == list(states("labelled"))
     assert list(rolled)[12:] == state_names(["left_", "right_"])
-    assert np.median(rolled["right_force_z.vel"]) < np.median(rolled["left_force_z.vel"]) - 1.5
+    assert np.median(rolled["right_force_z.vel"] - rolled["left_force_z.vel"]) < -1.5
 
 
 def test_only_our_driver_powers_the_servos(calibration, monkeypatch):
@@ -141,10 +141,15 @@ def test_only_our_driver_powers_the_servos(calibration, monkeypatch):
     )
     port, folder = str(Path("tty").absolute()), calibration.parent
     try:
-        with SO101Force(SO101ForceConfig(port, id="arm", calibration_dir=folder)) as robot:
+        with SO101Force(
+            SO101ForceConfig(port, max_relative_target=5.0, id="arm", calibration_dir=folder)
+        ) as robot:
             assert robot.get_observation().keys() == robot.observation_features.keys()
             torques.append(bench.registers("torque"))
-        assert [*torques, bench.registers("torque")] == [[0] * 6, [1] * 6, [0] * 6]
+            monkeypatch.setattr("builtins.input", lambda _: "")  # Keep the calibration file.
+            robot.calibrate()
+            assert robot.send_action({"gripper.pos": 50.0}).keys() == robot.action_features.keys()
+        assert [*torques, bench.registers("torque")] == [[on] * 6 for on in (0, 1, 0, 0)]
     finally:
         bench.close()
 
