@@ -27,20 +27,28 @@ def motor_for(model: ArmModel, load: Array, slip: Array, velocity: Array) -> Arr
 def lead(model: ArmModel, frame: Frame, motor: Array, velocity: Array) -> Array:
     """Return by how much goals must lead the joints for these motor torques [rad]."""
     laws = model.laws
-    supply = (
-        1.0 if frame.voltage is None else np.nan_to_num(frame.voltage / laws.supply_voltage, nan=1)
-    )
-    duty = motor / (laws.stall_torque * supply) + laws.velocity_gain * velocity
+    duty = motor / (laws.stall_torque * _supply(model, frame)) + laws.velocity_gain * velocity
     proportional = duty - np.clip(duty, -laws.startup_duty, laws.startup_duty)
     # A goal is held for a cycle, so on average it is half of one late.
     return proportional / laws.position_gain + velocity * (laws.delay + model.arm.period / 2)
+
+
+def stiffness(model: ArmModel, frame: Frame) -> Array:
+    """Return the position loops' on the present supply, which need not be the profile's."""
+    return model.stiffness * _supply(model, frame)
+
+
+def _supply(model: ArmModel, frame: Frame) -> Array | float:
+    usual = model.laws.supply_voltage
+    return 1.0 if frame.voltage is None else np.nan_to_num(frame.voltage / usual, nan=1)
 
 
 def withheld(model: ArmModel, frame: Frame, sent: Array, lever: Array) -> float:
     """Return the force [N] that the guards took off the `sent` goals, on these levers [m]."""
     if frame.goal is None:
         return 0.0
-    return float(lever @ np.nan_to_num(model.stiffness * (sent - frame.goal)) / (lever @ lever))
+    torque = np.nan_to_num(stiffness(model, frame) * (sent - frame.goal))
+    return float(lever @ torque / (lever @ lever))
 
 
 def holds(estimate: Estimate) -> bool:

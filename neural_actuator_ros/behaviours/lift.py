@@ -4,6 +4,7 @@ import numpy as np
 
 from neural_actuator_ros.arm.frame import Array, Frame
 from neural_actuator_ros.behaviours.clearance import CLOSE, Clearance
+from neural_actuator_ros.behaviours.lead import stiffness
 from neural_actuator_ros.behaviours.weighing import LEAST_LEVER, safe_duty
 from neural_actuator_ros.errors import MotionRefused
 from neural_actuator_ros.physics.arm_model import ArmModel
@@ -95,7 +96,7 @@ class Lift:
         load = abs(links.torque) + MAX_MASS * GRAVITY * self._levers
         motor = load + sliding_friction(laws, load, -load) + laws["viscous"] * _SPEED
         self._most_lead = np.minimum(
-            motor / (1 - laws["motor_friction"]) / model.stiffness,
+            motor / (1 - laws["motor_friction"]) / stiffness(model, frame),
             (safe_duty(model) - laws["startup_duty"]) / laws["position_gain"],
         )
         self._began = self._time = frame.time

@@ -9,7 +9,14 @@ from numpy.typing import ArrayLike
 
 from neural_actuator_ros.arm.frame import Array, Frame
 from neural_actuator_ros.behaviours.behaviour import Behaviour, Outcome
-from neural_actuator_ros.behaviours.lead import gripped_weight, lead, left_out, motor_for, withheld
+from neural_actuator_ros.behaviours.lead import (
+    gripped_weight,
+    lead,
+    left_out,
+    motor_for,
+    stiffness,
+    withheld,
+)
 from neural_actuator_ros.behaviours.line import joint_motion, number, room, unit
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.physics.arm_model import ArmModel
@@ -88,11 +95,13 @@ class Touch(Behaviour):
             self._time, self._pose = frame.time, frame.position
             self._start_lead = 0.0 if frame.goal is None else frame.goal - frame.position
             self.weight = gripped_weight(estimate)
+            # A weight that the profile lacks is no obstacle above the tool.
+            self._sag = float(np.clip((self.weight - estimate.force)[2], 0.0, _LEANING))
             self.carried = self.weight + left_out(model, frame, estimate, _LEANING)
         step, self._time = min(frame.time - self._time, LONGEST_STEP), frame.time
         links = model.body.at(self._pose)
         lever = self.direction @ links.jacobian
-        lag = lever @ (model.stiffness * (self._pose - frame.position)) / (lever @ lever)
+        lag = lever @ (stiffness(model, frame) * (self._pose - frame.position)) / (lever @ lever)
         self._lag.update(float(lag), step)
         if (outcome := self._ending(frame, estimate, lever)) is not None:
             return outcome
@@ -117,7 +126,8 @@ class Touch(Behaviour):
 
     def _ending(self, frame: Frame, estimate: Estimate, lever: Array) -> Touched | None:
         force = estimate.force - self.weight
-        felt, lags = -self.direction @ force > FELT, self._lag.held_back
+        against = -self.direction @ force - self._sag * max(self.direction[2], 0.0)
+        felt, lags = against > FELT, self._lag.held_back
         if lags and not felt and withheld(self._model, frame, self._sent[-1], lever) > _HELD_BACK:
             ok, reason = False, "force_limit holds the arm back. Raise it, or set the payload."
         elif felt or lags:

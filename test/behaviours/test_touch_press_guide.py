@@ -9,6 +9,7 @@ from neural_actuator_ros.behaviours.grip import Grip
 from neural_actuator_ros.behaviours.guide import Guide
 from neural_actuator_ros.behaviours.press import Press
 from neural_actuator_ros.behaviours.touch import Touch
+from neural_actuator_ros.behaviours.weigh import Weigh
 from neural_actuator_ros.errors import InputError, MotionRefused
 from neural_actuator_ros.simulation.harder import harder_arm
 from neural_actuator_ros.simulation.scene import Hand, Item, table
@@ -228,3 +229,19 @@ def test_what_is_no_number_is_refused_by_name(trial):
         Press(trial.model, DOWN, None)
     with pytest.raises(InputError, match="duration"):
         Guide(trial.model, None)
+
+
+def test_a_5_volt_kit_with_the_default_profile_touches_nothing_in_free_air():
+    with Trial("so101", 1010, "default") as trial:
+        put_table(trial, 0.02)
+        assert trial.perform(Touch(trial.model, DOWN))
+        trial.scene.things.clear()
+        trial.move(trial.arm.home)
+        assert "Nothing was met" in trial.perform(Touch(trial.model, -DOWN, 0.04)).reason
+
+
+def test_a_5_volt_kit_with_the_default_profile_lifts_what_it_can():
+    with Trial("so101", 1010, "default") as trial:
+        trial.simulator.payload_mass = 0.1
+        trial.run(0.3)
+        assert trial.perform(Weigh(trial.model)).ok
