@@ -12,6 +12,7 @@ from neural_actuator_ros.sensing.torque_errors import margin
 _ANY_FORCE = 1 / 10.0**2  # 1/N²; caps the hidden force at a singularity
 _BEARABLE = 3.3  # N per N·m of stall torque: what friction leaves of it, 10 cm from a joint
 _MOVING = 0.03  # rad/s
+_LINK_TRUST = 0.85  # how often the filter is right; it can settle on a link and then feel sure
 
 _VECTOR = (float, 3)
 WRENCH = record(
@@ -72,7 +73,7 @@ def _locate(w: Record, f: Record) -> None:
         if weight > best or not candidate:
             best, w.link = weight, link
             w.point[0], w.point[1], w.point[2] = add(ZERO, point, 1 / weight)
-    w.link_probability = best / total
+    w.link_probability = _LINK_TRUST * best / total
 
 
 @jitable
