@@ -8,14 +8,18 @@ import signal
 import subprocess
 import sys
 import threading
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from neural_actuator_ros.loop.controls import LocalControls
+from neural_actuator_ros.loop.local import LocalSession
 from neural_actuator_ros.recordings.load import load_recording
+from neural_actuator_ros.views.browser.live import LiveBrowser
+from neural_actuator_ros.views.browser.server import Order, Tab
 
 playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
 expect = playwright.expect
@@ -185,6 +189,33 @@ def test_closing_the_tab_ends_its_motion(page, arm):
     page.goto("about:blank")
     with socket_of(arm[0], arm[0]) as watcher:
         assert "is gone" in state_when(watcher, lambda state: state.get("doing") == "")["message"]
+
+
+def test_a_lost_tabs_motion_ends_before_its_take_is_saved(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    tab, saved_while_moving = Tab(), []
+
+    class Watched(LocalControls):
+        def guide(self, progress):
+            def close_the_tab():
+                tab.open = session.frames < 30
+                progress()
+
+            try:
+                return super().guide(close_the_tab)
+            finally:
+                saved_while_moving.append(any(tmp_path.glob("takes/*.csv")))
+
+    with LocalSession({"scenario": "still"}) as session:
+        session.start()
+        assert session.wait(lambda: session.loop.estimate, 60)
+        with closing(LiveBrowser(session, Watched(session), "sim", lambda: True)) as view:
+            for order in (Order("record", 1), Order("guide", confirmed=True)):
+                view._receive(tab, order)
+                view.update()
+            view.update()
+            assert (tab.open, saved_while_moving) == (False, [False])
+            assert any(tmp_path.glob("takes/*.csv"))
 
 
 def test_a_motion_needs_a_confirmation_and_a_tab_that_answers(arm):

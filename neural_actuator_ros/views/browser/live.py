@@ -72,7 +72,8 @@ class LiveBrowser:
             print(self._message)
 
     def update(self) -> None:
-        if self._take and not self._recorder.open:
+        # Saving takes a while, in which nothing would end a motion.
+        if self._take and not (self._recorder.open or self._doing):
             self._attempt(self._record, self._recorder, 0)
         if self._push and not self._pusher.open:
             self._attempt(self._set_push, Tab(), 0)
