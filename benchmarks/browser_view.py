@@ -17,7 +17,7 @@ from neural_actuator_ros.loop.controls import LocalControls
 from neural_actuator_ros.loop.local import LocalSession
 from neural_actuator_ros.views.browser.live import LiveBrowser
 
-OPEN, CLOSED = 30.0, 15.0  # s at a time
+OPEN, CLOSED = 30.0, 5.0  # s at a time
 
 
 def main(minutes: float = 10.0) -> None:
