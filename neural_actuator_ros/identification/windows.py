@@ -14,7 +14,7 @@ from neural_actuator_ros.physics.servo import warmth
 
 STEP = 0.01  # s between a window's rows
 _ROWS = 200
-_MAX_WINDOWS = 180  # six minutes; more would only cost time
+_MAX_WINDOWS = 300  # ten minutes; more would only cost time
 _TABLE = 0.01  # m of tool height under which the fingers may be on the table
 _SQUEEZE = 0.04  # rad by which the jaw stays open past its goal
 _STOP = 0.02  # rad from a joint's limit

@@ -21,7 +21,7 @@ _SAME_SUPPLY = 0.1
 _KNOWN_SPREADS = (0.06, 0.03, 0.15, 0.2, 0.0)
 _SPREADS = (0.4, 0.03, 0.3, 0.45, 0.025)  # shares, except in kg and s
 _REACH = 3.0  # of those spreads
-_RINGING = 8.0  # rad/s², from which the laws say little
+_RINGING = 5.0  # rad/s², from which the laws say little
 _OWN_WEIGHT = 2.5  # N at the tool that load the joints as the arm's own links do
 _MOVING = 0.05  # rad/s
 LEARNING_TIME = 90.0  # s of motion
@@ -31,6 +31,7 @@ ADAPTATION = record(
     primed=bool,
     calm=bool,
     moved_for=float,
+    reach=(float, TRAITS),  # the most that is believed of each
     total=(float, TRAITS),  # what has been moved into the parameters
     covariance=(float, (TRAITS, TRAITS)),
     effects=(float, (MAX_JOINTS, TRAITS)),  # on each joint's apparent external torque
@@ -45,6 +46,7 @@ def prime(a: Record, m: Record, frame: Record) -> None:
     spreads = _KNOWN_SPREADS if same and measured else _SPREADS
     for trait in range(TRAITS):
         a.covariance[trait, trait] = spreads[trait] ** 2
+        a.reach[trait] = _REACH * spreads[trait]
     a.covariance[DELAY, DELAY] *= not measured
     a.primed = True
 
@@ -75,8 +77,8 @@ def find_effects(a: Record, m: Record) -> None:
 
 @jitable
 def bounded(a: Record, trait: int, change: float) -> float:
-    """Return a change of a trait, cut to what any arm could have."""
-    reach = _REACH * _SPREADS[trait]
+    """Return a change of a trait, cut to what such an arm could have."""
+    reach = a.reach[trait]
     return min(max(a.total[trait] + change, -reach * (trait != DELAY)), reach) - a.total[trait]
 
 

@@ -126,3 +126,14 @@ def test_a_signed_current_counts_where_the_goal_is_an_outer_loops():
     softer = take.position + 4 * (take.goal - take.position)
     estimates = estimate_trajectory(replace(take, duty=None, goal=softer), drawn.profile)
     assert np.abs(estimates.force).mean() < 0.1
+
+
+def test_a_jittery_policy_does_not_teach_a_weight_away():
+    drawn, random = harder_arm("so101", WORN), np.random.default_rng(0)
+    simulator, estimator, lifted = drawn.simulator(), Estimator("so101"), []
+    for row in range(300):
+        simulator.payload_mass = 0.3 * (row >= 90)
+        simulator.goal = drawn.arm.home + np.r_[random.normal(0.0, 0.05, 5), 0.0]
+        lifted.append(estimator.step(simulator.frame()).force[2])
+        simulator.advance(1 / 30)
+    assert np.median(lifted[150:]) == pytest.approx(-2.94, abs=1.0)
