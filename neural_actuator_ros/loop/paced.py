@@ -4,6 +4,7 @@ import logging
 import math
 import threading
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from time import perf_counter, sleep
 from typing import Any
@@ -12,7 +13,7 @@ import numpy as np
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.frame import Array, Frame
-from neural_actuator_ros.errors import MotionRefused, TelemetryLost
+from neural_actuator_ros.errors import InputError, MotionRefused, TelemetryLost
 from neural_actuator_ros.hardware.backend import Reading
 from neural_actuator_ros.hardware.bus import TIMEOUT
 from neural_actuator_ros.hardware.calibration_files import read_calibration_file
@@ -32,6 +33,7 @@ _log = logging.getLogger(__name__)
 _LEAST_RATE = 25.0  # Hz; the driver's steps may then be as long as a late frame of LeRobot's
 _LATE = 0.05  # s after its last cycle at which the caller counts as busy elsewhere
 _PATIENCE = 1.0  # s for which the arm may be silent, or refuse actions
+_BLIND = 2.0  # s for which the last force may stand in for an estimate
 _ATTEMPTS = 3  # reads for one observation
 _REVIEW_PERIOD = 0.5  # s between diagnostics
 
@@ -82,7 +84,7 @@ class PacedArm:
         self._sent: Array | None = None
         self._goal = arm.home
         self._called = self._heard = self._reviewed = -math.inf
-        self._refused = math.inf
+        self._refused = self._blind_since = math.inf
         self._lock, self._closing = threading.Lock(), threading.Event()
         self._watcher = threading.Thread(target=self._keep_watching, daemon=True)
 
@@ -110,12 +112,17 @@ class PacedArm:
         return self._named(self._driver.position)
 
     def observe(self) -> dict[str, float]:
-        """Return the positions and the forces, or raise `TelemetryLost`. None is ever NaN."""
+        """Return the positions and the forces, or raise `InputError`. None is ever NaN."""
         with self._lock:
             self._called = self._clock()
             self._read()
             if self._called - self._heard > _PATIENCE:
                 raise TelemetryLost(f"{self._port}: {SILENT}")
+            if self._heard - self._blind_since > _BLIND:
+                # The command ends with this, which must not drop a sound arm.
+                self._driver.configure(replace(self._driver.settings, release_on_exit=False))
+                cause = self._estimation.statuses()[0].message
+                raise InputError(f"{self._port}: there is no force, so the arm holds. {cause}")
             return self.positions | dict(zip(NAMES, self._state.values, strict=True))
 
     def act(self, action: Mapping[str, Any]) -> dict[str, float]:
@@ -184,6 +191,7 @@ class PacedArm:
         if estimate := self._estimation.step(lambda: seen):
             self._loop.report(estimate)
             self._state.step(estimate, frame.position)
+        self._blind_since = math.inf if estimate else min(self._blind_since, frame.time)
 
     def _answer(self) -> None:
         reading, self._unanswered = self._unanswered, None

@@ -12,10 +12,11 @@ from neural_actuator_ros.arm import store
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import load_profile, save_profile
 from neural_actuator_ros.arm.trajectory import Trajectory
-from neural_actuator_ros.errors import MotionRefused, TelemetryLost
+from neural_actuator_ros.errors import InputError, MotionRefused, TelemetryLost
 from neural_actuator_ros.hardware.calibration import file_identity
 from neural_actuator_ros.hardware.calibration_files import read_calibration_file
 from neural_actuator_ros.lerobot.state import ForceState
+from neural_actuator_ros.loop.cycle import blank_estimate
 from neural_actuator_ros.loop.paced import PacedArm
 from neural_actuator_ros.recordings.lerobot.units import calibrated_units
 from neural_actuator_ros.sensing.estimator import estimate_trajectory
@@ -171,3 +172,14 @@ def test_an_action_that_is_no_number_moves_nothing(make_loop, value):
     with pytest.raises(MotionRefused, match="not finite"):
         loop.run(2.0, shoulder_pan=value, wrist_roll=30.0)
     assert loop.arm.positions == pytest.approx(loop.start, abs=3)
+
+
+def test_a_force_that_stays_unknown_ends_the_command_with_the_arm_holding(make_loop):
+    loop = make_loop(release_on_exit=True)
+    loop.run(0.5)
+    loop.arm._estimation.estimator.step = lambda frame: blank_estimate(frame.time, 6, "No good.")
+    loop.run(1.5)
+    with pytest.raises(InputError, match="No good"):
+        loop.run(1.0)
+    loop.arm.close(loop.wait)
+    assert loop.simulator.torque_enabled.all()
