@@ -26,7 +26,7 @@ class Recorder:
     ) -> None:
         self._bag, self._arm, self._prefix = bag, arm, prefix
         self._description, self._period = description, period
-        self._diagnosed = -math.inf
+        self._begun, self._diagnosed = False, -math.inf
 
     def write(
         self, cycle: Cycle, origin: int, statuses: Mapping[str, Mapping[str, Status]]
@@ -35,14 +35,15 @@ class Recorder:
         arm, prefix, time = self._arm, self._prefix, cycle.frame.time
         stamp = origin + round(time * messages.NANOSECONDS)
         found: list[tuple[str, bytes]] = []
-        if math.isinf(self._diagnosed):
+        if not self._begun:
+            self._begun = True
             info = messages.arm_info_message(
                 arm, self._description, prefix, self._period, origin, stamp
             )
             found.append(("arm_info", info))
         found += messages.frame_messages(arm, prefix, cycle, stamp)
         found += messages.estimate_messages(arm, prefix, cycle, stamp)
-        if time - self._diagnosed >= _DIAGNOSTICS_PERIOD:
+        if time - self._diagnosed >= _DIAGNOSTICS_PERIOD and any(statuses.values()):
             self._diagnosed = time
             found += [
                 (
