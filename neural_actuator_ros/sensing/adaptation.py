@@ -72,7 +72,8 @@ def find_effects(a: Record, m: Record) -> None:
             (DELAY, stiffness * joint.goal_speed * (1 - servo.motor_friction)),
         ):
             effects[trait] += share * (-leverage * effect - effects[trait])
-    a.moved_for += m.dt * moving * a.calm
+    a.calm &= moving  # At rest there is only one reading, however long it lasts.
+    a.moved_for += m.dt * a.calm
 
 
 @jitable

@@ -137,3 +137,14 @@ def test_a_jittery_policy_does_not_teach_a_weight_away():
         lifted.append(estimator.step(simulator.frame()).force[2])
         simulator.advance(1 / 30)
     assert np.median(lifted[150:]) == pytest.approx(-2.94, abs=1.0)
+
+
+def test_a_wrong_goal_at_rest_teaches_nothing():
+    """A controller that has yet to move reports the measured pose as its goal."""
+    drawn = harder_arm("omx", 0)
+    home = drawn.arm.home
+    goal = Track([(2, home), (4, home + 0.3), (7, home - 0.3)])
+    take = record(Scenario(7, goal), drawn.simulator()).positions_only()
+    reported = np.where(take.time[:, None] < 2, take.position, take.goal)
+    estimates = estimate_trajectory(replace(take, goal=reported))
+    assert abs(np.nanmedian(estimates.force[between(estimates, 2, 7), 2])) < 0.7
