@@ -22,15 +22,20 @@ def number(name: str, value: float) -> float:
     return float(value)
 
 
-def vector(name: str, values: ArrayLike) -> Array:
-    problem = InputError(f"{name} is {values!r}. Give three finite numbers, in base axes.")
+def finite_numbers(name: str, values: ArrayLike, *counts: int, wanted: str = "") -> Array:
+    """Return a row of one of these lengths. `wanted` describes it in the error otherwise."""
+    problem = InputError(f"{name} is {values!r}. Give {wanted or f'{counts[0]} finite numbers'}.")
     try:
         numbers = np.array(values, dtype=np.float64)
     except (TypeError, ValueError) as error:
         raise problem from error
-    if numbers.shape != (3,) or not np.isfinite(numbers).all():
+    if numbers.ndim != 1 or len(numbers) not in counts or not np.isfinite(numbers).all():
         raise problem
     return numbers
+
+
+def vector(name: str, values: ArrayLike) -> Array:
+    return finite_numbers(name, values, 3, wanted="three finite numbers, in base axes")
 
 
 def unit(direction: ArrayLike) -> Array:

@@ -18,6 +18,7 @@ from neural_actuator_ros.behaviours.clearance import CLOSE, Clearance
 from neural_actuator_ros.behaviours.feel import Feel, Felt, Probe
 from neural_actuator_ros.behaviours.grip import Grip, Gripped, opened
 from neural_actuator_ros.behaviours.guide import Guide
+from neural_actuator_ros.behaviours.line import finite_numbers
 from neural_actuator_ros.behaviours.move import Move
 from neural_actuator_ros.behaviours.press import Press
 from neural_actuator_ros.behaviours.touch import Touch, Touched
@@ -173,10 +174,10 @@ class Arm:
         if isinstance(angles, Mapping):
             if unknown := [name for name in angles if name not in names]:
                 raise InputError(f"There is no joint '{unknown[0]}'. Use {', '.join(names)}.")
-            given = _numbers("angles", list(angles.values()), len(angles))
+            given = finite_numbers("angles", list(angles.values()), len(angles))
             target[[names.index(name) for name in angles]] = given
         else:
-            given = _numbers("angles", angles, len(names), len(names[arm.arm_joints]))
+            given = finite_numbers("angles", angles, len(names), len(names[arm.arm_joints]))
             target[: len(given)] = given
         return self._move(target, speed)
 
@@ -184,7 +185,7 @@ class Arm:
         """`move` to the nearby pose that has the tool at this place in the base frame [m]."""
         from neural_actuator_ros.behaviours.reach import reach
 
-        session, place = self._session, _numbers("position", position, 3)
+        session, place = self._session, finite_numbers("position", position, 3)
         target = reach(session.arm, self._body, place, self.position, session.limits)
         return self._move(target, speed)
 
@@ -306,14 +307,3 @@ def _known(settings: dict[str, Any]) -> dict[str, Any]:
     if unknown := [name for name in settings if name not in names]:
         raise InputError(f"There is no setting '{unknown[0]}'. Use {', '.join(names)}.")
     return settings
-
-
-def _numbers(name: str, values: ArrayLike, *counts: int) -> Array:
-    problem = InputError(f"{name} is {values!r}. Give {counts[0]} finite numbers.")
-    try:
-        numbers = np.array(values, dtype=np.float64)
-    except (TypeError, ValueError) as error:
-        raise problem from error
-    if numbers.ndim != 1 or len(numbers) not in counts or not np.isfinite(numbers).all():
-        raise problem
-    return numbers
