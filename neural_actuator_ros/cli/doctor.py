@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from neural_actuator_ros.errors import InputError
 
 if TYPE_CHECKING:
-    from neural_actuator_ros.hardware.checkup import Checkup
+    from neural_actuator_ros.hardware.examination import Examination
 
 _COLUMNS = {
     "id": "ID",
@@ -30,7 +30,7 @@ def main(port: str | None = None, robot: str | None = None, calibration: str = "
     """
     from neural_actuator_ros.arm.arm_type import load_arm_type, shipped_arm_names
     from neural_actuator_ros.arm.status import Level
-    from neural_actuator_ros.hardware.checkup import examine
+    from neural_actuator_ros.hardware.examination import examine
     from neural_actuator_ros.hardware.ports import find_ports
     from neural_actuator_ros.hardware.registers import SERVO_MODELS
 
@@ -48,42 +48,42 @@ def main(port: str | None = None, robot: str | None = None, calibration: str = "
     failed = False
     for path in ports:
         try:
-            checkup = examine(path, candidates, calibration)
+            found = examine(path, candidates, calibration)
         except InputError as error:
             if len(ports) == 1:
                 raise
             print(f"ERROR {error}\n")
             failed = True
             continue
-        print(_report(path, checkup))
-        failed |= any(status.level >= Level.ERROR for status in (checkup.bus, *checkup.joints))
+        print(_report(path, found))
+        failed |= any(status.level >= Level.ERROR for status in (found.bus, *found.joints))
     return int(failed)
 
 
-def _profile_facts(checkup: "Checkup") -> list[str]:
+def _profile_facts(found: "Examination") -> list[str]:
     from neural_actuator_ros.arm.store import choose_profile
 
-    if not checkup.identity:
+    if not found.identity:
         return ["identity: none, as no calibration sets these servos apart. Name its --profile."]
     try:
-        found = choose_profile(checkup.arm, checkup.identity).path
-        profile = str(found or "none is stored. Run `neural-actuator identify --port PORT`.")
+        path = choose_profile(found.arm, found.identity).path
+        profile = str(path or "none is stored. Run `neural-actuator identify --port PORT`.")
     except InputError as error:
         profile = f"unusable. {error}"
-    return [f"identity: {checkup.identity}", f"profile: {profile}"]
+    return [f"identity: {found.identity}", f"profile: {profile}"]
 
 
-def _report(port: str, checkup: "Checkup") -> str:
+def _report(port: str, found: "Examination") -> str:
     rows = [["joint", *_COLUMNS.values()]]
-    rows += [[s.name, *(s.values.get(key, "-") for key in _COLUMNS)] for s in checkup.joints]
+    rows += [[s.name, *(s.values.get(key, "-") for key in _COLUMNS)] for s in found.joints]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
-    facts = [f"{key}: {value}" for key, value in checkup.bus.values.items()]
-    facts += _profile_facts(checkup)
+    facts = [f"{key}: {value}" for key, value in found.bus.values.items()]
+    facts += _profile_facts(found)
     problems = [
         f"{status.level.name} {status.name}: {status.message}"
-        for status in (checkup.bus, *checkup.joints)
+        for status in (found.bus, *found.joints)
         if status.level
     ]
-    sections = [[f"{checkup.arm.name} on {port}"], table, facts, problems or ["No problems found."]]
+    sections = [[f"{found.arm.name} on {port}"], table, facts, problems or ["No problems found."]]
     return "\n\n".join("\n".join(section) for section in sections) + "\n"

@@ -17,7 +17,7 @@ from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.frame import Fault
 from neural_actuator_ros.cli.main import main
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.hardware import checkup, ports
+from neural_actuator_ros.hardware import examination, ports
 from neural_actuator_ros.hardware.serial_arm import SerialArm
 from neural_actuator_ros.simulation.emulator.arm import EmulatedArm
 from neural_actuator_ros.simulation.emulator.packets import DynamixelProtocol, FeetechProtocol
@@ -31,7 +31,7 @@ def plug(tmp_path, monkeypatch):
     monkeypatch.setattr("serial.tools.list_ports.comports", lambda: adapters)
     monkeypatch.setattr(ports, "SYSFS_TTY", tmp_path / "class")
     monkeypatch.setattr(ports, "DEVICES", tmp_path / "dev")
-    monkeypatch.setattr(checkup, "examine", partial(checkup.examine, timeout=0.08))
+    monkeypatch.setattr(examination, "examine", partial(examination.examine, timeout=0.08))
     (tmp_path / "dev").mkdir()
 
     def add(name, vendor, product, bench):
@@ -74,7 +74,7 @@ def test_doctor_finds_servos_with_other_ids(make_bench, monkeypatch):
     bench = make_bench()
     bench.happen("silence 99")
     with pytest.raises(InputError, match=r"Found ID 9 \(model 777\)"):
-        checkup.examine(bench.port, [bench.type], timeout=0.002)
+        examination.examine(bench.port, [bench.type], timeout=0.002)
 
 
 def test_doctor_compares_the_calibration(make_bench, tmp_path, capsys):
