@@ -48,7 +48,7 @@ def main(
     from neural_actuator_ros.arm.profile import load_profile, save_profile
     from neural_actuator_ros.arm.store import arm_folder
     from neural_actuator_ros.cli.sweep import run_sweep
-    from neural_actuator_ros.hardware.checkup import examine
+    from neural_actuator_ros.hardware.examination import examine
     from neural_actuator_ros.identification.identify import holding, identify
     from neural_actuator_ros.loop.settings import DEFAULT_ROBOT, parse_offsets
     from neural_actuator_ros.outputs import check_distinct, check_output, unused_name

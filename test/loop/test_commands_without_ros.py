@@ -18,7 +18,7 @@ from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import load_profile
 from neural_actuator_ros.arm.status import Code
 from neural_actuator_ros.arm.store import profile_path, store_profile
-from neural_actuator_ros.hardware.checkup import examine
+from neural_actuator_ros.hardware.examination import examine
 from neural_actuator_ros.recordings.load import load_recording
 from neural_actuator_ros.sensing.estimator import estimate_trajectory
 

@@ -17,7 +17,7 @@ from neural_actuator_ros.arm.servo_family import ServoInfo
 from neural_actuator_ros.arm.status import Level
 from neural_actuator_ros.arm.store import profile_path, store_profile
 from neural_actuator_ros.hardware.backend import ArmDescription
-from neural_actuator_ros.hardware.checkup import examine
+from neural_actuator_ros.hardware.examination import examine
 from neural_actuator_ros.loop import messages
 from neural_actuator_ros.nodes import topics
 from neural_actuator_ros.nodes.force_arrow import FORCE_ARROW

@@ -24,7 +24,7 @@ _SLOW_RETURN = 25  # counts of 2 µs
 
 
 @dataclass(frozen=True)
-class Checkup:
+class Examination:
     """The arm type that answered, its bus, one status a joint, and the arm's identity if any."""
 
     arm: ArmType
@@ -39,7 +39,7 @@ def examine(
     calibration: str = "",
     timeout: float = TIMEOUT,
     offsets: Mapping[str, float] | None = None,
-) -> Checkup:
+) -> Examination:
     """Examine the first of these arm types that answers, or raise `InputError`."""
     try:
         for arm in candidates:
@@ -74,7 +74,7 @@ def _examine(
     servos: dict[str, dict[str, int]],
     choice: str,
     offsets: Mapping[str, float] | None,
-) -> Checkup:
+) -> Examination:
     settings, model = list(servos.values()), bus.model
     complete = len(servos) == len(arm.joints)
     if complete:
@@ -137,7 +137,7 @@ def _examine(
         "rate achieved": f"{rate:.0f} Hz",
         "USB latency timer": "none on this adapter" if timer is None else f"{timer} ms",
     }
-    return Checkup(arm, Status.of("bus", findings, values), joints, calibration.identity)
+    return Examination(arm, Status.of("bus", findings, values), joints, calibration.identity)
 
 
 def _bus_findings(arm: ArmType, settings: list[dict[str, int]], rate: float) -> list[Finding]:
