@@ -72,7 +72,7 @@ def choose_profile(arm: ArmType, identity: str, given: str | Path | None = None)
 
 def arm_folder(identity: str) -> Path:
     """Return where everything about one arm is kept. The folder may not exist yet."""
-    return _arms_folder() / identity
+    return arms_folder() / identity
 
 
 def profile_path(identity: str) -> Path:
@@ -101,7 +101,7 @@ def note_recording(file: Path, identity: str) -> None:
 def recorded_by(arm: ArmType, file: Path) -> str:
     """Return the identity that was noted for a file, or nothing."""
     try:
-        found = [note.parents[1].name for note in _arms_folder().glob(f"*/*/{_digest(file)}")]
+        found = [note.parents[1].name for note in arms_folder().glob(f"*/*/{_digest(file)}")]
     except OSError as error:
         raise InputError(f"Cannot read {error.filename}: {error.strerror}. Check it.") from error
     return found[0] if len(found) == 1 and is_identity(arm, found[0]) else ""
@@ -112,6 +112,6 @@ def _digest(file: Path) -> str:
         return hashlib.sha256(stream.read(_TELLING_BYTES)).hexdigest()[:32]
 
 
-def _arms_folder() -> Path:
+def arms_folder() -> Path:
     usual = user_config_path("neural_actuator_ros", appauthor=False)
     return Path(os.environ.get("NEURAL_ACTUATOR_CONFIG") or usual).expanduser() / "arms"
