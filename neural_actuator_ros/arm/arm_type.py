@@ -69,7 +69,11 @@ class Jaw:
 
 @dataclass(frozen=True)
 class Joint:
-    """One servo, and the name of the link that it carries. Angles are the shaft's [rad]."""
+    """One servo, and the name of the link that it carries. Angles are the shaft's [rad].
+
+    Attributes:
+        square: Its angle when the links are at right angles, as a legacy calibration has them.
+    """
 
     name: str
     servo_id: int
@@ -79,6 +83,7 @@ class Joint:
     link: str
     crank: Crank | None = None
     folded: tuple[float, float] | None = None
+    square: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -157,7 +162,9 @@ class ArmType:
 
 
 def shipped_arm_names() -> list[str]:
-    return sorted(path.stem for path in resource("config", "arms").glob("*.yaml"))
+    """The SO-101 comes first, so that it wins where nothing tells it from the rarer SO-100."""
+    names = (path.stem for path in resource("config", "arms").glob("*.yaml"))
+    return sorted(names, key=lambda name: (name != "so101", name))
 
 
 def load_arm_type(robot: str | Path | ArmType) -> ArmType:
@@ -186,6 +193,7 @@ class _JointEntry(Struct):
     crank: Crank | None = None
     limits: tuple[float, float] | None = None
     folded: tuple[float, float] | None = None
+    square: float = 0.0
 
 
 class _JawEntry(Struct, forbid_unknown_fields=True):
@@ -227,9 +235,8 @@ def _load(path: Path) -> ArmType:
             raise InputError(
                 f"{path}: the `home` of {name} is {home:g}. Give {lower:g} to {upper:g} radians."
             )
-        joints.append(
-            Joint(name, entry.id, lower, upper, home, limits[name][0], entry.crank, entry.folded)
-        )
+        optional = entry.crank, entry.folded, entry.square
+        joints.append(Joint(name, entry.id, lower, upper, home, limits[name][0], *optional))
     if len({joint.servo_id for joint in joints}) < len(joints):
         raise InputError(f"{path}: two joints share an `id`. Give each its servo's own.")
     if not 0 < (period := file.period) < 1:

@@ -128,7 +128,8 @@ def _check_robot(robot: object, arm: ArmType, what: str) -> None:
     if robot != arm.name:
         raise InputError(
             f"{what} is for the arm type '{robot}', not '{arm.name}'. "
-            "Use this arm's profile, or make one with `neural-actuator identify`."
+            "Use this arm's profile, or make one with `neural-actuator identify`. "
+            "If it is this arm's, name its type with --robot."
         )
 
 

@@ -43,6 +43,12 @@ class ProfileChoice:
 
     @property
     def findings(self) -> list[Finding]:
+        if not self.path and (kind := identified_as(self.identity)) not in ("", self.profile.robot):
+            text = (
+                f"This arm was identified as an {kind}, and is now taken for an "
+                f"{self.profile.robot}, so forces may be wrong. Give --robot {kind}."
+            )
+            return [Finding(Level.WARN, Code.OTHER_ARMS_PROFILE, text)]
         if "" in (self.identity, self.profile.identity) or self.identity == self.profile.identity:
             return []
         remedy = "Run `neural-actuator identify` on this arm."
@@ -77,6 +83,13 @@ def arm_folder(identity: str) -> Path:
 
 def profile_path(identity: str) -> Path:
     return arm_folder(identity) / "profile.yaml"
+
+
+def identified_as(identity: str) -> str:
+    """Return the arm type under which these servos' profile was last stored, or nothing."""
+    stored = arms_folder().glob(f"*-{identity.rpartition('-')[2]}/profile.yaml")
+    newest = max(stored, key=lambda path: path.stat().st_mtime, default=None)
+    return newest.parent.name.rpartition("-")[0] if newest else ""
 
 
 def store_profile(profile: Profile) -> Path | None:

@@ -25,7 +25,7 @@ def main(port: str | None = None, robot: str | None = None, calibration: str = "
 
     Args:
         port: The serial device. By default, every USB adapter of a kind that these arms use.
-        robot: so101, omx or an arm type's YAML file. By default, whichever answers.
+        robot: so101, so100, omx or an arm type's YAML file. By default, whichever answers.
         calibration: A LeRobot calibration file or ID to compare with the servos.
     """
     from neural_actuator_ros.arm.arm_type import load_arm_type, shipped_arm_names
@@ -37,8 +37,9 @@ def main(port: str | None = None, robot: str | None = None, calibration: str = "
     if robot:
         candidates = [load_arm_type(robot)]
     else:
-        shipped = map(load_arm_type, reversed(shipped_arm_names()))
-        candidates = [arm for arm in shipped if arm.servo.name in SERVO_MODELS]
+        shipped = [load_arm_type(name) for name in shipped_arm_names()]
+        # A bus does not tell arms with the same servos apart.
+        candidates = [next(a for a in shipped if a.servo.name == name) for name in SERVO_MODELS]
     ports = [port] if port else find_ports()
     if not ports:
         raise InputError(

@@ -33,7 +33,7 @@ def main(
 
     Args:
         link: The path to give the driver as its port.
-        robot: so101, omx or an arm type's YAML file.
+        robot: so101, so100, omx or an arm type's YAML file.
         leader: Be a limp leader that a hand moves through the scenario.
         scenario: Loads for a follower (default still), or a leader's motion (default free).
         payload: A weight in the gripper, in kilograms.

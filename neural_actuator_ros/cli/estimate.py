@@ -25,7 +25,7 @@ def main(
         out: The CSV file to write.
         model: default, physics, momentum-observer, neural-actuator, or a model folder.
         profile: A profile from `identify`, or `default`; otherwise the recorded arm's own.
-        robot: so101, omx, franka or a YAML file, if the recording does not show which.
+        robot: so101, so100, omx, franka or a YAML file, if the recording does not show which.
         positions_only: Use nothing but time, positions and goals.
         plot: Also draw the estimate into this image.
         force: Overwrite existing outputs.

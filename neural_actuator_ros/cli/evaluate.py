@@ -25,7 +25,7 @@ def main(
         out: A folder for the tables, JSON and plots.
         hold_out: What to keep out of each fit. The default is split where there are `test`
             folders and others, and otherwise file.
-        robot: so101, omx, franka or a YAML file, if the recordings do not show which.
+        robot: so101, so100, omx, franka or a YAML file, if the recordings do not show which.
         positions_only: Use nothing but time, positions and goals.
         force: Overwrite an earlier evaluation.
     """

@@ -38,7 +38,7 @@ def main(
             hand's force, as a .csv NAD file or a bag.
         payload: The mass of a tool that the arm carries, in kilograms.
         yes: Start, and repeat, without asking.
-        robot: omx or a YAML file instead of so101.
+        robot: so100, omx or a YAML file instead of so101.
         profile: A file from `identify`. By default the one stored for this arm.
         calibration: The LeRobot calibration: a file or an id.
         offsets: Radians to add to joints' angles, as in wrist_roll=0.12.

@@ -26,7 +26,7 @@ def main(
         files: NAD files, bags, LeRobot datasets or folders of them, oldest first.
         profile: A profile from `identify`, made while the arm was healthy; otherwise the recorded
             arm's own. Without one, only friction that grows within a recording counts as a fault.
-        robot: so101, omx, franka or a YAML file, if the recordings do not show which.
+        robot: so101, so100, omx, franka or a YAML file, if the recordings do not show which.
         plot: Draw the trend into this image.
         force: Overwrite an existing plot.
     """

@@ -41,7 +41,7 @@ def main(
         weight: One more recording, in which the gripper held this many kilograms in the air
             throughout. It fixes the force scale.
         profile: The profile to start from; otherwise the arm type's default.
-        robot: so101, omx, franka or a YAML file, if the recordings do not show which.
+        robot: so101, so100, omx, franka or a YAML file, if the recordings do not show which.
         force: Overwrite --out, and let a doubtful fit replace the arm's stored profile.
     """
     from neural_actuator_ros.arm.arm_type import load_arm_type

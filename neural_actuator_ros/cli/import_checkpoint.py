@@ -23,7 +23,7 @@ def main(
     Args:
         file: A `.pkl` checkpoint. Only arrays are read from it, and nothing in it is run.
         out: The model folder to write.
-        robot: so101, omx, franka or a YAML file; otherwise recognised from the weights.
+        robot: so101, so100, omx, franka or a YAML file; otherwise recognised from the weights.
         ema: Take the moving average of the weights.
         residual: Its torque is a correction to the measured effort.
         coupled: Its force acts on the simulated arm, which the authors call explicit.

@@ -34,7 +34,7 @@ def main(
             fitted to the dataset's free motion.
         model: default, physics, momentum-observer, neural-actuator, or a model folder.
         weights: Sampling weights of free, pre-contact and contact frames.
-        robot: so101 or a YAML file, if the dataset does not show which.
+        robot: so101, so100 or a YAML file, if the dataset does not show which.
         workers: How many threads estimate force; otherwise one for each core.
         force: Overwrite an earlier labelled copy.
     """

@@ -50,7 +50,7 @@ def main(
         leader_calibration: The leader's LeRobot calibration.
         leader_offsets: Radians to add to the leader's angles.
         yes: Follow the leader without asking.
-        robot: With --port, omx or a YAML file instead of so101; otherwise only a YAML file.
+        robot: With --port, so100, omx or a file instead of so101; otherwise only a YAML file.
         namespace: The arm's ROS namespace.
         network: Look for the arm on other machines too.
         force: Record the takes that are already there again.

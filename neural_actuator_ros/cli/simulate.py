@@ -21,7 +21,7 @@ def main(
         model: physics (the default), neural-actuator, or a NeuralActuator or GeAN folder. A
             NeuralActuator network also reads the recorded effort, as published.
         profile: A profile from `identify`, or `default`; otherwise the recorded arm's own.
-        robot: so101, omx, franka or a YAML file, if the recording does not show which.
+        robot: so101, so100, omx, franka or a YAML file, if the recording does not show which.
         force: Overwrite an existing output.
     """
     import numpy as np

@@ -34,7 +34,7 @@ def main(
         port: The arm's serial device. Without it, the arm is the one that runs in ROS.
         calibration: With --port, the LeRobot calibration: a file or an id.
         offsets: With --port, radians to add to joints' angles, as in wrist_roll=0.12.
-        robot: With --port, omx or a YAML file instead of so101; otherwise only a YAML file.
+        robot: With --port, so100, omx or a file instead of so101; otherwise only a YAML file.
         namespace: The arm's ROS namespace.
         network: Look for the arm on other machines too.
         force: Replace the output if it exists.

@@ -40,7 +40,7 @@ def main(
         episode: Which of a dataset's episodes to play, counted from 0.
         model: default, physics, momentum-observer, neural-actuator, or a model folder.
         profile: A profile from `identify`, or `default`; otherwise the recorded arm's own.
-        robot: so101, omx, franka or a YAML file, if the recording or the nodes do not show which.
+        robot: so101, so100, omx, franka or a YAML file, if recording or nodes do not show which.
         view_port: The page's TCP port on this computer; otherwise a free one.
         namespace: The arm's ROS namespace.
         network: Look for the arm on other machines too. The page stays on this one.

@@ -29,7 +29,7 @@ def main(
         tare: First weigh what it carries now, and wait for you to add the load.
         known_mass: What the load truly weighs. It fixes the scale of this arm's stored profile.
         yes: Start without asking. It still waits for a load to be added.
-        robot: omx or a YAML file instead of so101.
+        robot: so100, omx or a YAML file instead of so101.
         profile: A file from `identify`. By default the one stored for this arm.
         calibration: The LeRobot calibration: a file or an id.
         offsets: Radians to add to joints' angles, as in wrist_roll=0.12.

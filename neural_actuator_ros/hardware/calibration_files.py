@@ -1,5 +1,6 @@
 """LeRobot's calibration files, current and legacy: reading them and finding them."""
 
+import math
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from neural_actuator_ros.arm.arm_type import ArmType
+from neural_actuator_ros.arm.arm_type import ArmType, Joint
 from neural_actuator_ros.arm.documents import read_json, validate, with_keys
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.hardware.registers import TICKS_PER_TURN
@@ -20,7 +21,7 @@ _Flag = Annotated[int, Meta(ge=0, le=1)] | bool
 _Tick = Annotated[float, Meta(ge=0, lt=TICKS_PER_TURN)]
 _Turns = Annotated[float, Meta(ge=-8 * TICKS_PER_TURN, le=8 * TICKS_PER_TURN)]
 _LEGACY_ZEROS = {"shoulder_lift": TICKS_PER_TURN // 4, "elbow_flex": TICKS_PER_TURN // 4}
-"""Where the URDF's zero lies on the legacy scale, whose own is the arm stretched out [ticks]."""
+"""Where the `square` pose lies on the legacy scale, whose zero is the arm stretched out [ticks]."""
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ def read_calibration_file(path: Path, arm: ArmType) -> CalibrationFile:
     document = read_json(path, "calibration")
     if "motor_names" in document:
         file = validate(document, _LegacyFile, path, _REMEDY)
-        return CalibrationFile(path, {n: _legacy_joint(file, n, path) for n in arm.joint_names})
+        return CalibrationFile(path, {j.name: _legacy_joint(file, j, path) for j in arm.joints})
     entries = validate(document, with_keys(dict.fromkeys(arm.joint_names, _Entry)), path, _REMEDY)
     joints = {}
     for joint, entry in zip(arm.joints, msgspec.structs.astuple(entries), strict=True):
@@ -96,7 +97,8 @@ def read_calibration_file(path: Path, arm: ArmType) -> CalibrationFile:
     return CalibrationFile(path, joints)
 
 
-def _legacy_joint(file: _LegacyFile, name: str, path: Path) -> LegacyJoint:
+def _legacy_joint(file: _LegacyFile, joint: Joint, path: Path) -> LegacyJoint:
+    name = joint.name
     if name not in file.motor_names:
         raise InputError(f"{path} lacks `{name}` among its motor_names. {_REMEDY}")
     index = file.motor_names.index(name)
@@ -105,7 +107,10 @@ def _legacy_joint(file: _LegacyFile, name: str, path: Path) -> LegacyJoint:
     )
     sign = -1 if file.drive_mode[index] else 1
     if file.calib_mode[index] == "DEGREE":
-        return LegacyJoint(sign * (_LEGACY_ZEROS.get(name, 0) - offset) % TICKS_PER_TURN)
+        square = sign * (_LEGACY_ZEROS.get(name, 0) - offset)
+        return LegacyJoint(
+            round(square - joint.square / math.tau * TICKS_PER_TURN) % TICKS_PER_TURN
+        )
     travel = sign * end - start  # The file keeps `end_pos` with its sign already flipped.
     if not travel:
         raise InputError(f"{path}: {name}'s start_pos equals its end_pos. {_REMEDY}")
@@ -126,8 +131,8 @@ def usual_files(leader: bool) -> list[Path]:
         for family in ("so", "so101", "so100")
         for path in sorted((root / kind / f"{family}_{role}").glob("*.json"))
     ]
-    legacy = Path(".cache/calibration/so101", f"main_{roles[0][1]}.json").absolute()
-    return [*files, legacy] if legacy.is_file() else files
+    legacy = Path(".cache/calibration").absolute().glob(f"so10[01]/main_{roles[0][1]}.json")
+    return [*files, *sorted(legacy, reverse=True)]
 
 
 def locate(calibration: str, leader: bool) -> Path:

@@ -34,7 +34,7 @@ class Job:
     validation: tuple[Path, ...] = ()
     """Recordings that choose the weights, besides those in a `validation` folder."""
     robot: str | None = None
-    """so101, omx, franka or a YAML file, if the recordings do not show which."""
+    """so101, so100, omx, franka or a YAML file, if the recordings do not show which."""
     seed: int = 0
     """Decides the first weights, the batches and any simulated data."""
     device: Literal["cpu", "cuda"] = "cpu"

@@ -68,16 +68,16 @@ def label_dataset(root: Path, out: Path, options: Options) -> list[int]:
     dataset, out = Dataset(root.expanduser()), out.expanduser().resolve()
     _check(dataset, out, options)
     sample = dataset.sample(SAMPLE_FRAMES)
-    arms = find_arms(dataset, sample, options.robot, options.units, options.calibration)
+    earlier = read_label_record(dataset) if (dataset.root / LABELS).exists() else None
+    robot = options.robot or (earlier.arms[0].arm if earlier else None)
+    arms = find_arms(dataset, sample, robot, options.units, options.calibration)
     check_one_each("--profile", options.profile, [columns.prefix for columns in arms])
     given = [load_profile(arms[0].arm, None if p == "default" else p) for p in options.profile]
     filters = Estimator(arms[0].arm, model=options.model).filters
     model = Path(options.model).expanduser()
     model_files = list(dataset_files(model)) if model.is_dir() else []
     # Force that an earlier run put into the state would no longer go with the copy's profile.
-    into_state = options.into_state or (
-        (dataset.root / LABELS).exists() and read_label_record(dataset).into_state
-    )
+    into_state = options.into_state or bool(earlier and earlier.into_state)
     if into_state and not filters:
         raise InputError(
             f"Force in the state must be what a robot gives live, which that of '{model}' is not. "

@@ -16,7 +16,7 @@ from neural_actuator_ros.arm.frame import Array, Frame
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.hardware.calibration import file_identity
 from neural_actuator_ros.hardware.calibration_files import locate, read_calibration_file
-from neural_actuator_ros.recordings.lerobot.arms import check_one_each
+from neural_actuator_ros.recordings.lerobot.arms import calibrated_arm_type, check_one_each
 from neural_actuator_ros.recordings.lerobot.dataset import Dataset
 from neural_actuator_ros.recordings.lerobot.label_record import (
     ESTIMATOR,
@@ -32,7 +32,7 @@ logger = logging.getLogger(__name__)
 
 
 class LeRobotEstimator:
-    """Estimates force from the observations and the actions of a LeRobot SO-101, or of two.
+    """Estimates force from the observations and the actions of one or two SO-101s or SO-100s.
 
     Args:
         dataset: The folder that `neural-actuator label` wrote, to give a policy the force that it
@@ -42,6 +42,7 @@ class LeRobotEstimator:
             and the right one's. It gives the ranges, and any profile that `identify` has stored
             for that arm. It is enough without a dataset.
         units: Without a dataset: `degrees`, the default, or `range` for `use_degrees=false`.
+        robot: Without a dataset: `so101` or `so100`, if the arm was never identified.
 
     Attributes:
         estimates: The last step's whole `Estimate` for each arm; empty before the first.
@@ -54,12 +55,15 @@ class LeRobotEstimator:
         calibration: str | Path | Sequence[str | Path] = (),
         *,
         units: Convention | None = None,
+        robot: str | None = None,
     ) -> None:
         given = [calibration] if isinstance(calibration, str | Path) else calibration
         if dataset is None:
-            self._arms = _calibrated_arms(given, units or "degrees")
-        elif units:
-            raise InputError("The dataset has its own units. Leave `units` out.")
+            self._arms = _calibrated_arms(given, units or "degrees", robot)
+        elif units or robot:
+            raise InputError(
+                "The dataset has its own units and arm. Leave `units` and `robot` out."
+            )
         else:
             self._arms = _labelled_arms(Path(dataset).expanduser(), given)
         self._as_labelled = dataset is not None
@@ -122,17 +126,21 @@ class _LiveArm:
             ) from error
 
 
-def _calibrated_arms(calibrations: Sequence[str | Path], convention: Convention) -> list[_LiveArm]:
+def _calibrated_arms(
+    calibrations: Sequence[str | Path], convention: Convention, robot: str | None
+) -> list[_LiveArm]:
     if len(calibrations) not in (1, 2):
         raise InputError(
             "Give a labelled dataset, or the `calibration` of each of one or two arms."
         )
     if convention not in ("degrees", "range"):
         raise InputError(f"The units are '{convention}'. Give `degrees` or `range`.")
-    arm, arms = load_arm_type("so101"), []
+    arms = []
     prefixes = [f"{side}_" for side in SIDES] if len(calibrations) == 2 else [""]
     for prefix, calibration in zip(prefixes, calibrations, strict=True):
-        units, identity = _read_calibration(arm, convention, calibration)
+        path = locate(str(calibration), leader=False)
+        arm = load_arm_type(robot or calibrated_arm_type(path))
+        units, identity = _read_calibration(arm, convention, path)
         profile = store.choose_profile(arm, identity, None).announce()
         arms.append(_LiveArm(prefix, units, Estimator(arm, profile)))
     return arms

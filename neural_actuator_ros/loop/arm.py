@@ -39,7 +39,7 @@ class Arm:
     """Opens an arm, holds it where it stands, and estimates its force in the background.
 
     Args:
-        robot: `so101`, `omx`, or the path of an arm type's YAML file.
+        robot: `so101`, `so100`, `omx`, or the path of an arm type's YAML file.
         port: The serial device. Without one, the arm is simulated.
         profile: A file from `neural-actuator identify`; otherwise the one stored for this arm.
         model: A shipped name such as `physics`, or a model folder.

@@ -1,4 +1,4 @@
-"""An SO-101 whose cycles LeRobot's loop sets off, in LeRobot's names and units."""
+"""An arm whose cycles LeRobot's loop sets off, in LeRobot's names and units."""
 
 import logging
 import math
@@ -26,6 +26,7 @@ from neural_actuator_ros.loop.estimation import Estimation
 from neural_actuator_ros.loop.news import News
 from neural_actuator_ros.loop.session import SILENT
 from neural_actuator_ros.loop.settings import EstimatorSettings, settings_from
+from neural_actuator_ros.recordings.lerobot.arms import calibrated_arm_type
 from neural_actuator_ros.recordings.lerobot.units import calibrated_units
 
 _log = logging.getLogger(__name__)
@@ -46,6 +47,7 @@ class PacedArm:
     Args:
         calibration: The arm's LeRobot calibration file.
         options: Fields of `DriverSettings` and `EstimatorSettings`.
+        robot: The arm type; by default, the one that the calibration is known to be of.
         degrees: Whether the arm's joints are in degrees, and not in -100...100.
         positions_only: Whether to estimate from positions and goals alone, as `label` does.
         timeout: How long to wait for a reply [s].
@@ -58,12 +60,14 @@ class PacedArm:
         calibration: Path,
         options: Mapping[str, Any],
         *,
+        robot: str = "",
         degrees: bool = True,
         positions_only: bool = False,
         timeout: float = TIMEOUT,
         clock: Callable[[], float] = perf_counter,
     ) -> None:
-        arm, self._port, self._clock = load_arm_type("so101"), port, clock
+        arm = load_arm_type(robot or calibrated_arm_type(calibration))
+        self._port, self._clock = port, clock
         file = read_calibration_file(calibration, arm)
         self._units = units = calibrated_units(arm, "degrees" if degrees else "range", file)
         self._least, self._most = units.least.copy(), units.most.copy()

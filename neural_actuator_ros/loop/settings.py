@@ -23,7 +23,7 @@ class ArmSettings:
     """What both nodes must agree on."""
 
     robot: str = _option(
-        "", "Arm type: so101, omx, franka or a YAML file. Unset: a file's, or so101."
+        "", "Arm type: so101, so100, omx, franka or a YAML file. Unset: a file's, or so101."
     )
     profile: str = _option("", "A file from `identify`, or default. Unset: the arm's stored one.")
     frame_prefix: str = _option("", "Put before every TF frame name, as in left/.")

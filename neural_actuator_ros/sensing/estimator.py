@@ -44,7 +44,7 @@ class Estimator:
     The first one on a computer takes some seconds to compile; no step waits for that.
 
     Args:
-        robot: `so101`, `omx`, `franka`, or the path of an arm type's YAML file.
+        robot: `so101`, `so100`, `omx`, `franka`, or the path of an arm type's YAML file.
         profile: A file from `neural-actuator identify`; otherwise the arm type's default.
         model: A shipped name such as `physics`, or a model folder.
         p_gain: The servos' P gain registers, one for all or one a joint, if they differ from the

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 @dataclass
 class ForceArmConfig(SOFollowerConfig):
+    # "so101" or "so100". Unset: what `neural-actuator identify` was told, or else an SO-101.
+    arm_type: str = ""
     # A file from `neural-actuator identify`, or "default". Unset: the arm's stored one, if any.
     profile: str = ""
     # Estimate from positions and goals alone, as `neural-actuator label` does.
@@ -129,6 +131,7 @@ class SO101Force(SOFollower):
                 config.port,
                 self.calibration_fpath,
                 vars(config) | {"release_on_exit": config.disable_torque_on_disconnect},
+                robot=config.arm_type,
                 degrees=config.use_degrees,
                 positions_only=config.positions_only,
             )

@@ -14,12 +14,14 @@ from neural_actuator_ros.physics.rigid_body import RigidBody
 from neural_actuator_ros.recordings.load import find_recordings, load_recording
 
 
-@pytest.fixture(params=["so101", "omx", "franka"])
+@pytest.fixture(params=["so101", "so100", "omx", "franka"])
 def arm(request):
     return load_arm_type(request.param)
 
 
-def test_kinematics_and_dynamics_match_the_reference(shared, arm):
+@pytest.mark.parametrize("robot", ["so101", "omx", "franka"])
+def test_kinematics_and_dynamics_match_the_reference(shared, robot):
+    arm = load_arm_type(robot)
     body, joints = RigidBody(arm), arm.arm_joints
     checks = json.loads((shared / f"robots/{arm.name}.json").read_text())["checks"]
     assert len(checks) == 3

@@ -26,7 +26,7 @@ def sampled(sweep, step=0.05):
     return np.array([sweep.goal(time) for time in np.arange(0, sweep.duration, step)])
 
 
-@pytest.mark.parametrize("robot", ["so101", "omx", "franka"])
+@pytest.mark.parametrize("robot", ["so101", "so100", "omx", "franka"])
 def test_every_joint_moves_far_slowly_and_fast_within_its_limits(robot):
     arm, sweep = load_arm_type(robot), sweep_of(robot)
     goals = sampled(sweep)
@@ -40,7 +40,7 @@ def test_every_joint_moves_far_slowly_and_fast_within_its_limits(robot):
         assert (((direction * speeds > 0.1) & (abs(speeds) < 0.5)).sum(axis=0) > 20).all()
 
 
-@pytest.mark.parametrize("robot", ["so101", "omx", "franka"])
+@pytest.mark.parametrize("robot", ["so101", "so100", "omx", "franka"])
 def test_nothing_touches_the_table_or_the_arm(robot):
     spec = load_spec(load_arm_type(robot))
     spec.worldbody.add_geom(type=mujoco.mjtGeom.mjGEOM_PLANE, size=[1, 1, 1])

@@ -221,3 +221,9 @@ def test_a_bag_by_someone_else_needs_only_an_arm_type(shared, tmp_path):
         items = [reader.deserialize(data, c.msgtype) for c, _, data in reader.messages(topic)]
     assert len(found) == 1866
     assert found.position.tolist() == [[m.position[m.name.index(n)] for n in names] for m in items]
+
+
+@pytest.mark.parametrize("robot", ["so100", "so101"])
+def test_arms_with_the_same_joint_names_are_told_apart_by_their_info(tmp_path, robot):
+    bag = write_bag(tmp_path / "bag", replay(made_up.trajectory(robot)))
+    assert load_recording(bag).arm.name == robot

@@ -17,7 +17,7 @@ from neural_actuator_ros.recordings.nad import csv_table
 from neural_actuator_ros.recordings.nad.columns import encode, nad_columns
 from neural_actuator_ros.recordings.nad.file import write_nad
 
-ROBOTS = st.sampled_from(["so101", "omx", "franka"])
+ROBOTS = st.sampled_from(["so101", "so100", "omx", "franka"])
 SEEDED = settings(derandomize=True, deadline=None, max_examples=25, database=None)
 
 

@@ -45,7 +45,7 @@ def test_pushes_payloads_objects_and_hands_act_until_they_are_off():
     assert not after("push 0 2 0, hand 0 0 1, push off, hand off").true_force().any()
 
 
-@pytest.mark.parametrize("robot", ["so101", "omx", "franka"])
+@pytest.mark.parametrize("robot", ["so101", "so100", "omx", "franka"])
 def test_no_scenario_runs_into_its_table(robot):
     arm = load_arm_type(robot)
 

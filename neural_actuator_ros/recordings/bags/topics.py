@@ -74,7 +74,9 @@ def find_arm(
             labels = [t for t in _of_type(bag, types.WRENCH_STAMPED) if _is(t, own, "force_label")]
             commands = [t for t in near if _is_command(t, bag.topics[t])]
             info = _arm_info(bag, own)
-            if info and not robot and info["arm_type"] not in ("", arm.name):
+            if info and not robot and info["arm_type"] in shipped_arm_names():
+                arm = load_arm_type(info["arm_type"])  # Two types may share their joints' names.
+            elif info and not robot and info["arm_type"]:
                 raise InputError(
                     f"{bag.path} was recorded on the arm type '{info['arm_type']}'. Give its "
                     "YAML file with --robot."

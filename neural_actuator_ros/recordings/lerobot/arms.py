@@ -9,8 +9,10 @@ from pathlib import Path
 import numpy as np
 
 from neural_actuator_ros.arm.arm_type import ArmType, load_arm_type
+from neural_actuator_ros.arm.store import identified_as
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.hardware.calibration import file_identity
 from neural_actuator_ros.hardware.calibration_files import locate, read_calibration_file
 from neural_actuator_ros.recordings.lerobot.dataset import Dataset, Episode
 from neural_actuator_ros.recordings.lerobot.layout import ACTION, INFO, STATE
@@ -62,10 +64,11 @@ def find_arms(
     calibrations: Sequence[str] = (),
 ) -> list[ArmColumns]:
     """Return the arms in the order of their columns. `calibrations` are paths or LeRobot IDs."""
-    arm = _arm_type(dataset, robot)
+    paths = [locate(name, leader=False) for name in calibrations]
+    arm = _arm_type(dataset, robot, paths)
     columns = joint_columns(dataset, arm)
     check_one_each("--calibration", calibrations, list(columns))
-    files = [read_calibration_file(locate(name, leader=False), arm) for name in calibrations]
+    files = [read_calibration_file(path, arm) for path in paths]
     measured = np.concatenate([episode.state for episode in sample])
     arms = []
     for place, (prefix, (state, action)) in enumerate(columns.items()):
@@ -126,20 +129,40 @@ def value_names(dataset: Dataset, key: str, arm: ArmType) -> list[str]:
     return [str(name) for name in names]
 
 
-def _arm_type(dataset: Dataset, robot: str | Path | ArmType | None) -> ArmType:
+def calibrated_arm_type(calibration: Path) -> ArmType:
+    """Return an SO-101, unless `identify` or the file's folder knows the arm as an SO-100.
+
+    Today's LeRobot keeps both arms' files in `so_follower`, and their contents are alike.
+    """
+    usual = load_arm_type("so101")
+    known = identified_as(file_identity(usual, read_calibration_file(calibration, usual)))
+    return load_arm_type("so100") if (known or calibration.parent.name)[:5] == "so100" else usual
+
+
+def _arm_type(
+    dataset: Dataset, robot: str | Path | ArmType | None, calibrations: Sequence[Path]
+) -> ArmType:
     kind = str(dataset.info.robot_type).lower()
     # Koch arms and LeRobot's OMX have the same joint names, so those prove nothing.
     if robot is None and not _SO_ARM.search(kind):
         raise InputError(
-            f"{dataset.root} is of the robot type '{kind}', and only SO-101 datasets can be read. "
-            "If it is one, pass --robot so101."
+            f"{dataset.root} is of the robot type '{kind}', and only datasets of an SO-101 or "
+            "an SO-100 can be read. If it is one, pass --robot so101 or --robot so100."
         )
-    if robot is None and "100" in kind:
-        logger.warning("%s is of an SO-100, which is taken for an SO-101.", dataset.root)
-    arm = load_arm_type(robot or "so101")
+    if robot is None and (named := re.search("10[01]", kind)):
+        robot = f"so{named[0]}"
+    elif robot is None:
+        robot = calibrated_arm_type(calibrations[0]) if calibrations else load_arm_type("so101")
+        logger.info(
+            "The robot type '%s' stands for both the so101 and the so100. Taking the %s; "
+            "--robot names the other.",
+            kind,
+            robot.name,
+        )
+    arm = load_arm_type(robot)
     if arm.servo.name != "sts3215":
         raise InputError(
             f"LeRobot's units are known only for arms with STS3215 servos, not the {arm.name}. "
-            "Give an SO-101 dataset."
+            "Give a dataset of an SO-101 or an SO-100."
         )
     return arm

@@ -57,9 +57,9 @@ def make_units(arm: ArmType, convention: Convention, travel: Array | None = None
         scale *= _LAST / TICKS_PER_TURN  # LeRobot's turn has 4095 steps.
         most = np.fmin(most, np.abs(travel) * 180 / _LAST)
     else:
-        for index, name in enumerate(arm.joint_names):
-            sign, shift = _LEGACY.get(name, (1, 0))
-            scale[index], offset[index] = sign * scale[index], math.radians(shift)
+        for index, joint in enumerate(arm.joints):
+            sign, shift = _LEGACY.get(joint.name, (1, 0))
+            scale[index], offset[index] = sign * scale[index], math.radians(shift) + joint.square
     least = -most
     if (jaw := arm.gripper) is not None:
         legacy = convention == "legacy"

@@ -1,0 +1,119 @@
+format_version: 1
+robot: so100
+identified: false
+source: Round starting values of the size that fits of this servo give; not fitted
+trained_on: []
+# The URDF's masses are of solid parts. Printed like the SO-101's, they give this share of the torque.
+mass_scale: 0.9
+tool_mass: 0.0
+tool_moment: [0.0, 0.0, 0.0]
+scale_error: 0.12
+joints:
+  shoulder_pan:
+    p_gain: 16.0
+    position_gain: 2.65
+    velocity_gain: 0.0
+    startup_duty: 0.012
+    max_duty: 1.0
+    stall_torque: 6.0
+    supply_voltage: 12.0
+    viscous: 1.0
+    armature: 0.02
+    coulomb: 0.2
+    motor_friction: 0.2
+    load_friction: 0.25
+    stiction: 0.2
+    stribeck_speed: 0.08
+    zero_offset: 0.0
+    torque_noise: 0.05
+    heat_loss: 0.004
+  shoulder_lift:
+    p_gain: 16.0
+    position_gain: 2.65
+    velocity_gain: 0.0
+    startup_duty: 0.012
+    max_duty: 1.0
+    stall_torque: 6.0
+    supply_voltage: 12.0
+    viscous: 1.0
+    armature: 0.02
+    coulomb: 0.2
+    motor_friction: 0.2
+    load_friction: 0.25
+    stiction: 0.2
+    stribeck_speed: 0.08
+    zero_offset: 0.0
+    torque_noise: 0.05
+    heat_loss: 0.004
+  elbow_flex:
+    p_gain: 16.0
+    position_gain: 2.65
+    velocity_gain: 0.0
+    startup_duty: 0.012
+    max_duty: 1.0
+    stall_torque: 6.0
+    supply_voltage: 12.0
+    viscous: 1.0
+    armature: 0.02
+    coulomb: 0.2
+    motor_friction: 0.2
+    load_friction: 0.25
+    stiction: 0.2
+    stribeck_speed: 0.08
+    zero_offset: 0.0
+    torque_noise: 0.05
+    heat_loss: 0.004
+  wrist_flex:
+    p_gain: 16.0
+    position_gain: 2.65
+    velocity_gain: 0.0
+    startup_duty: 0.012
+    max_duty: 1.0
+    stall_torque: 6.0
+    supply_voltage: 12.0
+    viscous: 1.0
+    armature: 0.02
+    coulomb: 0.2
+    motor_friction: 0.2
+    load_friction: 0.25
+    stiction: 0.2
+    stribeck_speed: 0.08
+    zero_offset: 0.0
+    torque_noise: 0.05
+    heat_loss: 0.004
+  wrist_roll:
+    p_gain: 16.0
+    position_gain: 2.65
+    velocity_gain: 0.0
+    startup_duty: 0.012
+    max_duty: 1.0
+    stall_torque: 6.0
+    supply_voltage: 12.0
+    viscous: 1.0
+    armature: 0.02
+    coulomb: 0.2
+    motor_friction: 0.2
+    load_friction: 0.25
+    stiction: 0.2
+    stribeck_speed: 0.08
+    zero_offset: 0.0
+    torque_noise: 0.05
+    heat_loss: 0.004
+  gripper:
+    p_gain: 16.0
+    position_gain: 2.65
+    velocity_gain: 0.0
+    startup_duty: 0.012
+    max_duty: 0.5
+    stall_torque: 6.0
+    supply_voltage: 12.0
+    viscous: 1.0
+    armature: 0.02
+    coulomb: 0.2
+    motor_friction: 0.2
+    load_friction: 0.25
+    stiction: 0.2
+    stribeck_speed: 0.08
+    zero_offset: 0.0
+    torque_noise: 0.05
+    heat_loss: 0.004

@@ -1,0 +1,174 @@
+format_version: 1
+robot: so100
+identified: false
+identity: ''
+source: The servos of the default SO-101 profile; no real SO-100 was measured
+left_out: []
+# The URDF's masses are of solid parts. Printed like the SO-101's, they give this share of the torque.
+mass_scale: 0.9
+tool_mass: 0.0
+tool_moment: [0.0, 0.0, 0.0]
+scale_error: 0.12
+joints:
+  shoulder_pan:
+    p_gain: 16.0
+    position_gain: 2.7122
+    velocity_gain: 0.0029157
+    startup_duty: 0.011165
+    max_duty: 1.0
+    stall_torque: 7.4795
+    supply_voltage: 12.4
+    viscous: 1.0388
+    armature: 0.015185
+    coulomb: 0.19342
+    motor_friction: 0.13859
+    load_friction: 0.31774
+    stiction: 0.19934
+    stribeck_speed: 0.065147
+    zero_offset: 0.0
+    torque_noise: 0.05
+    delay: 0.0
+    ramp: 0.0
+    least_goal: -7.0
+    most_goal: 7.0
+    overload_duty: 0.8
+    protective_duty: 0.2
+    compliance: 0.012749
+    play: 0.013806
+    temperature: 34.0
+    heat_loss: 0.004
+  shoulder_lift:
+    p_gain: 16.0
+    position_gain: 2.6063
+    velocity_gain: 0.0010668
+    startup_duty: 0.012121
+    max_duty: 1.0
+    stall_torque: 7.1282
+    supply_voltage: 12.2
+    viscous: 1.1556
+    armature: 0.015417
+    coulomb: 0.16256
+    motor_friction: 0.15977
+    load_friction: 0.3331
+    stiction: 0.21393
+    stribeck_speed: 0.064411
+    zero_offset: 0.0
+    torque_noise: 0.05
+    delay: 0.0
+    ramp: 0.0
+    least_goal: -7.0
+    most_goal: 7.0
+    overload_duty: 0.8
+    protective_duty: 0.2
+    compliance: 0.012517
+    play: 0.013806
+    temperature: 33.0
+    heat_loss: 0.004
+  elbow_flex:
+    p_gain: 16.0
+    position_gain: 2.6054
+    velocity_gain: 0.00054558
+    startup_duty: 0.012137
+    max_duty: 1.0
+    stall_torque: 7.0912
+    supply_voltage: 12.2
+    viscous: 1.0666
+    armature: 0.015144
+    coulomb: 0.19982
+    motor_friction: 0.16725
+    load_friction: 0.33995
+    stiction: 0.22453
+    stribeck_speed: 0.066378
+    zero_offset: 0.0
+    torque_noise: 0.05
+    delay: 0.0
+    ramp: 0.0
+    least_goal: -7.0
+    most_goal: 7.0
+    overload_duty: 0.8
+    protective_duty: 0.2
+    compliance: 0.012509
+    play: 0.013806
+    temperature: 37.0
+    heat_loss: 0.004
+  wrist_flex:
+    p_gain: 16.0
+    position_gain: 2.607
+    velocity_gain: 0.0061698
+    startup_duty: 0.011937
+    max_duty: 1.0
+    stall_torque: 7.5144
+    supply_voltage: 12.2
+    viscous: 1.2081
+    armature: 0.0151
+    coulomb: 0.17403
+    motor_friction: 0.12199
+    load_friction: 0.29134
+    stiction: 0.22674
+    stribeck_speed: 0.065098
+    zero_offset: 0.0
+    torque_noise: 0.05
+    delay: 0.0
+    ramp: 0.0
+    least_goal: -7.0
+    most_goal: 7.0
+    overload_duty: 0.8
+    protective_duty: 0.2
+    compliance: 0.012828
+    play: 0.013806
+    temperature: 36.0
+    heat_loss: 0.004
+  wrist_roll:
+    p_gain: 16.0
+    position_gain: 2.6006
+    velocity_gain: 0.0017718
+    startup_duty: 0.012023
+    max_duty: 1.0
+    stall_torque: 7.2659
+    supply_voltage: 12.2
+    viscous: 1.0904
+    armature: 0.015131
+    coulomb: 0.19828
+    motor_friction: 0.14704
+    load_friction: 0.31776
+    stiction: 0.22025
+    stribeck_speed: 0.065581
+    zero_offset: 0.0
+    torque_noise: 0.05
+    delay: 0.0
+    ramp: 0.0
+    least_goal: -7.0
+    most_goal: 7.0
+    overload_duty: 0.8
+    protective_duty: 0.2
+    compliance: 0.012827
+    play: 0.013806
+    temperature: 31.0
+    heat_loss: 0.004
+  gripper:
+    p_gain: 16.0
+    position_gain: 2.6189
+    velocity_gain: 0.036634
+    startup_duty: 0.011916
+    max_duty: 0.5
+    stall_torque: 7.2978
+    supply_voltage: 12.2
+    viscous: 1.0498
+    armature: 0.015291
+    coulomb: 0.17795
+    motor_friction: 0.14524
+    load_friction: 0.31693
+    stiction: 0.22007
+    stribeck_speed: 0.065403
+    zero_offset: 0.0
+    torque_noise: 0.05
+    delay: 0.0
+    ramp: 0.0
+    least_goal: -7.0
+    most_goal: 7.0
+    overload_duty: 0.8
+    protective_duty: 0.2
+    compliance: 0.012834
+    play: 0.013806
+    temperature: 37.0
+    heat_loss: 0.004
