@@ -40,6 +40,9 @@ class Crank:
         return np.arcsin(np.clip(sine, -1.0, 1.0))
 
 
+_LEAST_LEVER = 0.45  # of a jaw's usual one
+
+
 @dataclass(frozen=True)
 class Jaw:
     """How far apart the fingers are at the tool frame.
@@ -65,6 +68,16 @@ class Jaw:
     def lever(self, angle: float) -> float:
         """Return the shaft's torque for each newton with which the fingers press [m]."""
         return (self.width(angle + 1e-4) - self.width(angle - 1e-4)) / 2e-4
+
+    def force(self, torque: float, angle: float) -> float:
+        """Return that of each finger [N] for the shaft's torque [N·m], or NaN if it cannot be told.
+
+        Near a crank's dead centre, the least friction in the linkage passes for a huge force.
+        """
+        if not torque:
+            return 0.0
+        lever, usual = self.lever(angle), 2 * self.crank.radius if self.crank else self.radius
+        return float(torque / lever) if lever > _LEAST_LEVER * usual else math.nan
 
 
 @dataclass(frozen=True)

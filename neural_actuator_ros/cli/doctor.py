@@ -1,10 +1,12 @@
 """The `doctor` command."""
 
+import shlex
 from typing import TYPE_CHECKING
 
 from neural_actuator_ros.errors import InputError
 
 if TYPE_CHECKING:
+    from neural_actuator_ros.arm.status import Status
     from neural_actuator_ros.hardware.examination import Examination
 
 _COLUMNS = {
@@ -20,19 +22,23 @@ _COLUMNS = {
 }
 
 
-def main(port: str | None = None, robot: str | None = None, calibration: str = "") -> int:
+def main(
+    port: str | None = None, robot: str | None = None, calibration: str = "", offsets: str = ""
+) -> int:
     """Check an arm's bus and servos, without writing to them. Exits with 1 if it finds an error.
 
     Args:
         port: The serial device. By default, every USB adapter of a kind that these arms use.
         robot: so101, so100, omx or an arm type's YAML file. By default, whichever answers.
         calibration: A LeRobot calibration file or ID to compare with the servos.
+        offsets: Those that you give to the other commands, as in wrist_roll=0.12 [rad].
     """
     from neural_actuator_ros.arm.arm_type import load_arm_type, shipped_arm_names
     from neural_actuator_ros.arm.status import Level
     from neural_actuator_ros.hardware.examination import examine
     from neural_actuator_ros.hardware.ports import find_ports
     from neural_actuator_ros.hardware.registers import SERVO_MODELS
+    from neural_actuator_ros.loop.settings import DEFAULT_ROBOT, parse_offsets
 
     if robot:
         candidates = [load_arm_type(robot)]
@@ -49,42 +55,76 @@ def main(port: str | None = None, robot: str | None = None, calibration: str = "
     failed = False
     for path in ports:
         try:
-            found = examine(path, candidates, calibration)
+            found = examine(path, candidates, calibration, offsets=parse_offsets(offsets))
         except InputError as error:
             if len(ports) == 1:
                 raise
             print(f"ERROR {error}\n")
             failed = True
             continue
-        print(_report(path, found))
+        other = robot or found.arm.name * (found.arm.name != DEFAULT_ROBOT)
+        given = {"port": path, "robot": other, "calibration": calibration, "offsets": offsets}
+        flags = " ".join(f"--{name} {shlex.quote(value)}" for name, value in given.items() if value)
+        print(_report(path, found, flags))
         failed |= any(status.level >= Level.ERROR for status in (found.bus, *found.joints))
     return int(failed)
 
 
-def _profile_facts(found: "Examination") -> list[str]:
+def _profile(found: "Examination") -> tuple[list[str], bool]:
+    """Return the lines about the arm's own profile, and whether it has one."""
     from neural_actuator_ros.arm.store import choose_profile
 
     if not found.identity:
-        return ["identity: none, as no calibration sets these servos apart. Name its --profile."]
+        return [
+            "identity: none, as no calibration sets these servos apart. Name its --profile."
+        ], False
     try:
         path = choose_profile(found.arm, found.identity).path
-        profile = str(path or "none is stored. Run `neural-actuator identify --port PORT`.")
+        profile = str(path or "none is stored")
     except InputError as error:
-        profile = f"unusable. {error}"
-    return [f"identity: {found.identity}", f"profile: {profile}"]
+        path, profile = None, f"unusable. {error}"
+    return [f"identity: {found.identity}", f"profile: {profile}"], bool(path)
 
 
-def _report(port: str, found: "Examination") -> str:
+def _next_step(causes: "list[Status]", flags: str, has_profile: bool) -> str:
+    from neural_actuator_ros.arm.status import Code, Level
+
+    again = f"Then run `neural-actuator doctor {flags}` again."
+    # In the order in which one is needed for the next.
+    steps = {
+        Code.SUPPLY: "Connect the right power supply.",
+        Code.DISCONNECTED: "Switch the power off, and reseat the servo cables.",
+        Code.CALIBRATION: "Mend the calibration, as described above.",
+    }
+    for code, step in steps.items():
+        if any(code in cause.codes for cause in causes):
+            return f"{step} {again}"
+    if causes and causes[0].level is Level.ERROR:
+        return f"Mend the first error above. {again}"
+    if has_profile:
+        return f"The arm is ready. Run `neural-actuator up {flags} --view`."
+    return (
+        f"Run `neural-actuator up {flags} --view`, and compare the picture with the arm. "
+        f"If they agree, run `neural-actuator identify {flags}`."
+    )
+
+
+def _report(port: str, found: "Examination", flags: str) -> str:
+    from neural_actuator_ros.hardware.causes import by_cause
+
     rows = [["joint", *_COLUMNS.values()]]
     rows += [[s.name, *(s.values.get(key, "-") for key in _COLUMNS)] for s in found.joints]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     table = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
     facts = [f"{key}: {value}" for key, value in found.bus.values.items()]
-    facts += _profile_facts(found)
-    problems = [
-        f"{status.level.name} {status.name}: {status.message}"
-        for status in (found.bus, *found.joints)
-        if status.level
+    profile, has_profile = _profile(found)
+    causes = by_cause([found.bus, *found.joints], found.arm.joint_names)
+    problems = [f"{cause.level.name} {cause.name}: {cause.message}" for cause in causes]
+    sections = [
+        [f"{found.arm.name} on {port}"],
+        table,
+        facts + profile,
+        problems or ["No problems found."],
+        [f"Next: {_next_step(causes, flags, has_profile)}"],
     ]
-    sections = [[f"{found.arm.name} on {port}"], table, facts, problems or ["No problems found."]]
     return "\n\n".join("\n".join(section) for section in sections) + "\n"

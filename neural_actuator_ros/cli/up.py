@@ -134,7 +134,7 @@ def _run_here(
 
     def go_on() -> bool:
         update()
-        for status in news.among(session.problems()):
+        for status in news.among(session.causes(session.arm.joint_names)):
             log(f"{status.name}: {status.message}")
         return session.running and not interruption.requested and monotonic() < end
 

@@ -24,6 +24,7 @@ from neural_actuator_ros.hardware.registers import (
     TICKS_PER_TURN,
     servo_model,
 )
+from neural_actuator_ros.hardware.zeros import NEVER_CALIBRATED, range_findings
 
 TICK = math.tau / TICKS_PER_TURN
 _MIDDLE, _LAST = TICKS_PER_TURN // 2, TICKS_PER_TURN - 1
@@ -60,6 +61,13 @@ class Calibration:
     findings: Mapping[str, list[Finding]] = field(default_factory=dict)
     identity: str = ""
 
+    @property
+    def obstacle(self) -> str:
+        """Why no goal may be given by these angles, with the remedy; or "" if none."""
+        found = [(n, f) for n, each in self.findings.items() for f in each if f.level > Level.WARN]
+        names = [name for name, finding in found if finding == found[0][1]]
+        return f"{', '.join(names)}: {found[0][1].text}" if found else ""
+
 
 def calibrate(
     arm: ArmType,
@@ -81,7 +89,7 @@ def calibrate(
                 f"for any of {', '.join(arm.joint_names)}."
             )
     if servo_model(arm) is STS3215:
-        found = _feetech(arm, servos, _choose_file(arm, servos, calibration, leader))
+        found = _feetech(arm, servos, _choose_file(arm, servos, calibration, leader), offsets)
     elif calibration:
         raise InputError(
             f"The {arm.name} takes no calibration file: its servos store their own zero. "
@@ -168,9 +176,15 @@ def _choose_file(
     return best
 
 
-def _feetech(arm: ArmType, servos: Sequence[Settings], file: CalibrationFile | None) -> Calibration:
+def _feetech(
+    arm: ArmType,
+    servos: Sequence[Settings],
+    file: CalibrationFile | None,
+    offsets: Mapping[str, float],
+) -> Calibration:
     ranged = any(map(_has_range, servos))
     scales, findings, used = [], {}, False
+    mismatches: dict[bool, dict[str, list[str]]] = {False: {}, True: {}}
     for index, (name, servo) in enumerate(zip(arm.joint_names, servos, strict=True)):
         stored = _stored(servo)
         entry = file.joints[name] if file else None
@@ -180,20 +194,36 @@ def _feetech(arm: ArmType, servos: Sequence[Settings], file: CalibrationFile | N
         else:
             applies = entry is not None and not ranged
         used |= applies
-        scale = file_scale(arm, index, entry if entry and applies else stored)
+        scale = file_scale(arm, index, chosen := entry if entry and applies else stored)
         low, high = max(scale.low, stored.min_position), min(scale.high, stored.max_position)
         scales.append(replace(scale, low=low, high=high))
-        if file and entry and (differences := _differences(entry, servo, ranged)):
-            text = (
-                f"Calibration mismatch with {file.path.name}: {'; '.join(differences)}. "
-                f"Using the {'file' if applies else 'servo'}'s values. "
-                "Check that file and port belong to this arm, or run `lerobot-calibrate`."
+        if entry and (differences := _differences(entry, servo, ranged)):
+            mismatches[applies][name] = differences
+        if not applies and not ranged:
+            findings[name] = [NEVER_CALIBRATED]
+        elif isinstance(chosen, StoredRange) and (
+            found := range_findings(
+                arm, index, chosen, servo.get("position"), bool(offsets.get(name))
             )
-            findings[name] = [Finding(Level.WARN, Code.CALIBRATION, text)]
-        elif not applies and not ranged:
-            text = "Not calibrated, so its angle may not match the URDF. Run `lerobot-calibrate`."
-            findings[name] = [Finding(Level.WARN, Code.CALIBRATION, text)]
+        ):
+            findings[name] = found
+    for applies, joints in mismatches.items():
+        for name in joints:
+            assert file is not None
+            findings.setdefault(name, []).append(_mismatch(file, joints, applies))
     if file and used:
         source = f"{file.path} (LeRobot's {'legacy' if file.legacy else 'current'} format)"
         return Calibration(scales, source, findings)
     return Calibration(scales, "the servos' stored limits", findings)
+
+
+def _mismatch(file: CalibrationFile, joints: Mapping[str, list[str]], applies: bool) -> Finding:
+    """Return the same words for all these joints, since the wrong file is one cause."""
+    name, differences = next(iter(joints.items()))
+    example = f"in {name}, " * (len(joints) > 1 and not file.legacy) + "; ".join(differences)
+    text = (
+        f"Calibration mismatch with {file.path.name}: {example}. "
+        f"Using the {'file' if applies else 'servo'}'s values. "
+        "Check that file and port belong to this arm, or run `lerobot-calibrate`."
+    )
+    return Finding(Level.WARN, Code.CALIBRATION, text)

@@ -17,9 +17,12 @@ from neural_actuator_ros.hardware.registers import TICKS_PER_TURN
 
 _MAX_BYTES = 100_000
 _REMEDY = "Give a file that `lerobot-calibrate` wrote, or none to use the servos' own limits."
+MULTI_TURN = (
+    "The servo gave multi-turn readings (Phase bit 4) while it was calibrated. Update LeRobot, "
+    "which clears that setting, cycle the arm's power, and run `lerobot-calibrate` again."
+)
 _Flag = Annotated[int, Meta(ge=0, le=1)] | bool
-_Tick = Annotated[float, Meta(ge=0, lt=TICKS_PER_TURN)]
-_Turns = Annotated[float, Meta(ge=-8 * TICKS_PER_TURN, le=8 * TICKS_PER_TURN)]
+_Turns = Annotated[float, Meta(ge=-16 * TICKS_PER_TURN, le=16 * TICKS_PER_TURN)]
 _LEGACY_ZEROS = {"shoulder_lift": TICKS_PER_TURN // 4, "elbow_flex": TICKS_PER_TURN // 4}
 """Where the `square` pose lies on the legacy scale, whose zero is the arm stretched out [ticks]."""
 
@@ -55,13 +58,9 @@ class CalibrationFile:
 class _Entry(Struct):
     id: int
     drive_mode: _Flag
-    homing_offset: Annotated[float, Meta(ge=-2047, le=2047)]
-    range_min: _Tick
-    range_max: _Tick
-
-    def __post_init__(self) -> None:
-        if self.range_max < self.range_min + 1:
-            raise ValueError("Its range_max must lie above its range_min")
+    homing_offset: _Turns
+    range_min: _Turns
+    range_max: _Turns
 
 
 class _LegacyFile(Struct):
@@ -93,6 +92,16 @@ def read_calibration_file(path: Path, arm: ArmType) -> CalibrationFile:
                 f"{path}: {joint.name} has the ID {entry.id}, not {joint.servo_id}. {_REMEDY}"
             )
         offset, low, high = map(round, (entry.homing_offset, entry.range_min, entry.range_max))
+        if low < 0 or high >= TICKS_PER_TURN or abs(offset) >= TICKS_PER_TURN // 2:
+            raise InputError(
+                f"{path}: {joint.name} has the range {low} to {high} and the homing_offset "
+                f"{offset}, but one turn has only 0 to 4095 and ±2047. {MULTI_TURN}"
+            )
+        if high <= low:
+            raise InputError(
+                f"{path}: {joint.name}'s range_max must lie above its range_min. "
+                "Run `lerobot-calibrate` again, and move each joint to both ends."
+            )
         joints[joint.name] = StoredRange(offset, low, high, bool(entry.drive_mode))
     return CalibrationFile(path, joints)
 

@@ -3,7 +3,6 @@
 import logging
 import math
 import time as clock
-from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
@@ -11,8 +10,9 @@ import numpy as np
 
 from neural_actuator_ros.arm.frame import Array, Bits, Fault, Frame
 from neural_actuator_ros.arm.servo_family import ServoInfo
-from neural_actuator_ros.arm.status import Code, Finding, Level, Status
+from neural_actuator_ros.arm.status import Status
 from neural_actuator_ros.errors import InputError, MotionRefused
+from neural_actuator_ros.hardware import diagnostics
 from neural_actuator_ros.hardware.backend import ArmDescription, Backend, Reading
 from neural_actuator_ros.hardware.commands import CommandGate, Source
 from neural_actuator_ros.hardware.force_limit import ForceReport
@@ -25,20 +25,8 @@ from neural_actuator_ros.physics.arm_model import ArmModel
 _log = logging.getLogger(__name__)
 
 _OUTAGE = 0.25  # s without telemetry after which the last command no longer counts
-_BREAK = 1.0  # s without telemetry that tell of a pulled cable, and not of a slow bus
-_REFUSAL_MEMORY = 5.0  # s
-_SLOW_SHARE = 0.8
 _REST_TIME = 1.0  # s of cycles in which goals may go to rest
 _EXIT_TIME = 3.0  # s that backing off may take at exit
-_HALTED = (
-    "The arm holds, because servos lost power or restarted. "
-    "When it is safe to move, enable it: press e in `up`, or call Arm.enable() or set_torque."
-)
-_LIMP = "Torque is off. Switch it on: press e in `up`, or call Arm.enable() or set_torque."
-_NO_ESTIMATE = (
-    "Holding, because force_limit is set and the force estimate is stale. "
-    "Start the estimator, or see its diagnostics."
-)
 
 
 class Driver:
@@ -62,9 +50,8 @@ class Driver:
         self._overloaded = np.zeros(len(arm_type.joints), dtype=bool)
         self._scripted = True
         self._time = self._read_time = -math.inf
-        self._refusal = (-math.inf, "")
-        self._refusals = 0
-        self._read_times: deque[float] = deque(maxlen=round(2 * settings.rate))
+        self._refusals, self._pace = diagnostics.Refusals(), diagnostics.Pace(settings.rate)
+        self._unpowered = diagnostics.LIMP
         self._elapsed, self._is_serial, self._complete = 0.0, False, False
 
     @property
@@ -75,9 +62,9 @@ class Driver:
         if self._stopped:
             return "The arm is stopped. Clear the stop: call Arm.enable(), or stop with false."
         if not self._torque or self._arm_is_limp():
-            return _LIMP
+            return self._unpowered.text
         if self._halted:
-            return _HALTED
+            return diagnostics.HALTED.text
         if self._ramp is None or self._time - self._read_time > _OUTAGE:
             return "The arm sends no telemetry. Check its cable and its power."
         if self._lacks_estimate():
@@ -87,7 +74,7 @@ class Driver:
     def configure(self, settings: DriverSettings) -> None:
         """Go by other settings from the next cycle on."""
         if settings.rate != self.settings.rate:
-            self._read_times = deque(maxlen=round(2 * settings.rate))
+            self._pace = diagnostics.Pace(settings.rate)
         if self._ramp and settings.force_limit != self.settings.force_limit:
             self._ramp.start_over()  # The old limit may have kept the goals far from their targets.
         self.settings, self._gate.max_jump = settings, settings.max_jump
@@ -135,9 +122,7 @@ class Driver:
         if (reading := self.arm.read(time)) is None:
             return None
         self._elapsed, self._read_time = time - self._read_time, time
-        if self._elapsed > _BREAK:
-            self._read_times.clear()
-        self._read_times.append(time)
+        self._pace.note(time)
         for watch in self._watches:
             watch.update(reading.frame)
         self._complete = self.arm.takes_goals and bool(np.isfinite(reading.frame.position).all())
@@ -189,9 +174,7 @@ class Driver:
             self._gate.check_distance(source, wanted, ramp.goal, ramp.target)
             self._aim(ramp, source, wanted, time, sender)
         except MotionRefused as refusal:
-            origin = f"{source.value} ({sender})" if sender else source.value
-            self._refusal = (time, f"Refused a command from the {origin}. {refusal}")
-            self._refusals += 1
+            self._refusals.note(time, source, sender, str(refusal))
             return str(refusal)
         return ""
 
@@ -228,7 +211,12 @@ class Driver:
     def set_torque(self, enabled: bool) -> None:
         """Power the servos at their measured pose or let them go limp; or raise `InputError`."""
         self._ramp, self._torque = None, self._torque and enabled
-        self.arm.set_torque(enabled)
+        self._unpowered = diagnostics.LIMP
+        try:
+            self.arm.set_torque(enabled)
+        except MotionRefused as refusal:  # Asking again would not help, so that is not advised.
+            self._unpowered = diagnostics.LIMP._replace(text=str(refusal))
+            raise
         self._torque, self._halted = enabled, False
         self._overloaded[:] = False
 
@@ -269,62 +257,29 @@ class Driver:
 
     def statuses(self, time: float) -> list[Status]:
         """Return the diagnostics: "bus", "commands", and one for each joint."""
-        own = {status.name: status for status in self.arm.statuses()}
-        stale = time - self._read_time > _OUTAGE
-
-        def merged(name: str, findings: list[Finding], values: dict[str, str]) -> Status:
-            if status := own.get(name):
-                findings += status.findings
-                values |= status.values
-            return Status.of(
-                name,
-                findings + [Finding(Level.STALE, Code.NO_TELEMETRY, "No telemetry.")] * stale,
-                values,
-            )
-
-        statuses = [merged("bus", *self._pace()), self._command_status(time)]
+        own = [self._pace.status(is_serial=self._is_serial)]
         joints = zip(self.arm.arm_type.joint_names, self._watches, self._guards, strict=False)
         for name, watch, guard in joints:
             jaw = self.jaw.findings() if guard is self._guards[-1] else []
-            statuses.append(merged(name, watch.findings() + guard.findings() + jaw, watch.values()))
-        return statuses
-
-    def _pace(self) -> tuple[list[Finding], dict[str, str]]:
-        times, wanted = self._read_times, self.settings.rate
-        if len(times) < 2 or times[-1] <= times[0]:
-            return [], {}
-        rate = (len(times) - 1) / (times[-1] - times[0])
-        slow = self._is_serial and len(times) == times.maxlen and rate < _SLOW_SHARE * wanted
-        text = (
-            f"Only {rate:.0f} of {wanted:g} Hz. Close busy programs or lower the rate; "
-            "with the driver ended, `neural-actuator doctor` times the bus."
-        )
-        return [Finding(Level.WARN, Code.SLOW_BUS, text)] * slow, {"rate [Hz]": f"{rate:.1f}"}
+            own.append(Status.of(name, watch.findings() + guard.findings() + jaw, watch.values()))
+        stale = time - self._read_time > _OUTAGE
+        bus, *servos = diagnostics.merged(own, self.arm.statuses(), stale=stale)
+        return [bus, self._command_status(time), *servos]
 
     def _command_status(self, time: float) -> Status:
+        moves, owner = self.arm.takes_goals, self._gate.owner(time)
         findings = self._protection.force_limit.findings()
-        if self.arm.takes_goals and self._lacks_estimate():
-            findings.append(Finding(Level.ERROR, Code.NO_ESTIMATE, _NO_ESTIMATE))
-        if self._halted:
-            findings.append(Finding(Level.ERROR, Code.HALTED, _HALTED))
-        if self._stopped:
-            findings.append(
-                Finding(Level.WARN, Code.STOPPED, "Stopped. Clear the stop to move again.")
-            )
-        if self.arm.takes_goals and not self._torque:
-            text = _LIMP
-            if self._ramp and len(self._limp) < len(self._guards):
-                text = "Servos are still powered, with no stall protection. Call set_torque."
-            findings.append(Finding(Level.WARN, Code.NO_TORQUE, text))
+        findings += [diagnostics.NO_ESTIMATE] * (moves and self._lacks_estimate())
+        findings += [diagnostics.HALTED] * self._halted + [diagnostics.STOPPED] * self._stopped
+        if moves and not self._torque:
+            powered = self._ramp and len(self._limp) < len(self._guards)
+            findings.append(diagnostics.UNGUARDED if powered else self._unpowered)
         elif self._limp:
-            text = f"No torque in {', '.join(self._limp)}. Mend its fault, then use set_torque."
-            findings.append(Finding(Level.ERROR, Code.NO_TORQUE, text))
-        if time - self._refusal[0] < _REFUSAL_MEMORY:
-            findings.append(Finding(Level.WARN, Code.REFUSED, self._refusal[1]))
-        owner = self._gate.owner(time)
-        values = {"source": owner.value if owner else "none", "refused": str(self._refusals)}
+            findings.append(diagnostics.dropped_out(self._limp))
+        findings += self._refusals.findings(time)
+        values = {"source": owner.value if owner else "none", "refused": str(self._refusals.count)}
         doing = f"Following the {owner.value}" if owner else "Holding"
-        return Status.of("commands", findings, values, doing if self.arm.takes_goals else "OK")
+        return Status.of("commands", findings, values, doing if moves else "OK")
 
     def _synchronise(self, frame: Frame, elapsed: float) -> None:
         """Start from the goals that the servos really hold, and hold after any upset."""
@@ -364,7 +319,7 @@ class Driver:
         restarted = bool((faults & Fault.RESET.value).any())
         if restarted and not self._halted:
             self._halted = True  # The power switch is the user's emergency stop.
-            _log.warning(_HALTED)
+            _log.warning(diagnostics.HALTED.text)
         # A tripped servo sinks until its goal comes back to it, and would then climb unasked.
         return restarted or bool(tripped.any()), np.where(tripped, position, held)
 

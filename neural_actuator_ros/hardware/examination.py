@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 
@@ -13,7 +13,7 @@ from neural_actuator_ros.hardware.bus import BAUD_RATE, TIMEOUT, Bus, BusError, 
 from neural_actuator_ros.hardware.calibration import Calibration, JointScale, calibrate
 from neural_actuator_ros.hardware.link import wrong_model
 from neural_actuator_ros.hardware.ports import latency_findings, latency_timer
-from neural_actuator_ros.hardware.registers import servo_model
+from neural_actuator_ros.hardware.registers import STS3215, servo_model
 from neural_actuator_ros.hardware.servo_chain import ServoChain, read_settings
 from neural_actuator_ros.hardware.servo_watch import ServoWatch
 from neural_actuator_ros.hardware.units import Units, servo_info
@@ -21,6 +21,11 @@ from neural_actuator_ros.hardware.units import Units, servo_info
 _READS = 100
 _FACTORY_BAUD_RATE = 57_600  # a Dynamixel's
 _SLOW_RETURN = 25  # counts of 2 µs
+_CALM_GAIN = 24
+_SWINGS = (
+    "With so high a P gain, a joint can keep swinging in its gears' play. A leader may keep it. "
+    "On a follower, run `lerobot-teleoperate` once, which stores 16, or use the maker's tool."
+)
 
 
 @dataclass(frozen=True)
@@ -106,28 +111,31 @@ def _examine(
     joints = []
     for joint in arm.joints:
         if joint.name not in servos:
-            text = "No answer. Check its cable and its ID."
-            joints.append(Status(joint.name, Level.ERROR, text, {"id": str(joint.servo_id)}))
+            joints.append(
+                Status.of(joint.name, [_silence(arm, servos)], {"id": str(joint.servo_id)})
+            )
             continue
         index, servo = present.joint_names.index(joint.name), servos[joint.name]
         findings = watches[index].findings() + calibration.findings.get(joint.name, [])
         findings += chain.findings(index, servo["position"])
         if problem := wrong_model(model, servo["model"]):
             findings.append(Finding(Level.ERROR, Code.SERVO_SETTINGS, problem))
-        if count := bad[joint.servo_id]:
-            findings.append(
-                Finding(
-                    Level.WARN,
-                    Code.BAD_REPLIES,
-                    f"{count} bad replies in {_READS}. Check its cables.",
-                )
-            )
+        if model is STS3215 and servo["p_gain"] > _CALM_GAIN:
+            findings.append(Finding(Level.WARN, Code.SERVO_SETTINGS, _SWINGS))
+        if bad[joint.servo_id]:
+            text = f"{bad.total()} bad replies in {_READS}. Check the servo cables and the supply."
+            findings.append(Finding(Level.WARN, Code.BAD_REPLIES, text))
         values = {"id": str(joint.servo_id), **watches[index].values()}
         values["P/I/D"] = "/".join(str(servo[f"{term}_gain"]) for term in "pid")
         values["torque"] = "on" if servo["torque"] else "off"
         joints.append(Status.of(joint.name, findings, values))
 
-    findings = latency_findings(port) + _bus_findings(arm, settings, rate)
+    findings = latency_findings(port) + _delay_findings(settings)
+    if rate < 1 / arm.period and not (findings or bad):  # Those are the cause.
+        text = (
+            f"The bus is too slow for {1 / arm.period:g} Hz. Try another USB port, or a lower rate."
+        )
+        findings.append(Finding(Level.WARN, Code.SLOW_BUS, text))
     if len(versions := sorted({info.firmware for info in infos})) > 1:
         text = f"Firmware versions are mixed ({', '.join(versions)}). Update all to the newest."
         findings.append(Finding(Level.WARN, Code.SERVO_SETTINGS, text))
@@ -140,14 +148,14 @@ def _examine(
     return Examination(arm, Status.of("bus", findings, values), joints, calibration.identity)
 
 
-def _bus_findings(arm: ArmType, settings: list[dict[str, int]], rate: float) -> list[Finding]:
-    findings = []
-    if rate < 1 / arm.period:
-        text = (
-            f"The bus is too slow for {1 / arm.period:g} Hz. Try another USB port, or a lower rate."
-        )
-        findings.append(Finding(Level.WARN, Code.SLOW_BUS, text))
-    if (delay := max(servo["return_delay"] for servo in settings)) > _SLOW_RETURN:
-        text = f"Servos wait {2 * delay} µs before each reply. Set their return delay to 0."
-        findings.append(Finding(Level.WARN, Code.SLOW_BUS, text))
-    return findings
+def _silence(arm: ArmType, answering: Container[str]) -> Finding:
+    """The servos hang on one chain, so a loose cable silences all beyond it."""
+    first = next(name for name in arm.joint_names if name not in answering)
+    text = f"No answer. Check the cable that leads to {first}, and that servo's ID."
+    return Finding(Level.ERROR, Code.DISCONNECTED, text)
+
+
+def _delay_findings(settings: list[dict[str, int]]) -> list[Finding]:
+    delay = max(servo["return_delay"] for servo in settings)
+    text = f"Servos wait {2 * delay} µs before each reply. Set their return delay to 0."
+    return [Finding(Level.WARN, Code.SLOW_BUS, text)] * (delay > _SLOW_RETURN)

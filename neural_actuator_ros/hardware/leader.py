@@ -8,6 +8,7 @@ from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.servo_family import ServoInfo
 from neural_actuator_ros.arm.status import Code, Finding, Level, Status
 from neural_actuator_ros.hardware.backend import ArmDescription, Backend
+from neural_actuator_ros.hardware.causes import by_cause
 from neural_actuator_ros.hardware.force_feedback import ForceFeedback
 from neural_actuator_ros.hardware.force_limit import ForceReport
 from neural_actuator_ros.hardware.servo_watch import ServoWatch
@@ -79,9 +80,13 @@ class Leader:
             self.arm.push(self._feedback.duty(report, share, self.targets - follower, dt))
 
     def status(self, time: float) -> Status:
-        parts = [(status.name, status.findings) for status in self.arm.statuses()]
-        parts += [(name, tuple(watch.findings())) for name, watch in self._watches.items()]
-        findings = [f._replace(text=f"{name}: {f.text}") for name, found in parts for f in found]
+        parts = self.arm.statuses()
+        parts += [Status.of(name, watch.findings(), {}) for name, watch in self._watches.items()]
+        findings = [
+            finding._replace(text=f"{cause.name}: {finding.text}")
+            for cause in by_cause(parts, self.arm.arm_type.joint_names)
+            for finding in cause.findings
+        ]
         if self.lost(time):
             findings.append(
                 Finding(

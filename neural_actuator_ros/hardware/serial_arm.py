@@ -11,10 +11,11 @@ import numpy as np
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array, Fault
 from neural_actuator_ros.arm.status import Code, Finding, Level, Status
-from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.errors import InputError, MotionRefused
 from neural_actuator_ros.hardware.backend import ArmDescription, Backend, Reading
 from neural_actuator_ros.hardware.bus import TIMEOUT, BusError, patiently
 from neural_actuator_ros.hardware.calibration import TICK, calibrate
+from neural_actuator_ros.hardware.causes import by_cause
 from neural_actuator_ros.hardware.link import Link
 from neural_actuator_ros.hardware.registers import VOLT, XM430, servo_model
 from neural_actuator_ros.hardware.runaway import RunawayWatch, looks_reversed
@@ -146,6 +147,8 @@ class SerialArm(Backend):
             if not enabled:
                 link.chain.release(self._joints)
                 return
+            if obstacle := self._calibration.obstacle:
+                raise MotionRefused(f"Cannot power {obstacle}")
             self._sample = sample = patiently(lambda: link.chain.sample(self._time))
             for index, name in enumerate(self.arm_type.joint_names):
                 if obstacle := link.chain.obstacle(index, sample["position"][index]):
@@ -294,6 +297,8 @@ class SerialArm(Backend):
         return bool(upset)
 
     def _free_leader(self) -> None:
+        if obstacle := self._calibration.obstacle:
+            raise InputError(f"Cannot follow the leader on {self._port}. {obstacle}")
         frame = self._units.frame(self._time, self._sample)
         assert frame.duty is not None and frame.torque_enabled is not None
         if (frame.duty * frame.torque_enabled)[self.arm_type.arm_joints].any():
@@ -325,6 +330,5 @@ class SerialArm(Backend):
                 *(name, info.model, info.firmware, frame.voltage[index]),
                 *(info.min_voltage, info.max_voltage, ", ".join(faults) or "none"),
             )
-        for status in self.statuses():
-            if status.level:
-                _log.warning("%s: %s", status.name, status.message)
+        for cause in by_cause(self.statuses(), self.arm_type.joint_names):
+            _log.warning("%s: %s", cause.name, cause.message)

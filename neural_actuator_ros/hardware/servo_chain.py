@@ -29,6 +29,7 @@ _GRIP_CURRENT = 200  # counts; what ROBOTIS gives the gripper, and a restart for
 # About 0.5 rad/s in ticks/s and in 0.229 rpm, and a time-based profile's milliseconds.
 _CREEP_FEETECH, _CREEP_DYNAMIXEL, _CREEP_TIME = 300, 20, 1500
 _STILL_FEETECH, _STILL_DYNAMIXEL = 100, 6  # about 0.15 rad/s, above the flicker of a holding servo
+_MULTI_TURN_ON = "Multi-turn feedback (Phase bit 4) is on. Run `lerobot-calibrate` to clear it."
 
 
 def read_settings(bus: Bus, servo_id: int, attempts: int = 4) -> dict[str, int] | None:
@@ -124,21 +125,17 @@ class ServoChain:
             multi_turn = servo.get("phase", 0) & MULTI_TURN_FEEDBACK
             return (
                 f"It reads {ticks} ticks, outside 0 to 4095, so a goal could turn it right round. "
-                + ("Run `lerobot-calibrate`." if multi_turn else "Cycle the arm's power.")
+                + (_MULTI_TURN_ON if multi_turn else "Cycle the arm's power.")
             )
         return ""
 
     def findings(self, index: int, ticks: int) -> list[Finding]:
         """Return what is wrong with a servo's settings or its position."""
-        findings = (
-            [Finding(Level.ERROR, Code.SERVO_SETTINGS, text)]
-            if (text := self.obstacle(index, ticks))
-            else []
-        )
+        if text := self.obstacle(index, ticks):
+            return [Finding(Level.ERROR, Code.SERVO_SETTINGS, text)]
         if self.settings[index].get("phase", 0) & MULTI_TURN_FEEDBACK:
-            text = "Multi-turn feedback (Phase bit 4) is on. Run `lerobot-calibrate` to clear it."
-            findings.append(Finding(Level.WARN, Code.SERVO_SETTINGS, text))
-        return findings
+            return [Finding(Level.WARN, Code.SERVO_SETTINGS, _MULTI_TURN_ON)]
+        return []
 
     def power(self, indices: Sequence[int], keep_holding: bool = True) -> None:
         """Switch servos on where they stand. One that already holds a load keeps its goal."""

@@ -12,6 +12,7 @@ _WARM_MARGIN, _HOT_MARGIN = 20.0, 10.0  # °C under the servo's limit
 _SAG_SHARE = 0.8  # healthy arms dip to 0.85 of their supply under load
 _MEMORY = 10.0  # s for which a brief event stays in the diagnostics
 _LOW_VOLTAGE_SERVO = 9.0  # V; a stored maximum below this marks the 7.4 V variant
+_HIGH_VOLTAGE_SERVO = 13.0  # V; and one above this the 12 V variant
 
 _FAULTS = {
     Fault.VOLTAGE: "Voltage fault. Check the power supply.",
@@ -85,10 +86,12 @@ class ServoWatch:
         return {key: value for key, value in values.items() if value}
 
     def findings(self) -> list[Finding]:
+        supply = self._supply_findings()
+        explained = Fault.VOLTAGE.value * any(each.level is Level.ERROR for each in supply)
         found = [
             Finding(Level.ERROR, Code.SERVO_FAULT, text)
             for fault, text in _FAULTS.items()
-            if self._faults & fault
+            if self._faults & ~explained & fault
         ]
         if self._time - self._reset_time < _MEMORY:
             text = "The servo restarted, as after a brown-out. Check the supply and its cables."
@@ -99,7 +102,7 @@ class ServoWatch:
                 "Unload it and let it cool."
             )
             found.append(Finding(Level.ERROR if self.hot else Level.WARN, Code.HOT, text))
-        return found + self._supply_findings()
+        return found + supply
 
     def _supply_findings(self) -> list[Finding]:
         low, high = self._info.min_voltage, self._info.max_voltage
@@ -107,8 +110,16 @@ class ServoWatch:
             remedy = "Use the supply that these servos are made for."
             if high < _LOW_VOLTAGE_SERVO < self._voltage:
                 remedy = "This looks like a 7.4 V servo on a 12 V supply: unplug it and use 5 V."
+            elif self._voltage < low:
+                remedy = f"Check that its plug is in, since USB alone gives 5 V. {remedy}"
             text = f"Supply is {self._voltage:.1f} V; the servo takes {low:.1f} to {high:.1f} V."
             return [Finding(Level.ERROR, Code.SUPPLY, f"{text} {remedy}")]
+        if self._usual_voltage < _LOW_VOLTAGE_SERVO and high > _HIGH_VOLTAGE_SERVO:
+            text = (
+                f"Supply is {self._voltage:.1f} V, but a limit of {high:.1f} V marks a 12 V servo, "
+                "which is then too weak. Read its label, and if it says 12 V, plug in 12 V."
+            )
+            return [Finding(Level.WARN, Code.SUPPLY, text)]
         if self._time - self._sag_time < _MEMORY:
             text = (
                 f"Supply sagged from {self._usual_voltage:.1f} to {self._sag:.1f} V. "

@@ -37,7 +37,6 @@ class ForceState:
         return np.reshape(rows, (-1, len(NAMES)))
 
     def _hold(self, force: list[float], grip_effort: float, jaw_angle: float) -> list[float]:
-        lever = self._jaw.lever(jaw_angle) if self._jaw else math.nan
-        new = [*force, grip_effort / lever if lever > 0 else math.nan]
+        new = [*force, self._jaw.force(grip_effort, jaw_angle) if self._jaw else math.nan]
         self.values = [n if math.isfinite(n) else o for n, o in zip(new, self.values, strict=True)]
         return self.values

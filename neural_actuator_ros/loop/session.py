@@ -10,6 +10,7 @@ from neural_actuator_ros.arm.frame import Array, Frame
 from neural_actuator_ros.arm.status import Status
 from neural_actuator_ros.behaviours.behaviour import Behaviour, Outcome
 from neural_actuator_ros.errors import InputError, TelemetryLost
+from neural_actuator_ros.hardware.causes import by_cause
 from neural_actuator_ros.loop.cycle import Cycle
 from neural_actuator_ros.recordings.bags.writer import BagWriter
 
@@ -74,6 +75,10 @@ class Session(ABC):
     def problems(self) -> list[Status]:
         parts = map(self.statuses, ("hardware", "estimator"))
         return [status for part in parts for status in part.values() if status.level]
+
+    def causes(self, joints: Sequence[str]) -> list[Status]:
+        """Return the problems for people to read: one for each cause."""
+        return by_cause(self.problems(), joints)
 
     def catch_up(self) -> None:  # noqa: B027 (only ROS has a queue)
         """Take in the frames that are waiting."""

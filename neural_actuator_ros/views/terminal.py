@@ -70,7 +70,7 @@ class LiveView:
             )
         notes = [
             Text(f"{status.name}: {status.message}", style=_STYLES[status.level])
-            for status in self._session.problems()
+            for status in self._session.causes(snapshot.names)
         ]
         keys = ("   e enables, Ctrl-C ends", "dim")
         title = Text.assemble((_heading(snapshot), "bold"), "   ", state, keys)

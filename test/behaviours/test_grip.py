@@ -128,3 +128,10 @@ def test_a_program_grips_and_releases():
         grip = arm.grip(4.0)
         assert grip.ok and arm.holding and grip.width == pytest.approx(0.054, abs=0.001)
         assert arm.release() and not arm.holding and item.gone
+
+
+def test_no_grip_force_is_told_near_a_cranks_dead_centre():
+    arm = load_arm_type("omx")
+    forces = [arm.jaw.force(0.6, angle) for angle in np.linspace(arm.lower[-1], arm.upper[-1])]
+    assert np.isnan(forces[0]) and 12 < np.nanmin(forces) < np.nanmax(forces) < 40
+    assert arm.jaw.force(0.0, arm.lower[-1]) == 0

@@ -152,7 +152,7 @@ def test_the_file_that_fits_is_found_in_the_usual_folders(variable, below, tmp_p
 def test_a_mismatch_is_reported_and_the_servos_own_values_win(make_rig, tmp_path):
     rig = make_rig(calibration=str(write(tmp_path / "other.json")))
     status = rig.status("elbow_flex")
-    assert status.level == Level.WARN and "homing_offset is -2 in the file" in status.message
+    assert status.level == Level.WARN and "homing_offset is -200 in the file" in status.message
     np.testing.assert_allclose(rig.frame.position, rig.simulator.position, atol=0.002)
 
 

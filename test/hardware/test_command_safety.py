@@ -51,7 +51,7 @@ def test_commands_are_matched_by_name_and_the_arm_holds_when_they_stop(make_rig)
 def test_goals_stay_within_the_urdf_and_the_calibrated_range(make_bench, make_rig):
     bench = make_bench()
     bench.servos[3]["min_position"], bench.servos[3]["max_position"] = 1448, 2648
-    rig = make_rig(bench, approach_speed=3.0)
+    rig = make_rig(bench, approach_speed=3.0, offsets={"wrist_flex": 0.001})
     rig.command(wrist_flex=1.5, gripper=-1.0)
     rig.run(0.4)
     assert bench.registers("goal")[3] == 2648

@@ -72,7 +72,7 @@ def test_a_servo_outside_its_stored_range_returns_to_it_slowly(make_bench, make_
     bench = make_bench(robot)
     bench.servos[0]["min_position"], bench.servos[0]["max_position"] = 2448, 3000
     bench.servos[0]["drive_mode" if robot == "omx" else "mode"] = 0
-    rig = make_rig(bench)
+    rig = make_rig(bench, offsets={bench.type.joint_names[0]: 0.001})
     rig.run(2.0)
     speed, position = abs(rig.channel("velocity")[:, 0]), rig.channel("position")[:, 0]
     assert speed[abs(position - position[-1]) > 0.08].max() < 0.7

@@ -1,7 +1,7 @@
 """What the page is told about an arm. In JSON, NaN becomes null."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
@@ -9,6 +9,7 @@ from xml.etree.ElementTree import Element
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array, Frame
 from neural_actuator_ros.arm.status import Level, Status
+from neural_actuator_ros.hardware.causes import by_cause
 from neural_actuator_ros.sensing.estimate import Estimate
 
 _GREY = "0.7 0.7 0.7 1"
@@ -46,15 +47,16 @@ def describe(arm: ArmType) -> dict[str, Any]:
 
 
 def picture(
-    arm: ArmType, frame: Frame, estimate: Estimate | None, statuses: Iterable[Status]
+    arm: ArmType, frame: Frame, estimate: Estimate | None, statuses: Sequence[Status]
 ) -> dict[str, Any]:
     """Return one instant: the pose, the motors, any valid estimate, and the advice."""
     levels: dict[str, Level] = {}
-    advice = []
     for status in statuses:
         levels[status.name] = max(status.level, levels.get(status.name, Level.OK))
-        if status.level:
-            advice.append({"name": status.name, "level": status.level.name, "text": status.message})
+    advice = [
+        {"name": cause.name, "level": cause.level.name, "text": cause.message}
+        for cause in by_cause(statuses, arm.joint_names)
+    ]
     shown = {
         "time": frame.time,
         "position": arm.to_urdf(frame.position).tolist(),
@@ -64,14 +66,14 @@ def picture(
         "advice": advice,
     }
     if estimate and estimate.valid:
-        lever = arm.jaw.lever(frame.position[-1]) if arm.jaw else math.nan
+        grip = arm.jaw.force(estimate.grip_effort, frame.position[-1]) if arm.jaw else math.nan
         shown["estimate"] = {
             "force": _listed(estimate.force),
             "sigma": _listed(estimate.sigma),
             "contact": bool(estimate.in_contact),
             "link": str(estimate.link),
             "point": _listed(estimate.contact_point),
-            "grip": float(estimate.grip_effort / lever) if lever > 0 else math.nan,
+            "grip": grip,
             "condition": _listed(estimate.condition),
             "learning": bool(estimate.learning),
         }
