@@ -12,6 +12,8 @@ def main(
     out: Path,
     robot: str | None = None,
     namespace: str | None = None,
+    mapping: str | None = None,
+    command_topics: tuple[str, ...] = (),
     command_joints: tuple[str, ...] = (),
     force: bool = False,
 ) -> None:
@@ -22,6 +24,9 @@ def main(
         out: The file to write: CSV, or parquet if its name ends so.
         robot: so101, omx, franka or an arm type's YAML file. By default the joint names decide.
         namespace: Which arm to take from a bag that holds several.
+        mapping: Another driver's joint names, zeros and units: a YAML file, or a shipped name.
+            By default mapping.yaml in the bag's folder, or else the driver that is recognised.
+        command_topics: Where the goals are, if they are not found.
         command_joints: The joints of a forward position controller, in the order of its commands.
         force: Replace the output if it exists.
     """
@@ -31,15 +36,16 @@ def main(
     from neural_actuator_ros.outputs import check_distinct
     from neural_actuator_ros.recordings.bags.folders import METADATA, storage_files
     from neural_actuator_ros.recordings.bags.reader import iter_bag
+    from neural_actuator_ros.recordings.bags.topics import MAPPING, BagChoices
     from neural_actuator_ros.recordings.load import locate
     from neural_actuator_ros.recordings.nad.columns import empty_columns
     from neural_actuator_ros.recordings.nad.file import write_nad
 
     bag = locate(bag)
-    check_distinct([out], [bag / METADATA, *storage_files(bag)])
-    chunks = iter_bag(
-        bag, robot, every_row=True, namespace=namespace, command_joints=command_joints
-    )
+    mappings = [bag / MAPPING, Path(mapping or MAPPING)]
+    check_distinct([out], [bag / METADATA, *mappings, *storage_files(bag)])
+    choices = BagChoices(namespace, mapping, command_topics, command_joints)
+    chunks = iter_bag(bag, robot, every_row=True, choices=choices)
     counts: Counter[str] = Counter()
     empty: Counter[str] = Counter()
     first = last = None

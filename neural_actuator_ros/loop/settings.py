@@ -109,8 +109,14 @@ class EstimatorSettings(ArmSettings):
     )  # fmt: skip
     command_topics: tuple[str, ...] = _option(
         (),
-        "Where the goals are, with source joint_states. Unset: joint_commands and the trajectory "
-        "and position controllers in this namespace.",
+        "Where the goals are, with source joint_states. Unset: the commands and the trajectory "
+        "controllers in this namespace.",
+        graph=False,
+    )
+    mapping: str = _option(
+        "",
+        "Another driver's joint names, zeros and units, with source joint_states: a YAML file or a "
+        "shipped name. Unset: the driver that is recognised.",
         graph=False,
     )
 

@@ -53,7 +53,7 @@ class EstimatorNode(Node):
     def start(self) -> None:
         if self._settings.source == "joint_states":
             self._estimation.choice.announce()
-            JointStateSource(self, self._arm, self._settings.command_topics, self._on_frame)
+            JointStateSource(self, self._arm, self._settings, self._on_frame)
         else:
             topics.ARM_INFO.subscribe(self, self._on_arm_info)
             topics.TELEMETRY.subscribe(self, self._on_telemetry, raw=True)

@@ -76,6 +76,31 @@ def joint_state(ns, names, position, velocity=(), effort=()):
     )
 
 
+def point(positions):
+    return message(
+        "trajectory_msgs/msg/JointTrajectoryPoint",
+        positions=floats(positions),
+        time_from_start=message("builtin_interfaces/msg/Duration", sec=0, nanosec=0),
+        **dict.fromkeys(("velocities", "accelerations", "effort"), floats()),
+    )
+
+
+def controller_state(ns, names, positions):
+    fields = {"joint_names": list(names), "reference": point(positions)}
+    return message(types.CONTROLLER_STATE, header=header(ns), **fields)
+
+
+def trajectory(ns, names, points):
+    fields = {"joint_names": list(names), "points": list(map(point, points))}
+    return message(types.TRAJECTORY, header=header(ns), **fields)
+
+
+def forward(values, labels=()):
+    dims = [message("std_msgs/msg/MultiArrayDimension", label=n, size=1, stride=1) for n in labels]
+    layout = message("std_msgs/msg/MultiArrayLayout", dim=dims, data_offset=0)
+    return message(types.FORWARD_COMMAND, layout=layout, data=floats(values))
+
+
 def replay(trajectory, namespace="", origin=ORIGIN):
     """Return the (topic, receive time, message) entries that replaying a trajectory gives."""
     arm, entries = trajectory.arm, []

@@ -9,11 +9,11 @@ import yaml
 from bag_builder import (
     ORIGIN,
     arm_info,
+    controller_state,
     floats,
-    header,
+    forward,
     joint_state,
     label,
-    message,
     replay,
     serialize,
     telemetry,
@@ -25,7 +25,6 @@ from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.cli.main import main
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.physics.rigid_body import RigidBody
-from neural_actuator_ros.recordings.bags import message_types as types
 from neural_actuator_ros.recordings.bags.storage import BagStorage
 from neural_actuator_ros.recordings.load import load_recording
 
@@ -112,29 +111,9 @@ def test_joints_go_by_name_and_the_gains_come_along(tmp_path):
     assert found.time[0] == 0.02 and found.voltage is None
 
 
-def states(names=NAMES, position=ARM.home, velocity=(0.5,) * 6):
-    effort = [300] * len(names)
+def states(names=NAMES, position=ARM.home, velocity=(0.5,) * 6, effort=(300,) * 6):
     frames = [joint_state(at(k), names, position, velocity, effort) for k in range(10)]
     return [("/joint_states", at(k) + 1000, frame) for k, frame in enumerate(frames)]
-
-
-def controller_state(ns, positions):
-    zero = message("builtin_interfaces/msg/Duration", sec=0, nanosec=0)
-    empty = dict.fromkeys(("velocities", "accelerations", "effort"), floats())
-    point = message(
-        "trajectory_msgs/msg/JointTrajectoryPoint",
-        positions=floats(positions),
-        time_from_start=zero,
-        **empty,
-    )
-    names = list(NAMES[:5])
-    return message(types.CONTROLLER_STATE, header=header(ns), joint_names=names, reference=point)
-
-
-def forward(values, labels=()):
-    dims = [message("std_msgs/msg/MultiArrayDimension", label=n, size=1, stride=1) for n in labels]
-    layout = message("std_msgs/msg/MultiArrayLayout", dim=dims, data_offset=0)
-    return message(types.FORWARD_COMMAND, layout=layout, data=floats(values))
 
 
 def test_joint_state_commands_hold_each_joint(tmp_path, capsys):
@@ -164,7 +143,9 @@ def test_a_long_wait_for_the_first_command_is_left_out(tmp_path, monkeypatch, ca
 
 def test_a_trajectory_controller_and_a_gripper_controller(tmp_path):
     topic = "/arm_controller/controller_state"
-    commands = [(topic, at(k) + 5000, controller_state(at(k), [k / 10] * 5)) for k in range(10)]
+    commands = [
+        (topic, at(k) + 5000, controller_state(at(k), NAMES[:5], [k / 10] * 5)) for k in range(10)
+    ]
     # The real message goes on after its reference.
     commands[3] = (topic, at(3), serialize(commands[3][2]) + bytes(200))
     commands.append(("/gripper_controller/commands", at(0), forward([0.7])))
@@ -179,7 +160,7 @@ def test_forward_commands_need_names(tmp_path, caplog):
     assert load_recording(bag).goal is None and "--command-joints" in caplog.text
     arguments = ["bag-to-csv", str(bag), "--out", str(tmp_path / "a.csv"), "--command-joints"]
     assert main([*arguments, "elbow"]) == 1 and main([*arguments, *NAMES[4::-1]]) == 0
-    np.testing.assert_array_equal(made_up.read(tmp_path / "a.csv").goal[3], [*values[::-1], NAN])
+    np.testing.assert_allclose(made_up.read(tmp_path / "a.csv").goal[3], [*values[::-1], 0.6])
     named = write_bag(tmp_path / "named", [*states(), (topic, at(0), forward(values, NAMES[:5]))])
     assert load_recording(named).goal[3, :5].tolist() == values
 
@@ -188,7 +169,7 @@ def test_a_prefixed_omx_finger_becomes_its_shaft(tmp_path):
     omx = load_arm_type("omx")
     names, position = [f"left_{name}" for name in omx.joint_names], omx.to_urdf(omx.home)
     speed = (omx.to_urdf(omx.home + 1e-6) - position) / 1e-6
-    found = load_recording(write_bag(tmp_path / "bag", states(names, position, speed)))
+    found = load_recording(write_bag(tmp_path / "bag", states(names, position, speed, ())))
     assert found.arm is omx and found.position[0] == pytest.approx(omx.home)
     assert found.velocity == pytest.approx(1, abs=1e-3)
 

@@ -13,6 +13,7 @@ ARM_INFO = "neural_actuator_ros/msg/ArmInfo"
 JOINT_STATE = "sensor_msgs/msg/JointState"
 WRENCH_STAMPED = "geometry_msgs/msg/WrenchStamped"
 FORWARD_COMMAND = "std_msgs/msg/Float64MultiArray"
+TRAJECTORY = "trajectory_msgs/msg/JointTrajectory"
 CONTROLLER_STATE = "control_msgs/msg/JointTrajectoryControllerState"
 
 # What the readers need of the standard types. Loading all of rosbags' takes a fifth of a second.
@@ -29,6 +30,7 @@ _READ = {
     FORWARD_COMMAND: "MultiArrayLayout layout; float64[] data",
     JOINT_STATE: "std_msgs/Header header; string[] name; float64[] position; float64[] velocity; "
     "float64[] effort",
+    TRAJECTORY: "std_msgs/Header header; string[] joint_names; JointTrajectoryPoint[] points",
     WRENCH_STAMPED: "std_msgs/Header header; Wrench wrench",
     # Only the start of the message, which is the same in every distribution.
     CONTROLLER_STATE: "std_msgs/Header header; string[] joint_names; "

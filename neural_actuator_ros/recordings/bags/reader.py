@@ -1,6 +1,6 @@
 """Reads one arm's frames, goals and force labels from a ROS 2 bag, without ROS."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import cached_property, partial
 from pathlib import Path
@@ -12,11 +12,11 @@ from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import CHANNELS, Array
 from neural_actuator_ros.arm.identity import identity_in
 from neural_actuator_ros.arm.trajectory import Trajectory
-from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.recordings.bags import cdr
+from neural_actuator_ros.recordings.bags.commands import BagCommands
 from neural_actuator_ros.recordings.bags.message_types import SERVO_TELEMETRY
 from neural_actuator_ros.recordings.bags.storage import BagStorage, Latest, Samples, read_samples
-from neural_actuator_ros.recordings.bags.topics import ArmTopics, find_arm
+from neural_actuator_ros.recordings.bags.topics import ArmTopics, BagChoices, find_arm
 from neural_actuator_ros.recordings.screening import Findings, Places, screen
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ MAX_LABEL_AGE = 0.1
 """A frame whose latest label is older than this [s] is unlabelled."""
 _IMPOSSIBLE_SPEED = 40.0
 """No joint is this fast [rad/s], but a Feetech register with an undecoded sign bit reads so."""
+_FAR_OUTSIDE = 0.5  # rad; a folded arm rests a little past its limits
 
 
 def iter_bag(
@@ -34,17 +35,16 @@ def iter_bag(
     *,
     labels: bool = True,
     every_row: bool = False,
-    namespace: str | None = None,
-    command_joints: Sequence[str] = (),
+    choices: BagChoices | None = None,
 ) -> Iterator[Trajectory]:
-    """Yield a bag in chunks. See `iter_recording` and `BagCommands` for the arguments."""
+    """Yield a bag in chunks. See `iter_recording` for the arguments."""
     findings = Findings(str(path), unit="frame")
     with ExitStack() as cleanup:
         bag = BagStorage(path, cleanup)
         cleanup.callback(bag.report_damage)
-        topics = find_arm(bag, robot, namespace)
+        topics = find_arm(bag, robot, choices or BagChoices())
         has_goals = bag.topics[topics.frames] == SERVO_TELEMETRY
-        commands = None if has_goals else BagCommands(bag, topics, command_joints, findings)
+        commands = None if has_goals else BagCommands(bag, topics, findings)
         forces = BagLabels(bag, topics, findings) if labels else None
         blocks = _blocks(bag, topics, commands, forces, findings)
         yield from screen(blocks, findings, every_row=every_row)
@@ -53,11 +53,11 @@ def iter_bag(
 def _blocks(
     bag: BagStorage,
     topics: ArmTopics,
-    commands: "BagCommands | None",
+    commands: BagCommands | None,
     forces: "BagLabels | None",
     findings: Findings,
 ) -> Iterator[tuple[Places, Trajectory]]:
-    convert = partial(_joint_states if commands else _telemetry, topics)
+    convert = partial(_joint_states, topics, findings) if commands else partial(_telemetry, topics)
     origin = int(cdr.stamps(topics.info, "time_origin")[0]) if topics.info else None
     identity = identity_in(topics.arm, topics.info["calibration"]) if topics.info else ""
     facts: dict[str, Any] = {"p_gain": _p_gain(topics), "identity": identity}
@@ -69,7 +69,7 @@ def _blocks(
         times = frames.stamp if stamped else frames.received
         origin = int(times[0]) if origin is None else origin
         if commands:
-            channels["goal"] = commands.at(frames)
+            channels["goal"] = commands.at(frames, channels)
             bad_speeds |= bool((np.abs(channels.get("velocity", 0)) > _IMPOSSIBLE_SPEED).any())
             if bad_speeds and channels.pop("velocity", None) is not None:
                 findings.add("frames whose speeds are left out, as some are impossible", len(times))
@@ -91,112 +91,34 @@ def _blocks(
         forces.finish()
 
 
-def _named_arrays(topics: ArmTopics, fields: cdr.Fields, names: Sequence[str]) -> dict[str, Array]:
-    arrays = {name: topics.by_joint(fields["name"], fields[name]) for name in names}
-    found = {name: array for name, array in arrays.items() if array is not None}
-    return found if "position" in found else {}
-
-
 def _telemetry(topics: ArmTopics, fields: cdr.Fields) -> dict[str, Array]:
-    channels = _named_arrays(topics, {**fields, "duty": fields["load"]}, CHANNELS)
-    return channels and {**channels, "sequence": fields["sequence"]}
+    fields = {**fields, "duty": fields["load"]}
+    arrays = {name: topics.driver.by_joint(fields["name"], fields[name]) for name in CHANNELS}
+    found = {name: array for name, array in arrays.items() if array is not None}
+    return {**found, "sequence": fields["sequence"]} if "position" in found else {}
 
 
-def _joint_states(topics: ArmTopics, fields: cdr.Fields) -> dict[str, Array]:
-    arm = topics.arm
-    if not all(topics.prefix + name in fields["name"] for name in arm.joint_names[arm.arm_joints]):
-        return {}
-    # Drivers of arms without torque sensors put register counts into `effort`.
-    names = ["position", "velocity", *(["effort"] if arm.servo.senses_torque else [])]
-    if not (channels := _named_arrays(topics, fields, names)):
+def _joint_states(topics: ArmTopics, findings: Findings, fields: cdr.Fields) -> dict[str, Array]:
+    names, arm = fields["name"], topics.arm
+    channels = topics.driver.channels(
+        names, *(fields[n] for n in ("position", "velocity", "effort"))
+    )
+    if not channels:
+        what = f"messages on {topics.frames} left out, with the joints {', '.join(names[:16])}"
+        findings.add(what, len(fields["position"]))
         return {}
     position = channels["position"]
-    channels["position"] = arm.from_urdf(position)
-    if "velocity" in channels and (cranks := [i for i, j in enumerate(arm.joints) if j.crank]):
-        instant = 1e-4
-        ahead = arm.from_urdf(position + instant * channels["velocity"])
-        channels["velocity"][:, cranks] = (ahead - channels["position"])[:, cranks] / instant
+    outside = (position < arm.lower - _FAR_OUTSIDE) | (position > arm.upper + _FAR_OUTSIDE)
+    for name, count in zip(topics.driver.names, outside.sum(axis=0), strict=True):
+        what = f"frames with {name} far outside its range (map its zero, direction or unit)"
+        findings.add(what, int(count))
     return channels
 
 
 def _p_gain(topics: ArmTopics) -> Array | None:
-    gains = topics.by_joint(topics.info["name"], topics.info["p_gain"]) if topics.info else None
+    info = topics.info
+    gains = topics.driver.by_joint(info["name"], info["p_gain"]) if info else None
     return gains[0] if gains is not None and np.isfinite(gains).all() else None
-
-
-class BagCommands:
-    """Each joint's goal is the latest that any command topic gave it.
-
-    Args:
-        command_joints: The joints of a forward position controller, in its order. Its messages
-            do not name them, and a guess would swap goals silently.
-    """
-
-    def __init__(
-        self, bag: BagStorage, topics: ArmTopics, command_joints: Sequence[str], findings: Findings
-    ) -> None:
-        self._topics, self._findings = topics, findings
-        names = topics.arm.joint_names
-        self._command_joints = [topics.prefix + n if n in names else n for n in command_joints]
-        if unknown := set(self._command_joints) - {topics.prefix + name for name in names}:
-            raise InputError(
-                f"{topics.arm.name} has no joint {min(unknown)}. Give --command-joints from "
-                f"{', '.join(names)}."
-            )
-        self._sources = [
-            Latest(_held(read_samples(bag, t, partial(self._convert, t), findings)), len(names))
-            for t in topics.commands
-        ]
-
-    def at(self, frames: Samples) -> Array:
-        """Return the goal at each frame as shaft angles [rad]; NaN before the first command."""
-        goal = np.full((len(frames.stamp), len(self._topics.arm.joints)), np.nan)
-        youngest = np.full(goal.shape, np.inf)
-        for source in self._sources:
-            values, age = source.at(frames)
-            newer = np.isfinite(values) & (age[:, None] < youngest)
-            goal, youngest = np.where(newer, values, goal), np.where(newer, age[:, None], youngest)
-        return self._topics.arm.from_urdf(goal)
-
-    def _convert(self, topic: str, fields: cdr.Fields) -> dict[str, Array]:
-        if "joint_names" in fields:
-            names, values = fields["joint_names"], fields["reference.positions"]
-        elif "name" in fields:
-            names, values = fields["name"], fields["position"]
-        else:
-            values = fields["data"]
-            names = self._forward_names(topic, fields)
-        goal = self._topics.by_joint(names, values)
-        return {} if goal is None else {"value": goal}
-
-    def _forward_names(self, topic: str, fields: cdr.Fields) -> list[str]:
-        arm = self._topics.arm
-        own = [self._topics.prefix + name for name in arm.joint_names]
-        count, width = fields["data"].shape
-        labels = [label for name, label in fields.items() if name.endswith(".label")]
-        gripper = [own[arm.gripper]] if arm.gripper is not None and "gripper" in topic else []
-        for names in (labels, gripper, self._command_joints):
-            if len(names) == width and set(names) <= set(own):
-                return names
-        what = (
-            f"commands on {topic} left out, as they do not name their {width} joints "
-            "(give them to `bag-to-csv --command-joints`)"
-        )
-        self._findings.add(what, count)
-        return []
-
-
-def _held(batches: Iterator[Samples]) -> Iterator[Samples]:
-    """Let a joint that a command does not name keep its goal."""
-    last = None
-    for samples in batches:
-        goal = samples.values["value"]
-        if last is not None:
-            goal[0] = np.where(np.isnan(goal[0]), last, goal[0])
-        named = np.where(np.isnan(goal), 0, np.arange(len(goal))[:, None])
-        goal[:] = np.take_along_axis(goal, np.maximum.accumulate(named, axis=0), axis=0)
-        last = goal[-1].copy()
-        yield samples
 
 
 class BagLabels:

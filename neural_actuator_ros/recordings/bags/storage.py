@@ -29,7 +29,7 @@ class BagStorage:
     """Any rosbag2 bag: a folder or a bare file, split, compressed or cut off.
 
     Attributes:
-        topics: The type of each topic.
+        topics: The type of each topic, by its name with a leading slash.
     """
 
     def __init__(self, path: Path, cleanup: ExitStack) -> None:
@@ -47,12 +47,15 @@ class BagStorage:
                 f"{path} is no readable ROS 2 bag: {'; '.join(self._damage)}. Name a bag's folder, "
                 "or its .mcap or .db3 file; convert a ROS 1 bag with rosbags-convert first."
             )
-        self.topics = {t: kind for f in self._files.values() for t, kind in f.topics.items()}
+        stored = {t: kind for f in self._files.values() for t, kind in f.topics.items()}
+        self._stored_names = {"/" + topic.lstrip("/"): topic for topic in stored}
+        self.topics = {whole: stored[topic] for whole, topic in self._stored_names.items()}
 
     def batches(
         self, topic: str, size: int = _BATCH
     ) -> Iterator[tuple[NDArray[np.int64], list[bytes]]]:
         """Yield receive times [ns] and CDR messages. Each call reads the files on its own."""
+        topic = self._stored_names[topic]
         messages = chain.from_iterable(file.messages(topic) for file in self._files.values())
         while batch := list(islice(messages, size)):
             yield (
