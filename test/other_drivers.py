@@ -26,15 +26,14 @@ class Said(NamedTuple):
 
 @cache
 def carrying(robot, i_gain=0.0):
-    """Six seconds of waving 300 g about. An I gain [1/s] takes the error to the goal away."""
+    """Six seconds of waving, the last four with 300 g. An I gain [1/s] takes the error to the goal away."""
     arm = load_arm_type(robot)
     simulator, frames, goals = Simulator(arm), [], []
-    simulator.payload_mass = 0.3
     integral, index = np.zeros(len(arm.joints)), np.arange(len(arm.joints))
     for time in np.arange(300) * 0.02:
         goal = arm.home + 0.25 * np.sin(time * (1.0 + 0.2 * index)) * (-1) ** index
         integral += i_gain * 0.02 * (goal - simulator.position)
-        simulator.goal = goal + integral
+        simulator.goal, simulator.payload_mass = goal + integral, 0.3 * (time > 2)
         frames.append(simulator.frame())
         goals.append(goal)
         simulator.advance(0.02)

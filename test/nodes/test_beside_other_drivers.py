@@ -30,6 +30,11 @@ class Player:
         take, cycles = published(driver)
         self.graph, self.publishers = graph, {}
         self.cycles = [[(s.topic, ros_message(s, t)) for s in map(change, c)] for t, c in cycles]
+        for subscription in list(graph.node.subscriptions):
+            if subscription.topic_name.endswith(
+                "/joint_commands"
+            ):  # Theirs may be of another type.
+                graph.node.destroy_subscription(subscription)
         for topic, message in self.cycles[0]:
             self.publishers[topic] = topics.Topic(topic, type(message)).publisher(graph.node)
         graph.start_node(

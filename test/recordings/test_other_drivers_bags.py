@@ -44,7 +44,7 @@ def convert(bag, *options):
 
 
 def weight(recording):
-    return -np.nanmedian(Estimator(recording.arm).run(recording).force[100:, 2])
+    return -np.nanmedian(Estimator(recording.arm).run(recording).force[150:, 2])
 
 
 def only_states(said):

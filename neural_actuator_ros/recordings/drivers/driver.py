@@ -1,7 +1,7 @@
 """A mapping applied to one arm's messages."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -21,7 +21,6 @@ from neural_actuator_ros.recordings.drivers.mapping import (
 )
 from neural_actuator_ros.recordings.drivers.topics import absolute
 
-_LIKELIEST_ARM = "so101"
 _CROSSED = 0.15  # rad in all, by which another order must fit the positions better
 _INSTANT = 1e-4  # s
 
@@ -167,16 +166,12 @@ class Driver:
                 f"register counts of the driver '{self.mapping.driver}'. Give a mapping with the "
                 f"`effort` of yours, or the mapping '{PLAIN}' if its servos have no I gain."
             )
-        # A driver that has read nothing gives zeros.
-        read = np.nan_to_num(effort).any(axis=1, keepdims=True)
-        values = meaning.scale * np.sign(self._line[0]) * effort
-        return {meaning.channel: np.where(read, values, np.nan)}
+        return {meaning.channel: meaning.scale * np.sign(self._line[0]) * effort}
 
 
 def candidate_arms(robot: str | Path | ArmType | None) -> list[ArmType]:
     """Return the given arm type, or else the shipped ones, the likeliest first."""
-    names = sorted(shipped_arm_names(), key=lambda name: name != _LIKELIEST_ARM)
-    return [load_arm_type(name) for name in ([robot] if robot else names)]
+    return [load_arm_type(name) for name in ([robot] if robot else shipped_arm_names())]
 
 
 def recognised_mappings(
@@ -189,7 +184,9 @@ def recognised_mappings(
         lacks_effort = mapping.effort and mapping.effort.required and not has_effort
         return any(signs or [True]) and not lacks_effort
 
-    return list(filter(fits, shipped_mappings().values()))
+    # A driver that reads no efforts gives zeros.
+    found = filter(fits, shipped_mappings().values())
+    return [mapping if has_effort else replace(mapping, effort=None) for mapping in found]
 
 
 def match_driver(
