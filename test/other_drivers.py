@@ -26,7 +26,7 @@ class Said(NamedTuple):
 
 @cache
 def carrying(robot, i_gain=0.0):
-    """Six seconds of waving, the last four with 300 g. An I gain [1/s] takes the error to the goal away."""
+    """Six seconds of waving, the last four with 300 g. The I gain is in 1/s."""
     arm = load_arm_type(robot)
     simulator, frames, goals = Simulator(arm), [], []
     integral, index = np.zeros(len(arm.joints)), np.arange(len(arm.joints))

@@ -83,7 +83,9 @@ def check_plausibility(p: Record, m: Record, frame: Record) -> tuple[Problem, fl
     measured, duty = not math.isnan(frame.duty[0]), p.duty
     opposed = measured and _opposed(duty, _DUTY_SUMS[0])
     # A hand that guides the arm also leads its goal, but the duty then agrees with the error.
-    p.swapped = (opposed or not measured) and _leads(p.lead) and (p.swapped or _leads(p.goal_lead))
+    # So may a servo with an I gain, whose current then gives the torque.
+    by_goals = not measured and math.isnan(frame.current[0])
+    p.swapped = (opposed or by_goals) and _leads(p.lead) and (p.swapped or _leads(p.goal_lead))
     if p.swapped:
         return Problem.SWAPPED, 0.0
     if opposed or (measured and not duty.xx and _opposed(p.power, 2 * _SPEED_SUMS[0])):

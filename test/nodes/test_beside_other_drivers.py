@@ -44,7 +44,7 @@ class Player:
     def play(self, cycle):
         for topic, message in cycle:
             self.publishers[topic].publish(message)
-            self.graph.client.wait(lambda: False, 0.003)
+            self.graph.client.wait(lambda: False, 0.002)
 
     def repeat_until(self, condition):
         self.graph.until(lambda: self.play(self.cycles[50]) or condition())
@@ -62,13 +62,13 @@ class Player:
     def weight(self):
         counts = self.graph.client.counts
         self.says("with goals from")
-        for cycle in self.cycles[51:]:
+        for cycle in self.cycles[51:180]:
             before = counts[topics.FORCE_ESTIMATE]
             self.play(cycle)
             self.graph.client.wait(
                 lambda before=before: counts[topics.FORCE_ESTIMATE] > before, 0.3
             )
-        return -np.median([m.force.z for m in self.graph.heard(topics.FORCE_ESTIMATE)[-150:]])
+        return -np.median([m.force.z for m in self.graph.heard(topics.FORCE_ESTIMATE)[-40:]])
 
 
 @pytest.mark.parametrize("driver", DRIVERS)

@@ -62,9 +62,8 @@ def test_a_public_drivers_bag_gives_the_angles_and_the_weight(tmp_path, caplog, 
     assert f"by the mapping '{driver}'" in caplog.text
 
 
-def test_robotis_goals_alone_are_never_used(tmp_path):
+def test_robotis_effort_must_be_there_and_be_counts(tmp_path):
     take, bag = bag_of(tmp_path, "open_manipulator")
-    assert weight(take.positions_only()) < WEIGHT / 2, "the I gain hides the load"
     np.testing.assert_allclose(load_recording(bag).current, take.current, atol=0.002)
     for name, effort, cause in (("a", [], "no `effort`"), ("b", [0.31] * 5, "such as 0.31")):
         (tmp_path / name).mkdir()

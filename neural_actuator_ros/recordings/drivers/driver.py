@@ -78,7 +78,8 @@ class Driver:
             abs(goal - position) > lead, np.clip(goal, position - lead, position + lead), goal
         )
         if (effort := self.mapping.effort) and effort.required:
-            goal[np.isnan(channels[effort.channel][:, self.arm.arm_joints]).any(axis=1)] = np.nan
+            # The estimator would fall back on the goals.
+            goal[np.isnan(channels[effort.channel]).any(axis=1)] = np.nan
         return goal
 
     def list_names(
