@@ -6,6 +6,7 @@ find_package(ament_cmake REQUIRED)
 find_package(ament_cmake_python REQUIRED)
 find_package(builtin_interfaces REQUIRED)
 find_package(geometry_msgs REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_package(rosidl_default_generators REQUIRED)
 find_package(std_msgs REQUIRED)
 
@@ -38,6 +39,17 @@ foreach(folder config models msg srv urdf)
 endforeach()
 install(DIRECTORY config launch urdf DESTINATION share/${PROJECT_NAME}
   PATTERN "__pycache__" EXCLUDE)
+
+# Each small arm's xacro macro is made from its URDF, so that the link figures stand once.
+set(prefixing ${CMAKE_CURRENT_SOURCE_DIR}/${PROJECT_NAME}/arm/prefixing.py)
+foreach(arm omx so100 so101)
+  set(urdf ${CMAKE_CURRENT_SOURCE_DIR}/urdf/${arm}.urdf)
+  set(xacro ${CMAKE_CURRENT_BINARY_DIR}/${arm}.xacro)
+  add_custom_command(OUTPUT ${xacro} DEPENDS ${prefixing} ${urdf}
+    COMMAND Python3::Interpreter -I ${prefixing} ${urdf} ${xacro})
+  add_custom_target(${arm}_xacro ALL DEPENDS ${xacro})
+  install(FILES ${xacro} DESTINATION share/${PROJECT_NAME}/urdf)
+endforeach()
 
 # The programs name the interpreter of this build, so a virtual environment needs no activating.
 function(install_program name module)

@@ -35,6 +35,7 @@
   <exec_depend>sensor_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
+  <exec_depend>xacro</exec_depend>
 
   <!-- For ros2_control:=true. -->
   <exec_depend>controller_manager</exec_depend>

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
+from xml.parsers.expat import ExpatError
 
 from ament_index_python import get_package_prefix, get_packages_with_prefixes
 from launch import Action, LaunchContext, LaunchDescription
@@ -29,8 +30,9 @@ from launch_ros.utilities import make_namespace_absolute, prefix_namespace
 
 from neural_actuator_ros.arm.arm_type import ArmType, load_arm_type
 from neural_actuator_ros.arm.description import robot_description
+from neural_actuator_ros.arm.prefixing import LINK_NAMES, add_prefix
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.nodes import launch_control, launch_recorder
+from neural_actuator_ros.nodes import launch_control, launch_moveit, launch_recorder
 from neural_actuator_ros.nodes.confinement import confinement
 from neural_actuator_ros.nodes.launch_process import TIE, present_scope, tied_node
 from neural_actuator_ros.nodes.parameter_file import read_parameters
@@ -44,6 +46,8 @@ _ARGUMENTS: dict[str, tuple[Any, str]] = {
     "view": (False, "Show the arm in the browser, with its controls."),
     "meshes": ("", "A folder with the maker's meshes, to show instead of simple shapes."),
     "ros2_control": (False, "Start controller_manager and its controllers on top of the arm."),
+    "moveit": (False, "Start MoveIt's move_group, and ros2_control under it. It is untried."),
+    "description": ("", "A xacro or URDF file in which this arm has the prefix frame_prefix."),
     "namespace": ("", "The ROS namespace, for a second arm."),
     "params_file": ("", "A ROS parameter file for both nodes. Launch arguments outrank it."),
     "use_sim_time": (False, "Take the time from /clock."),
@@ -87,14 +91,18 @@ def _graph(context: LaunchContext, robot: str) -> list[Action]:
     confined = confinement(context.environment) if serial and not values["network"] else {}
     scope = present_scope(context, confined)
 
-    description = _description(arm, values)
+    own_urdf = _description(arm, values)
+    description = _cell(arm, values) if values["description"] else own_urdf
     with_arm: list[Action] = []
     remappings = []
-    if values["ros2_control"]:
+    if values["ros2_control"] or values["moveit"]:
         options["controller_manager"] = "controller_manager"
         remappings = launch_control.HARDWARE_REMAPPINGS
         launch_control.add_control_block(description, arm, namespace)
         with_arm = launch_control.controllers(arm, namespace, clock, scope)
+    if values["moveit"]:
+        prefix = values["frame_prefix"]
+        with_arm.append(launch_moveit.move_group(arm, own_urdf, prefix, namespace, clock))
     common = {"namespace": namespace, "parameters": files}
     hardware = _our_node("hardware", options, remappings=remappings, **common)
     estimator = _our_node("estimator", options, "--say-ready", **common)
@@ -228,7 +236,20 @@ def _description(arm: ArmType, values: Mapping[str, Any]) -> ElementTree.Element
     """Return the URDF with prefixed links: RViz's own prefix works only if it ends in a slash."""
     meshes = Path(values["meshes"]) if values["meshes"] else None
     robot = ElementTree.fromstring(robot_description(arm, meshes))
-    for path, key in (("link", "name"), ("joint/parent", "link"), ("joint/child", "link")):
-        for element in robot.findall(path):
-            element.set(key, values["frame_prefix"] + element.attrib[key])
+    add_prefix(robot, values["frame_prefix"], LINK_NAMES)
     return robot
+
+
+def _cell(arm: ArmType, values: Mapping[str, Any]) -> ElementTree.Element:
+    import xacro
+
+    from neural_actuator_ros.arm.cell import cell_for_arm
+
+    if values["meshes"]:
+        raise InputError("A description brings its own shapes. Leave `meshes` out.")
+    path = Path(values["description"]).expanduser()
+    try:
+        urdf = xacro.process_file(str(path)).toxml()
+    except (xacro.XacroException, ExpatError) as error:
+        raise InputError(f"Cannot read the description {path}: {error}. Mend it.") from error
+    return cell_for_arm(urdf, arm, values["frame_prefix"])

@@ -8,13 +8,17 @@ import signal
 import subprocess
 import sys
 import sysconfig
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from xml.etree.ElementTree import Element
 
 import numpy as np
 import pytest
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.nodes import topics
+from neural_actuator_ros.physics.rigid_body import RigidBody
 from neural_actuator_ros.recordings.load import load_recording
 from neural_actuator_ros.recordings.nad.file import write_nad
 from neural_actuator_ros.simulation.scenarios import make_scenario, record
@@ -144,6 +148,55 @@ def test_an_include_keeps_the_namespace_and_parameters_of_its_group(graph, tmp_p
     graph.next(topics.WRENCH)
     assert graph.parameter("hardware", "max_speed") == 1.5
     assert graph.parameter("robot_state_publisher", "robot_description")
+
+
+def test_two_arms_and_their_forces_share_one_tf_tree(graph):
+    from ament_index_python import get_package_share_directory
+    from rclpy.time import Time
+    from tf2_ros import Buffer, TransformListener
+
+    cell = Path(get_package_share_directory("neural_actuator_ros"), "urdf/two_arms.urdf.xacro")
+    arm, buffer = load_arm_type("so101"), Buffer()
+    TransformListener(buffer, graph.node)
+    heard = {}
+    for side, scenario in (("left", "still"), ("right", "free")):
+        place = f"namespace:={graph.namespace}/{side}", f"frame_prefix:={side}/"
+        graph.launch(*place, f"description:={cell}", f"scenario:={scenario}")
+        for topic in (topics.WRENCH, topics.FORCE_ESTIMATE, topics.CONTACT, topics.JOINT_STATES):
+            own = replace(topic, name=f"{side}/{topic.name}")
+            own.subscribe(graph.node, partial(heard.__setitem__, (side, topic)))
+    graph.until(
+        lambda: len(heard) == 8 and abs(heard["right", topics.JOINT_STATES].position[0]) > 0.2
+    )
+
+    def place(frame, stamp=None):
+        time = Time.from_msg(stamp) if stamp else Time()
+        graph.until(lambda: buffer.can_transform("world", frame, time))
+        found = buffer.lookup_transform("world", frame, time).transform.translation
+        return [found.x, found.y, found.z]
+
+    for side, y in (("left", 0.15), ("right", -0.15)):
+        for topic in (topics.FORCE_ESTIMATE, topics.CONTACT):
+            assert place(heard[side, topic].header.frame_id) == pytest.approx([0, y, 0])
+        place(heard[side, topics.WRENCH].header.frame_id)
+        graph.client.wait(lambda: False, 0.2)  # Until TF has been heard for longer than this state.
+        state = heard[side, topics.JOINT_STATES]
+        tool = RigidBody(arm).at(np.array(state.position))
+        found = place(heard[side, topics.WRENCH].header.frame_id, state.header.stamp)
+        assert found == pytest.approx(np.add(tool.tool_position, [0, y, 0]), abs=0.003)
+
+
+def test_moveit_gets_prefixed_links_and_is_asked_for_where_it_is_missing(graph):
+    from ament_index_python import get_packages_with_prefixes
+
+    from neural_actuator_ros.nodes.launch_moveit import parameters
+
+    found = parameters(load_arm_type("omx"), Element("robot"), "a/")
+    links = re.findall(r'link\d?="(.*?)"', found["robot_description_semantic"])
+    assert links and all(link.startswith("a/") for link in links)
+    if "moveit_ros_move_group" not in get_packages_with_prefixes():
+        launched = graph.launch("moveit:=true")
+        assert graph.finished(launched) == 1 and "needs MoveIt" in launched.output
 
 
 def test_the_launch_serves_the_browser_view(graph):
