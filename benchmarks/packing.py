@@ -21,6 +21,7 @@ from neural_actuator_ros.recordings.lerobot.units import Units, make_units
 FPS = 30
 _COUNTERS = ("frame_index", "episode_index", "index", "task_index")
 _PATHS = {
+    "v2.0": "data/chunk-{episode_chunk:03d}/episode_{episode_index:06d}.parquet",
     "v2.1": "data/chunk-{episode_chunk:03d}/episode_{episode_index:06d}.parquet",
     "v3.0": "data/chunk-{chunk_index:03d}/file-{file_index:03d}.parquet",
 }
@@ -61,7 +62,7 @@ def pack_dataset(
         features[key] = {"dtype": "int64" if key in _COUNTERS else "float32", "shape": [1]}
     numbered, lengths, frames = enumerate(episodes), [], 0
     with atomic_output(root) as draft:
-        while group := list(islice(numbered, 1 if version == "v2.1" else episodes_per_file)):
+        while group := list(islice(numbered, 1 if version < "v3" else episodes_per_file)):
             tables, number = [], group[0][0]
             for index, (state, action) in group:
                 row = np.arange(len(state))
@@ -89,6 +90,7 @@ def pack_dataset(
             (draft / "meta/episodes_stats.jsonl").write_text("\n".join(lines) + "\n")
         else:
             write_json(draft / STATS, {})
+        if version == "v3.0":
             (folder := draft / "meta/episodes/chunk-000").mkdir(parents=True)
             table = pa.table({"episode_index": range(len(lengths)), "length": lengths})
             pq.write_table(table, folder / "file-000.parquet")

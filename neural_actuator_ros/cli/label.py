@@ -16,6 +16,7 @@ def main(
     model: str = "default",
     weights: Annotated[tuple[float, float, float], arg(metavar="FREE PRE CONTACT")] = (1, 5, 1),
     robot: str | None = None,
+    max_relative_target: float | None = None,
     workers: int | None = None,
     force: bool = False,
 ) -> None:
@@ -24,7 +25,7 @@ def main(
     After an interruption, the same command goes on where it stopped.
 
     Args:
-        dataset: The folder of an SO-101 dataset of format v2.1 or v3.0. It is never changed.
+        dataset: The folder of a dataset of format v2.0, v2.1 or v3.0. It is never changed.
         out: The folder to write.
         into_state: Put force and grip force into observation.state, as the LeRobot plugin does,
             so that LeRobot's own policies train on them.
@@ -35,13 +36,23 @@ def main(
         model: default, physics, momentum-observer, neural-actuator, or a model folder.
         weights: Sampling weights of free, pre-contact and contact frames.
         robot: so101, so100 or a YAML file, if the dataset does not show which.
+        max_relative_target: That which LeRobot recorded with; otherwise the motion shows it.
         workers: How many threads estimate force; otherwise one for each core.
         force: Overwrite an earlier labelled copy.
     """
     from neural_actuator_ros.lerobot.label import Options, label_dataset
 
     options = Options(
-        units, calibration, profile, model, robot, weights, workers, force, into_state
+        units,
+        calibration,
+        profile,
+        model,
+        robot,
+        weights,
+        workers,
+        force,
+        into_state,
+        max_relative_target,
     )
     unknown, *phases = label_dataset(dataset, out, options)
     frames = unknown + sum(phases)

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 from neural_actuator_ros.arm.frame import Array, Mask
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.recordings.lerobot.dataset import Dataset, record_batches
-from neural_actuator_ros.recordings.lerobot.layout import PHASE
+from neural_actuator_ros.recordings.lerobot.layout import FORCE, PHASE
 
 UNKNOWN, FREE, PRE_CONTACT, CONTACT = -1, 0, 1, 2
 DEFAULT_WEIGHTS = (1.0, 5.0, 1.0)
@@ -97,5 +97,15 @@ def phases_of(dataset: Any) -> ArrayLike:
         return np.asarray(dataset)
     elif PHASE in dataset.hf_dataset.column_names:
         # Only the loaded episodes, in the dataset's own numbering, and without decoding pictures.
-        return np.asarray(dataset.hf_dataset.select_columns([PHASE]).with_format("arrow")[:][PHASE])
+        phases = np.array(dataset.hf_dataset.select_columns([PHASE]).with_format("arrow")[:][PHASE])
+        history = (getattr(dataset, "delta_timestamps", None) or {}).get(FORCE)
+        return _without_gaps(phases, np.multiply(history, dataset.fps)) if history else phases
     raise InputError(f"The dataset has no '{PHASE}'. Give the copy that `label` wrote.")
+
+
+def _without_gaps(phases: NDArray[np.int64], offsets: Array) -> NDArray[np.int64]:
+    """Count a frame as unknown if its force's history, at these offsets [frames], holds a NaN."""
+    rows, unknown = np.arange(len(phases)), np.flatnonzero(phases == UNKNOWN)
+    first, last = rows + min(round(offsets.min()), 0), rows + max(round(offsets.max()), 0)
+    clean = np.searchsorted(unknown, first) == np.searchsorted(unknown, last, side="right")
+    return np.where(clean, phases, UNKNOWN)

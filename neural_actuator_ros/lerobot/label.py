@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -14,6 +14,7 @@ from neural_actuator_ros.arm.profile import Profile, load_profile, save_profile
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.lerobot.first import DEFAULT_WEIGHTS, UNKNOWN, phase_weights
 from neural_actuator_ros.lerobot.parts import Labeller
+from neural_actuator_ros.lerobot.state import NAMES
 from neural_actuator_ros.lerobot.wider_state import WiderState
 from neural_actuator_ros.lerobot.workspace import job_key, workspace
 from neural_actuator_ros.outputs import atomic_output, check_distinct, check_folder_output
@@ -22,7 +23,6 @@ from neural_actuator_ros.recordings.lerobot.arms import (
     SAMPLE_FRAMES,
     ArmColumns,
     check_one_each,
-    find_arms,
 )
 from neural_actuator_ros.recordings.lerobot.copying import (
     Features,
@@ -37,7 +37,9 @@ from neural_actuator_ros.recordings.lerobot.label_record import (
     read_label_record,
 )
 from neural_actuator_ros.recordings.lerobot.layout import FORCE, LABELS, PHASE, STATE, WEIGHT
+from neural_actuator_ros.recordings.lerobot.setups import find_setups
 from neural_actuator_ros.recordings.lerobot.units import Convention
+from neural_actuator_ros.recordings.lfs import pointer_problem
 from neural_actuator_ros.sensing.estimator import Estimator
 
 logger = logging.getLogger(__name__)
@@ -61,16 +63,18 @@ class Options:
     workers: int | None = None
     overwrite: bool = False
     into_state: bool = False
+    max_relative_target: float | None = None
 
 
 def label_dataset(root: Path, out: Path, options: Options) -> list[int]:
     """Write the copy. Return how many frames are unknown, free, before contact and in contact."""
     dataset, out = Dataset(root.expanduser()), out.expanduser().resolve()
     _check(dataset, out, options)
-    sample = dataset.sample(SAMPLE_FRAMES)
     earlier = read_label_record(dataset) if (dataset.root / LABELS).exists() else None
     robot = options.robot or (earlier.arms[0].arm if earlier else None)
-    arms = find_arms(dataset, sample, robot, options.units, options.calibration)
+    reading = robot, options.units, options.calibration, options.max_relative_target
+    setups, samples = zip(*find_setups(dataset, *reading), strict=True)
+    arms = setups[0].arms
     check_one_each("--profile", options.profile, [columns.prefix for columns in arms])
     given = [load_profile(arms[0].arm, None if p == "default" else p) for p in options.profile]
     filters = Estimator(arms[0].arm, model=options.model).filters
@@ -84,20 +88,21 @@ def label_dataset(root: Path, out: Path, options: Options) -> list[int]:
             "Use the model `default` or `physics`."
         )
     name = str(model.resolve() if model_files else model)
-    record = LabelRecord(arms, name, options.weights, into_state=into_state)
+    record = LabelRecord(setups, name, options.weights, into_state=into_state)
     frames = sum(map(count_rows, dataset.data_files()))
     if (stated := dataset.info.total_frames) not in (None, frames):
         logger.warning("%s has %d frames, though its description says %s.", root, frames, stated)
 
+    if problem := next(filter(None, map(pointer_problem, dataset_files(dataset.root))), ""):
+        logger.warning("%s Then label it again, or the copy will have only the pointer.", problem)
+
     key = job_key([record.document(), repr(given)], chain(dataset_files(dataset.root), model_files))
     with workspace(out, key) as folder:
-        copy, profiles = folder / "copy", []
-        for place, columns in enumerate(arms):
-            logger.info("%s: %s units.", columns.name, columns.units.convention)
-            if not (path := profile_path(copy, columns)).exists():
-                save_profile(given[place] if given else _fit(columns, sample, dataset), path)
-            # From the file, so that a resumed run and a live one get the same rounding.
-            profiles.append(load_profile(columns.arm, path))
+        copy = folder / "copy"
+        profiles = [
+            list(_profiles(setup.arms, number, sample, given, copy, dataset))
+            for number, (setup, sample) in enumerate(zip(setups, samples, strict=True))
+        ]
         labeller = Labeller(record, profiles, folder)
         counts = _label(labeller, dataset, frames, options.workers or _cores())
         logger.info("Writing the copy.")
@@ -105,10 +110,10 @@ def label_dataset(root: Path, out: Path, options: Options) -> list[int]:
         if into_state:
             state = WiderState(dataset, arms)
             features = {STATE: state.feature} | _PHASE_FEATURES
-            copy_with_features(dataset, copy, features, state.rows(labeller.results()), [FORCE])
-            state.give_spread(copy)
+            rows, forces = state.rows(labeller.results()), slice(-2 - len(NAMES) * len(arms), -2)
+            copy_with_features(dataset, copy, features, rows, forces, [FORCE])
         else:
-            copy_with_features(dataset, copy, _features(arms), labeller.results())
+            copy_with_features(dataset, copy, _features(arms), labeller.results(), slice(-2))
         check_folder_output(out, LABELS, "labelled dataset", overwrite=options.overwrite)
         with atomic_output(out, overwrite=options.overwrite) as draft:
             copy.rename(draft)
@@ -123,9 +128,27 @@ def _check(dataset: Dataset, out: Path, options: Options) -> None:
     phase_weights([], options.weights)
     if options.workers is not None and options.workers < 1:
         raise InputError(f"--workers is {options.workers}. Give 1 or more.")
+    if options.max_relative_target is not None and not options.max_relative_target > 0:
+        raise InputError("--max-relative-target must be above 0. Give `inf` if goals were not cut.")
     taken = [key for key in (FORCE, PHASE, WEIGHT) if key in dataset.info.features]
     if taken and not (dataset.root / LABELS).exists():
         raise InputError(f"{dataset.root} has a feature '{taken[0]}' of its own. Rename it first.")
+
+
+def _profiles(
+    arms: Sequence[ArmColumns],
+    setup: int,
+    sample: Sequence[Episode],
+    given: Sequence[Profile],
+    copy: Path,
+    dataset: Dataset,
+) -> Iterator[Profile]:
+    for place, columns in enumerate(arms):
+        logger.info("%s: %s units.", columns.name, columns.units.convention)
+        if not (path := profile_path(copy, columns, setup)).exists():
+            save_profile(given[place] if given else _fit(columns, sample, dataset), path)
+        # From the file, so that a resumed run and a live one get the same rounding.
+        yield load_profile(columns.arm, path)
 
 
 def _fit(columns: ArmColumns, sample: Sequence[Episode], dataset: Dataset) -> Profile:

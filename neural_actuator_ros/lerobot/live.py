@@ -20,6 +20,7 @@ from neural_actuator_ros.recordings.lerobot.arms import calibrated_arm_type, che
 from neural_actuator_ros.recordings.lerobot.dataset import Dataset
 from neural_actuator_ros.recordings.lerobot.label_record import (
     ESTIMATOR,
+    LabelRecord,
     profile_path,
     read_label_record,
 )
@@ -147,20 +148,13 @@ def _calibrated_arms(
 
 
 def _labelled_arms(root: Path, calibrations: Sequence[str | Path]) -> list[_LiveArm]:
-    record, arms = read_label_record(Dataset(root)), []
-    if record.estimator != ESTIMATOR:
-        logger.warning(
-            "%s was labelled by another release, whose force differs from this one's. "
-            "Label it again, and train the policy again.",
-            root,
-        )
+    record, arms = live_record(root), []
     check_one_each("calibration", calibrations, [columns.prefix for columns in record.arms])
-    for columns, calibration in zip_longest(record.arms, calibrations):
+    for side, (columns, calibration) in enumerate(zip_longest(record.arms, calibrations)):
         arm, units, identity, path = columns.arm, columns.units, "", profile_path(root, columns)
         if calibration:
             units, identity = _read_calibration(arm, units.convention, calibration)
-            if identity and store.profile_path(identity).exists():
-                path = store.profile_path(identity)
+            path = live_profile(root, record, side, units, identity)
         profile = store.choose_profile(arm, identity, path).announce()
         if not (estimator := Estimator(arm, profile, record.model)).filters:
             raise InputError(
@@ -169,6 +163,35 @@ def _labelled_arms(root: Path, calibrations: Sequence[str | Path]) -> list[_Live
             )
         arms.append(_LiveArm(columns.live_prefix, units, estimator))
     return arms
+
+
+def live_record(root: Path) -> LabelRecord:
+    record = read_label_record(Dataset(root))
+    if record.estimator != ESTIMATOR:
+        logger.warning(
+            "%s was labelled by another release, whose force differs from this one's. "
+            "Label it again, and train the policy again.",
+            root,
+        )
+    return record
+
+
+def live_profile(root: Path, record: LabelRecord, side: int, units: Units, identity: str) -> Path:
+    """Return the profile for the calibrated arm that stands in for one of a labelled copy's.
+
+    That is the copy's if this arm recorded it, as its jaw's travel shows, and else its own.
+    """
+    for number, setup in enumerate(record.setups):
+        if np.isclose(setup.arms[side].units.scale[-1], units.scale[-1]):
+            return profile_path(root, setup.arms[side], number)
+    if identity and (stored := store.profile_path(identity)).exists():
+        return stored
+    logger.warning(
+        "%s does not seem to be of this arm, or not under this calibration, so its profile may "
+        "give wrong forces. Run `neural-actuator identify` on this arm.",
+        root,
+    )
+    return profile_path(root, record.arms[side])
 
 
 def _read_calibration(arm: ArmType, convention: Convention, name: str | Path) -> tuple[Units, str]:

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, groupby
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +16,7 @@ from neural_actuator_ros.lerobot.state import ForceState
 from neural_actuator_ros.outputs import atomic_output
 from neural_actuator_ros.recordings.lerobot.dataset import Episode
 from neural_actuator_ros.recordings.lerobot.label_record import LabelRecord
+from neural_actuator_ros.recordings.lerobot.setups import setup_of
 from neural_actuator_ros.sensing.estimator import estimate_episodes
 
 _FEWEST_FRAMES, _MOST_FRAMES = 5_000, 30_000  # in a part
@@ -27,7 +28,7 @@ class Labeller:
     """Labels episodes into `folder`, where a part's file appears once it is whole."""
 
     record: LabelRecord
-    profiles: Sequence[Profile]
+    profiles: Sequence[Sequence[Profile]]  # by setup and by arm
     folder: Path
 
     def run(
@@ -51,23 +52,27 @@ class Labeller:
 
     def label(self, number: int, episodes: Sequence[Episode]) -> int:
         """Write each frame's force on each arm, phase and weight. Return how many there are."""
-        motions = [[arm.trajectory(e, self.folder) for e in episodes] for arm in self.record.arms]
+        runs = groupby(episodes, key=lambda episode: setup_of(self.record.setups, episode))
+        blocks = [block for setup, run in runs for block in self._blocks(setup, list(run))]
+        values = np.vstack(blocks).astype(np.float32)
+        with atomic_output(self._path(number), overwrite=True) as draft:
+            np.savez(draft, values=values, episodes=[(e.index, len(e)) for e in episodes])
+        return len(values)
+
+    def _blocks(self, setup: int, episodes: Sequence[Episode]) -> Iterator[Array]:
+        columns = self.record.setups[setup].arms
+        motions = [[arm.trajectory(e, self.folder) for e in episodes] for arm in columns]
         arms = [
             zip(own, estimate_episodes(own, profile, self.record.model), strict=True)
-            for own, profile in zip(motions, self.profiles, strict=True)
+            for own, profile in zip(motions, self.profiles[setup], strict=True)
         ]
-        blocks = []
         for episode, *pairs in zip(episodes, *arms, strict=True):
             force = np.hstack([estimate.force for _, estimate in pairs])
             touching = np.any([estimate.in_contact for _, estimate in pairs], axis=0)
             phases = contact_phases(episode.time, touching, np.isfinite(force).all(axis=1))
             if self.record.into_state:
                 force = np.hstack([ForceState(m.arm).run(e, m.position) for m, e in pairs])
-            blocks.append(np.c_[force, phases, phase_weights(phases, self.record.weights)])
-        values = np.vstack(blocks).astype(np.float32)
-        with atomic_output(self._path(number), overwrite=True) as draft:
-            np.savez(draft, values=values, episodes=[(e.index, len(e)) for e in episodes])
-        return len(values)
+            yield np.c_[force, phases, phase_weights(phases, self.record.weights)]
 
     def results(self) -> Iterator[tuple[int, Array]]:
         """Yield each episode's index and labels, in order, as far as they are done."""

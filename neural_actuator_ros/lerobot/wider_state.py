@@ -2,23 +2,18 @@
 
 import logging
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 
 import numpy as np
 
-from neural_actuator_ros.arm.documents import read_json
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.lerobot.state import state_names
-from neural_actuator_ros.recordings.lerobot.arms import ArmColumns, value_names
-from neural_actuator_ros.recordings.lerobot.copying import write_json
+from neural_actuator_ros.recordings.lerobot.arms import ArmColumns
 from neural_actuator_ros.recordings.lerobot.dataset import Dataset, Episode
-from neural_actuator_ros.recordings.lerobot.layout import STATE, STATS
+from neural_actuator_ros.recordings.lerobot.layout import STATE
+from neural_actuator_ros.recordings.lerobot.names import value_names
 
 logger = logging.getLogger(__name__)
-
-_NO_SPREAD, _STAND_IN = 0.05, 1.0  # N; less than the first is the estimator's noise
-_RANGES = (("min", "max"), ("q01", "q99"), ("q10", "q90"))
 
 
 class WiderState:
@@ -42,23 +37,6 @@ class WiderState:
         """Put each episode's own state before its labels."""
         for episode, (index, block) in zip(self._dataset.episodes(), labels, strict=True):
             yield index, np.c_[self._without_gaps(episode), block]
-
-    def give_spread(self, copy: Path) -> None:
-        """Give a spread of 1 N to a force that hardly varies, as the grip in a task of pushing.
-
-        Policies divide by the spread, so the first squeeze would reach one as thousands.
-        """
-        if not (copy / STATS).exists():
-            return
-        document = read_json(copy / STATS, "file of statistics")
-        own = document[STATE]
-        for place in range(len(self._kept), len(self._names)):
-            if own["std"][place] < _NO_SPREAD:
-                own["std"][place] = _STAND_IN
-            for low, high in _RANGES:
-                if low in own and own[high][place] - own[low][place] < _NO_SPREAD:
-                    own[high][place] += _STAND_IN
-        write_json(copy / STATS, document)
 
     def _without_gaps(self, episode: Episode) -> Array:
         """One NaN in a batch ruins a policy's weights, so a value's last reading stands in."""

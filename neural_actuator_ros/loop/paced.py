@@ -16,11 +16,14 @@ from neural_actuator_ros.arm.frame import Array, Frame
 from neural_actuator_ros.errors import InputError, MotionRefused, TelemetryLost
 from neural_actuator_ros.hardware.backend import Reading
 from neural_actuator_ros.hardware.bus import TIMEOUT
+from neural_actuator_ros.hardware.calibration import file_identity
 from neural_actuator_ros.hardware.calibration_files import read_calibration_file
 from neural_actuator_ros.hardware.commands import Source
 from neural_actuator_ros.hardware.serial_arm import SerialArm
 from neural_actuator_ros.hardware.settings import DriverSettings
+from neural_actuator_ros.lerobot.live import live_profile, live_record
 from neural_actuator_ros.lerobot.state import NAMES, ForceState
+from neural_actuator_ros.lerobot.training import Training
 from neural_actuator_ros.loop.arm_loop import ArmLoop
 from neural_actuator_ros.loop.estimation import Estimation
 from neural_actuator_ros.loop.news import News
@@ -46,10 +49,12 @@ class PacedArm:
 
     Args:
         calibration: The arm's LeRobot calibration file.
-        options: Fields of `DriverSettings` and `EstimatorSettings`.
+        options: Fields of `DriverSettings` and `EstimatorSettings`. With `release_on_exit` as
+            `None`, the arm goes limp at the end only if it is folded up.
         robot: The arm type; by default, the one that the calibration is known to be of.
         degrees: Whether the arm's joints are in degrees, and not in -100...100.
         positions_only: Whether to estimate from positions and goals alone, as `label` does.
+        training: Of the policy that will get the force. A labelled copy decides how to estimate.
         timeout: How long to wait for a reply [s].
         clock: Gives the time [s].
     """
@@ -63,20 +68,32 @@ class PacedArm:
         robot: str = "",
         degrees: bool = True,
         positions_only: bool = False,
+        training: Training | None = None,
         timeout: float = TIMEOUT,
         clock: Callable[[], float] = perf_counter,
     ) -> None:
-        arm = load_arm_type(robot or calibrated_arm_type(calibration))
-        self._port, self._clock = port, clock
+        training = training or Training()
+        record = live_record(training.copy) if training.copy else None
+        usual = record.arms[0].arm if record else calibrated_arm_type(calibration)
+        arm = load_arm_type(robot or usual)
+        self._arm, self._port, self._clock = arm, port, clock
         file = read_calibration_file(calibration, arm)
         self._units = units = calibrated_units(arm, "degrees" if degrees else "range", file)
         self._least, self._most = units.least.copy(), units.most.copy()
         if degrees:  # LeRobot clips only what it reports as a share of a range.
             self._least[arm.arm_joints], self._most[arm.arm_joints] = -math.inf, math.inf
         self._keys = [f"{name}.pos" for name in arm.joint_names]
-        self._positions_only = positions_only
+        self._positions_only, self._bounds = positions_only or bool(record), training.bounds
+        if record and training.copy:
+            _log.info("Estimating force as `label` did for %s.", training.copy)
+            profile = options.get("profile") or live_profile(
+                training.copy, record, training.side, units, file_identity(arm, file)
+            )
+            options = {**options, "profile": str(profile), "model": record.model}
         # Powered by `connect` itself, so that a failure is an error and not a line in the log.
         own = {"rate": _LEAST_RATE, "torque_on_start": False}
+        self._limp_if_folded = options.get("release_on_exit", False) is None
+        own["release_on_exit"] = bool(options.get("release_on_exit"))
         self._estimation = Estimation(arm, settings_from(EstimatorSettings, options))
         self._loop = ArmLoop(
             SerialArm(arm, port, str(calibration), timeout=timeout),
@@ -105,9 +122,19 @@ class PacedArm:
             self._watcher.start()
 
     def close(self, sleep: Callable[[float], None] = sleep) -> None:
+        if self._closing.is_set():
+            return
         self._closing.set()
         if self._watcher.ident:
             self._watcher.join()
+        if self._limp_if_folded and self._heard > -math.inf:
+            folded = bool(self._arm.is_folded(self._driver.position))
+            self._driver.configure(replace(self._driver.settings, release_on_exit=folded))
+            if not folded:
+                _log.warning(
+                    "%s: the arm would fall, so it holds. Support it, and switch it off.",
+                    self._port,
+                )
         self._loop.shutdown(sleep)
 
     @property
@@ -127,7 +154,8 @@ class PacedArm:
                 self._driver.configure(replace(self._driver.settings, release_on_exit=False))
                 cause = self._estimation.statuses()[0].message
                 raise InputError(f"{self._port}: there is no force, so the arm holds. {cause}")
-            return self.positions | dict(zip(NAMES, self._state.values, strict=True))
+            forces = np.clip(self._state.values, *self._bounds).tolist()
+            return self.positions | dict(zip(NAMES, forces, strict=True))
 
     def act(self, action: Mapping[str, Any]) -> dict[str, float]:
         """Aim the joints that are named, and return the goals that the guards let through.

@@ -18,6 +18,7 @@ from neural_actuator_ros.recordings.bags.folders import (
     newest_recording,
 )
 from neural_actuator_ros.recordings.lerobot.layout import is_arm_of_dataset, is_dataset
+from neural_actuator_ros.recordings.lfs import refuse_pointer
 from neural_actuator_ros.recordings.nad.file import iter_nad
 from neural_actuator_ros.recordings.screening import concatenate
 
@@ -70,6 +71,9 @@ def iter_recording(
         from neural_actuator_ros.recordings.lerobot.reader import iter_dataset
 
         return iter_dataset(path, robot, every_row=every_row)
+    for file in path.iterdir() if path.is_dir() else [path]:
+        if file == path or is_storage_file(file):
+            refuse_pointer(file)
     if path.is_dir() or is_storage_file(path) or path.suffix == ".bag":
         from neural_actuator_ros.recordings.bags.reader import iter_bag
 

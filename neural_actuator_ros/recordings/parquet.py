@@ -8,10 +8,12 @@ import pyarrow
 from pyarrow import parquet
 
 from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.recordings.lfs import refuse_pointer
 
 
 @contextmanager
 def open_parquet(path: Path) -> Iterator[parquet.ParquetFile]:
+    refuse_pointer(path)
     try:
         with parquet.ParquetFile(path, buffer_size=1 << 16, pre_buffer=False) as file:
             yield file

@@ -1,13 +1,18 @@
 """LeRobot calibrates and configures the servos and reads the cameras. Our driver runs the arm."""
 
-from contextlib import ExitStack
+import math
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from huggingface_hub import snapshot_download
+from lerobot.configs import parser
 from lerobot.robots import RobotConfig
 from lerobot.robots.so_follower import SOFollower, SOFollowerConfig
 from lerobot.robots.utils import ensure_safe_goal_position
+from lerobot.utils.constants import HF_LEROBOT_HOME
 from lerobot.utils.decorators import check_if_already_connected, check_if_not_connected
 
 from neural_actuator_ros.errors import InputError
@@ -21,10 +26,14 @@ if TYPE_CHECKING:
 
 @dataclass
 class ForceArmConfig(SOFollowerConfig):
+    # Whether the arm goes limp at the end. Unset: only if it is folded up, so that it cannot fall.
+    disable_torque_on_disconnect: bool | None = None
     # "so101" or "so100". Unset: what `neural-actuator identify` was told, or else an SO-101.
     arm_type: str = ""
     # A file from `neural-actuator identify`, or "default". Unset: the arm's stored one, if any.
     profile: str = ""
+    # The policy's dataset, if it is not where the policy says. Force is then estimated as in it.
+    training_dataset: str = ""
     # Estimate from positions and goals alone, as `neural-actuator label` does.
     positions_only: bool = False
     # Force at which the arm stops at an obstacle [N]. It slows the arm; 0 is off.
@@ -47,8 +56,11 @@ class SO101Force(SOFollower):
     """It keeps the follower's `name`, and so shares its calibration files."""
 
     config_class = SO101ForceConfig
+    # A goal that was asked for but held back would later read as a force.
+    record_sent_action = True
 
-    def __init__(self, config: SO101ForceConfig) -> None:
+    def __init__(self, config: SO101ForceConfig, side: int = 0, sides: int = 1) -> None:
+        self._side = side, sides
         self._arm: PacedArm | None = None
         super().__init__(config)
         # LeRobot would end its configuration by powering the servos. One that was turned while
@@ -100,7 +112,9 @@ class SO101Force(SOFollower):
     @check_if_not_connected
     def send_action(self, action: dict[str, Any]) -> dict[str, float]:
         arm = self._driven()
-        if (most := self.config.max_relative_target) is not None:
+        # Cutting would turn an infinite action into a move, where the driver refuses it.
+        finite = all(math.isfinite(action[key]) for key in arm.positions if key in action)
+        if finite and (most := self.config.max_relative_target) is not None:
             pairs = {
                 key.removesuffix(".pos"): (action[key], position)
                 for key, position in arm.positions.items()
@@ -109,7 +123,11 @@ class SO101Force(SOFollower):
             action = {
                 f"{n}.pos": goal for n, goal in ensure_safe_goal_position(pairs, most).items()
             }
-        return arm.act(action)
+        sent = arm.act(action)
+        # The jaw's capped goal lies so near the object that a policy's errors would drop it.
+        if finite and "gripper.pos" in action:
+            sent["gripper.pos"] = float(action["gripper.pos"])
+        return sent
 
     @check_if_not_connected
     def disconnect(self) -> None:
@@ -122,11 +140,15 @@ class SO101Force(SOFollower):
     def _driven(self) -> "PacedArm":
         """Return the driver, having handed it the port if LeRobot still has that."""
         if self._arm is None:
+            from neural_actuator_ros.lerobot.training import find_training
             from neural_actuator_ros.loop.paced import PacedArm
 
             if not self.bus.is_calibrated:
                 raise InputError(f"{self} is not calibrated. Run `lerobot-calibrate`.")
             config = self.config
+            dataset = (
+                Path(config.training_dataset).expanduser() if config.training_dataset else None
+            )
             arm = PacedArm(
                 config.port,
                 self.calibration_fpath,
@@ -134,6 +156,7 @@ class SO101Force(SOFollower):
                 robot=config.arm_type,
                 degrees=config.use_degrees,
                 positions_only=config.positions_only,
+                training=find_training(_policy(), dataset, HF_LEROBOT_HOME, *self._side),
             )
             self.bus.disconnect(disable_torque=False)
             arm.connect()
@@ -153,6 +176,19 @@ class SO101Force(SOFollower):
                 if camera.is_connected:
                     steps.callback(camera.disconnect)
             if self.bus.is_connected:
-                steps.callback(self.bus.disconnect, self.config.disable_torque_on_disconnect)
+                steps.callback(self.bus.disconnect, bool(self.config.disable_torque_on_disconnect))
             if arm:
                 steps.callback(arm.close)
+
+
+def _policy() -> Path | None:
+    """Return the folder of the policy that the command runs. LeRobot does not tell the robot."""
+    from neural_actuator_ros.lerobot.training import POLICY_FILES
+
+    if not (name := parser.get_path_arg("policy")):
+        return None
+    if not Path(name).is_dir():
+        revision = parser.parse_arg("policy.pretrained_revision")
+        with suppress(OSError):  # Then its dataset is not found, which is warned of.
+            name = snapshot_download(name, revision=revision, allow_patterns=list(POLICY_FILES))
+    return Path(name)

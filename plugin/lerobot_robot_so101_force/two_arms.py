@@ -21,13 +21,14 @@ class BiSO101ForceConfig(BiSOFollowerConfig):
 
 class BiSO101Force(BiSOFollower):
     config_class = BiSO101ForceConfig
+    record_sent_action = True
     left_arm: SOFollower
     right_arm: SOFollower
 
     def __init__(self, config: BiSO101ForceConfig) -> None:
         super().__init__(config)
-        self.left_arm = _with_force(self.left_arm, config.left_arm_config)
-        self.right_arm = _with_force(self.right_arm, config.right_arm_config)
+        self.left_arm = _with_force(self.left_arm, config.left_arm_config, 0)
+        self.right_arm = _with_force(self.right_arm, config.right_arm_config, 1)
         self.cameras = {**self.left_arm.cameras, **self.right_arm.cameras}
 
     @cached_property
@@ -36,6 +37,6 @@ class BiSO101Force(BiSOFollower):
         return {**self._motors_ft, **forces, **self._cameras_ft}
 
 
-def _with_force(arm: SOFollower, options: ForceArmConfig) -> SO101Force:
+def _with_force(arm: SOFollower, options: ForceArmConfig, side: int) -> SO101Force:
     """LeRobot has given the arm its ID and its share of the cameras."""
-    return SO101Force(SO101ForceConfig(**(vars(options) | vars(arm.config))))
+    return SO101Force(SO101ForceConfig(**(vars(options) | vars(arm.config))), side, sides=2)

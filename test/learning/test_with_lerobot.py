@@ -11,6 +11,8 @@ from functools import partial
 from importlib.metadata import version
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 from demonstrations import FRAMES, NAMES, Robot, episode, example
 from packing import in_units
@@ -75,6 +77,26 @@ def test_lerobot_loads_the_copy(tmp_path, camera):
     drawn = FirstSampler(dataset, (0, 1, 0), num_samples=5)
     assert [dataset[index]["contact_phase"].item() for index in drawn] == [1] * 5
     assert set(FirstSampler(load(episodes=[1]), num_samples=200)) == set(range(10))
+
+
+def test_no_frame_is_drawn_whose_history_holds_a_nan(tmp_path):
+    from lerobot.datasets.lerobot_dataset import LeRobotDataset
+
+    path = min(record(tmp_path).with_name("in").glob("data/*/*.parquet"))
+    table = pq.read_table(path)
+    states, place = (
+        table["observation.state"].to_pylist(),
+        table.column_names.index("observation.state"),
+    )
+    states[20][0] = np.nan
+    pq.write_table(
+        table.set_column(place, table.field(place), pa.array(states, table.field(place).type)), path
+    )
+    label_dataset(tmp_path / "in", tmp_path / "gap", Options("degrees", profile=["default"]))
+    history = {"observation.force": [-2 / 30, 0.0]}
+    dataset = LeRobotDataset("local/gap", tmp_path / "gap", delta_timestamps=history)
+    drawn = set(FirstSampler(dataset, num_samples=5000))
+    assert set(range(len(dataset))) - drawn == {20, 21, 22}
 
 
 @pytest.mark.skipif(RELEASE < (0, 6), reason="the examples are for LeRobot 0.6")

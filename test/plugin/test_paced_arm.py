@@ -7,15 +7,19 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from arm_rig import PATIENT, Bench
+from packing import pack_dataset
+from safetensors.numpy import save_file
 
 from neural_actuator_ros.arm import store
 from neural_actuator_ros.arm.arm_type import load_arm_type
-from neural_actuator_ros.arm.profile import load_profile, save_profile
+from neural_actuator_ros.arm.profile import load_profile, rescaled, save_profile
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError, MotionRefused, TelemetryLost
 from neural_actuator_ros.hardware.calibration import file_identity
 from neural_actuator_ros.hardware.calibration_files import read_calibration_file
+from neural_actuator_ros.lerobot.label import Options, label_dataset
 from neural_actuator_ros.lerobot.state import ForceState
+from neural_actuator_ros.lerobot.training import find_training
 from neural_actuator_ros.loop.cycle import blank_estimate
 from neural_actuator_ros.loop.paced import PacedArm
 from neural_actuator_ros.recordings.lerobot.units import calibrated_units
@@ -27,7 +31,15 @@ ARM, PERIOD = load_arm_type("so101"), 1 / 30
 class Loop:
     """LeRobot's loop: observe, then act, thirty times a second."""
 
-    def __init__(self, calibration, identified=True, degrees=True, positions_only=False, **options):
+    def __init__(
+        self,
+        calibration,
+        identified=True,
+        degrees=True,
+        positions_only=False,
+        training=None,
+        **options,
+    ):
         file = read_calibration_file(calibration, ARM)
         self.bench = Bench(calibration.with_name("tty"), calibration=file)
         self.simulator, self.time = self.bench.simulator, 0.0
@@ -36,7 +48,7 @@ class Loop:
             save_profile(profile, store.profile_path(file_identity(ARM, file)))
         self.arm = PacedArm(
             self.bench.port, calibration, options, degrees=degrees, positions_only=positions_only,
-            timeout=PATIENT, clock=lambda: self.time,
+            training=training, timeout=PATIENT, clock=lambda: self.time,
         )  # fmt: skip
         self.arm.connect(watched=False)
         self.start = self.arm.positions
@@ -83,17 +95,44 @@ def test_a_payload_shows_with_the_stored_profile(make_loop, positions_only):
     assert np.mean([w["force_z.vel"] for w in weights[20:]]) == pytest.approx(-2.94, abs=0.5)
 
 
-def test_positions_alone_give_the_force_that_label_would(make_loop, calibration):
-    loop, rows, actions = make_loop(positions_only=True), [], []
+def policy(folder, dataset, std=1.0):
+    """The files of a policy that LeRobot trained on one arm with force."""
+    folder.mkdir()
+    named = {"repo_id": f"me/{dataset.name}", "root": f"/elsewhere/{dataset.name}"}
+    (folder / "train_config.json").write_text(json.dumps({"dataset": named}))
+    rows = {"std": np.r_[np.ones(9), std], "min": np.full(10, -0.01), "max": np.full(10, 0.02)}
+    save_file(
+        {f"observation.state.{name}": row for name, row in rows.items()},
+        folder / "policy_preprocessor_step_3_normalizer_processor.safetensors",
+    )
+    return folder
+
+
+@pytest.mark.parametrize("asked_by", ["option", "policy"])
+def test_positions_alone_give_the_force_that_label_would(
+    make_loop, calibration, tmp_path, asked_by
+):
+    file, rows, actions = read_calibration_file(calibration, ARM), [], []
+    profile = store.profile_path(file_identity(ARM, file))
+    if asked_by == "option":
+        loop = make_loop(positions_only=True)
+    else:
+        heavier = rescaled(replace(load_profile(ARM), identified=True), 1.2)
+        save_profile(heavier, profile := tmp_path / "heavier.yaml")
+        still = np.tile([0.0, -20, 10, 45, 0, 30], (20, 1))
+        pack_dataset(tmp_path / "old", [(still, still)], ARM.joint_names)
+        options = Options("degrees", [str(calibration)], [profile], into_state=True)
+        label_dataset(tmp_path / "old", copy := tmp_path / "me/copy", options)
+        loop = make_loop(training=find_training(policy(tmp_path / "act", copy), None, tmp_path))
     for step in range(150):
         loop.simulator.payload_mass = 0.3 * (step > 60)
         lift = loop.start["shoulder_lift.pos"] + 10 * math.sin(step / 25)
         rows.append(list(loop.run(PERIOD, shoulder_lift=lift).values()))
         actions.append(list(loop.sent.values()))
-    file, rows = read_calibration_file(calibration, ARM), np.array(rows)
+    rows = np.array(rows)
     units, time = calibrated_units(ARM, "degrees", file), PERIOD * np.arange(len(rows))
     episode = Trajectory(ARM, time, units.position(rows[:, :6]), units.goal(np.array(actions)))
-    estimates = estimate_trajectory(episode, store.profile_path(file_identity(ARM, file)))
+    estimates = estimate_trajectory(episode, profile)
     labels = ForceState(ARM).run(estimates, episode.position)
     assert labels[-1, 2] < -2
     assert rows[30:, 6:] == pytest.approx(labels[30:], abs=0.05)
@@ -119,6 +158,26 @@ def test_a_closed_trigger_grips_within_the_cap(make_loop):
     grip = loop.run(3.0, gripper=0.0)["grip_force.vel"]
     assert 0.15 < loop.duty(5) < 0.26
     assert grip == pytest.approx(loop.simulator.scene.item.squeeze, rel=0.25)
+
+
+def test_a_policy_that_never_felt_a_grip_is_given_none(make_loop, tmp_path, caplog):
+    trained = policy(tmp_path / "act", tmp_path / "gone", std=0.0)
+    loop = make_loop(training=find_training(trained, None, tmp_path))
+    assert "--robot.training_dataset" in caplog.text
+    loop.run(3.0, gripper=50.0)
+    loop.bench.happen("object 0.03")
+    loop.bench.happen("payload 0.3")
+    observation = loop.run(3.0, gripper=0.0, shoulder_lift=-30.0)
+    assert observation["grip_force.vel"] == 0.02
+    assert observation["force_z.vel"] < -1
+
+
+@pytest.mark.parametrize("folded", [False, True])
+def test_only_a_folded_arm_goes_limp_unasked(make_loop, folded):
+    loop = make_loop(release_on_exit=None)
+    loop.run(5.0, **({"shoulder_lift": -90.0, "elbow_flex": 80.0} if folded else {}))
+    loop.arm.close(loop.wait)
+    assert loop.bench.registers("torque") == [not folded] * 6
 
 
 def test_a_stall_is_backed_off_while_lerobot_is_busy(make_loop, caplog):

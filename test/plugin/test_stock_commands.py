@@ -2,6 +2,7 @@
 
 import io
 import json
+import math
 import os
 import shutil
 import subprocess
@@ -109,6 +110,7 @@ def test_a_payload_is_recorded_and_reaches_the_policy(emulate, calibration):
     rolled = train_and_roll_out("recorded", robot)
     assert list(rolled) == list(recorded)
     assert np.median(rolled["force_z.vel"]) < -1.5
+    assert "Cannot find the dataset" not in Path("rollout.log").read_text()
 
 
 def test_a_policy_from_an_old_dataset_runs_on_two_arms(emulate, shared):
@@ -123,6 +125,8 @@ def test_a_policy_from_an_old_dataset_runs_on_two_arms(emulate, shared):
         label += ["--calibration", file, "--profile", "default"]
     subprocess.run(label, check=True)
     rolled = train_and_roll_out("labelled", robot)
+    assert Path("rollout.log").read_text().count("as `label` did for labelled") == 2
+    assert "labelled/meta/force_profile_right.yaml" in Path("rollout.log").read_text()
     assert list(rolled) == list(states("labelled"))
     assert list(rolled)[12:] == state_names(["left_", "right_"])
     assert np.median(rolled["right_force_z.vel"] - rolled["left_force_z.vel"]) < -1.5
@@ -141,14 +145,19 @@ def test_only_our_driver_powers_the_servos(calibration, monkeypatch):
     )
     port, folder = str(Path("tty").absolute()), calibration.parent
     try:
+        options = {"max_relative_target": 5.0, "disable_torque_on_disconnect": True}
         with SO101Force(
-            SO101ForceConfig(port, max_relative_target=5.0, id="arm", calibration_dir=folder)
+            SO101ForceConfig(port, id="arm", calibration_dir=folder, **options)
         ) as robot:
             assert robot.get_observation().keys() == robot.observation_features.keys()
             torques.append(bench.registers("torque"))
             monkeypatch.setattr("builtins.input", lambda _: "")  # Keep the calibration file.
             robot.calibrate()
             assert robot.send_action({"gripper.pos": 50.0}).keys() == robot.action_features.keys()
+            pan = robot.get_observation()["shoulder_pan.pos"]
+            for _ in range(10):
+                sent = robot.send_action({"shoulder_pan.pos": math.inf})
+                assert sent["shoulder_pan.pos"] == pytest.approx(pan, abs=0.1)
         assert [*torques, bench.registers("torque")] == [[on] * 6 for on in (0, 1, 0, 0)]
     finally:
         bench.close()

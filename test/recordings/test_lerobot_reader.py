@@ -61,7 +61,7 @@ def first_episode(root, **options):
     return columns.units.convention, columns.trajectory(sample[0], root)
 
 
-@pytest.mark.parametrize("version", ["v2.1", "v3.0"])
+@pytest.mark.parametrize("version", ["v2.0", "v2.1", "v3.0"])
 def test_episodes_come_in_order_with_gaps_between(tmp_path, version):
     root = pack(tmp_path, as_lerobot(ticks(700), "degrees"), version=version, episodes=3)
     assert find_recordings([tmp_path]) == [root]
@@ -128,6 +128,7 @@ def test_two_arms_are_found_by_name(tmp_path):
         ({"robot_type": "koch_follower"}, "koch_follower.*--robot"),
         ({"features": {}}, "no feature 'observation.state'"),
         ({"names": ["ee.x", *NAMES[1:]]}, "no shoulder_pan"),
+        ({"names": [f"motor_{n}" for n in (1, 2, 3, 4, 5, 7)]}, "name them shoulder_pan"),
         ({"scale": math.pi / 180}, "radians"),
         ({"scale": 20}, "none of LeRobot's conventions"),
         ({"scale": math.nan}, "NaN throughout"),
@@ -138,6 +139,51 @@ def test_other_datasets_are_refused_by_name(tmp_path, change, message):
     values = as_lerobot(ticks(), "degrees") * change.pop("scale", 1)
     with pytest.raises(InputError, match=message):
         load_recording(pack(tmp_path, values, **change))
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        [f"motor_{n}" for n in range(1, 7)],
+        [f"Joint{n}.pos" for n in range(6)],
+        [f"arm.{n}" for n in range(1, 7)],
+        [*(f"joint_{n}" for n in range(1, 6)), "gripper"],
+    ],
+)
+def test_numbered_joints_count_from_the_base(tmp_path, names):
+    root = pack(tmp_path, as_lerobot(ticks(), "degrees")[:, ::-1], names[::-1], episodes=1)
+    np.testing.assert_allclose(load_recording(root).position[:, :5], angles(ticks()), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        None,
+        ["state"],
+        [f"motor_{n}" for n in range(12)],
+        [f"{side}_motor_{n}" for side in ("left", "right") for n in range(6)],
+    ],
+)
+def test_two_arms_without_their_joints_names_are_left_and_right(tmp_path, names):
+    values = np.hstack([as_lerobot(ticks(seed=seed), "degrees") for seed in (1, 2)])
+    features = {key: {"shape": [12], "names": names} for key in ("observation.state", "action")}
+    right = load_recording(
+        pack(tmp_path, values, NAMES * 2, episodes=1, features=features) / "right"
+    )
+    np.testing.assert_allclose(right.position[:, :5], angles(ticks(seed=2)), atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    "name", ["set/data/chunk-000/file-000.parquet", "set/meta/info.json", "a.csv", "bag/a.mcap"]
+)
+def test_a_git_lfs_pointer_is_named_as_one(tmp_path, name):
+    pack(tmp_path, as_lerobot(ticks(), "degrees"))
+    (tmp_path / "bag").mkdir()
+    (tmp_path / name).write_text(
+        "version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n"
+    )
+    with pytest.raises(InputError, match="git lfs pull"):
+        load_recording(tmp_path / name.split("/")[0])
 
 
 def test_a_cut_off_file_is_named(tmp_path):

@@ -1,6 +1,7 @@
 """The one or two arms in a dataset: their columns and their units."""
 
 import logging
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,8 +15,9 @@ from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.hardware.calibration import file_identity
 from neural_actuator_ros.hardware.calibration_files import locate, read_calibration_file
+from neural_actuator_ros.recordings.lerobot.cut_goals import find_cut
 from neural_actuator_ros.recordings.lerobot.dataset import Dataset, Episode
-from neural_actuator_ros.recordings.lerobot.layout import ACTION, INFO, STATE
+from neural_actuator_ros.recordings.lerobot.names import joint_columns
 from neural_actuator_ros.recordings.lerobot.units import Convention, Units, find_units
 
 logger = logging.getLogger(__name__)
@@ -32,6 +34,7 @@ class ArmColumns:
 
     Attributes:
         prefix: What its joints' names start with, such as `left_`.
+        max_relative_target: How far from the state LeRobot let a goal lie, in the dataset's units.
     """
 
     arm: ArmType
@@ -39,6 +42,7 @@ class ArmColumns:
     state: list[int]
     action: list[int]
     units: Units
+    max_relative_target: float = math.inf
 
     @property
     def name(self) -> str:
@@ -50,8 +54,10 @@ class ArmColumns:
         return self.prefix.removeprefix("main_")
 
     def trajectory(self, episode: Episode, root: Path) -> Trajectory:
-        position = self.units.position(episode.state[:, self.state])
-        goal = self.units.goal(episode.action[:, self.action])
+        state, action = episode.state[:, self.state], episode.action[:, self.action]
+        if (cut := self.max_relative_target) < math.inf:
+            action = np.clip(action, state - cut, state + cut)
+        position, goal = self.units.position(state), self.units.goal(action)
         source = f"{root}, episode {episode.index}"
         return Trajectory(self.arm, episode.time, position, goal, source=source)
 
@@ -62,13 +68,18 @@ def find_arms(
     robot: str | Path | ArmType | None = None,
     convention: Convention | None = None,
     calibrations: Sequence[str] = (),
+    max_relative_target: float | None = None,
 ) -> list[ArmColumns]:
-    """Return the arms in the order of their columns. `calibrations` are paths or LeRobot IDs."""
-    paths = [locate(name, leader=False) for name in calibrations]
-    arm = _arm_type(dataset, robot, paths)
+    """Return the arms in the order of their columns.
+
+    `calibrations` are paths or LeRobot IDs, or empty for an arm that has none.
+    """
+    arm = arm_type_of(dataset, robot, calibrations)
     columns = joint_columns(dataset, arm)
     check_one_each("--calibration", calibrations, list(columns))
-    files = [read_calibration_file(path, arm) for path in paths]
+    files = [
+        read_calibration_file(locate(n, leader=False), arm) if n else None for n in calibrations
+    ]
     measured = np.concatenate([episode.state for episode in sample])
     arms = []
     for place, (prefix, (state, action)) in enumerate(columns.items()):
@@ -83,7 +94,11 @@ def find_arms(
         except InputError as error:
             which = f", {prefix}*" if len(columns) > 1 else ""
             raise InputError(f"{dataset.root}{which}: {error}") from error
-        arms.append(ArmColumns(arm, prefix, state, action, units))
+        motions = [(episode.state[:, state], episode.action[:, action]) for episode in sample]
+        cut = max_relative_target or find_cut(motions, units)
+        arms.append(ArmColumns(arm, prefix, state, action, units, cut))
+        if cut < math.inf:
+            logger.info("%s: taking goals as cut by max_relative_target=%g.", arms[-1].name, cut)
     return arms
 
 
@@ -96,39 +111,6 @@ def check_one_each(flag: str, given: Sequence[object], prefixes: Sequence[str]) 
         )
 
 
-def joint_columns(dataset: Dataset, arm: ArmType) -> dict[str, tuple[list[int], list[int]]]:
-    """Return the places of each arm's joints in the state and the action, by prefix."""
-    state, action = (
-        [name.removesuffix(".pos") for name in value_names(dataset, key, arm)]
-        for key in (STATE, ACTION)
-    )
-    first, columns = arm.joint_names[0], {}
-    for prefix in [name.removesuffix(first) for name in state if name.endswith(first)] or [""]:
-        wanted = [prefix + joint for joint in arm.joint_names]
-        for key, names in ((STATE, state), (ACTION, action)):
-            if missing := [name for name in wanted if name not in names]:
-                raise InputError(
-                    f"In {dataset.root}, '{key}' has no {missing[0]}, only {', '.join(names)}. "
-                    "Force needs every joint's position and goal: record in joint space."
-                )
-        columns[prefix] = [state.index(n) for n in wanted], [action.index(n) for n in wanted]
-    return columns
-
-
-def value_names(dataset: Dataset, key: str, arm: ArmType) -> list[str]:
-    """Return the name of each value in the state or the action."""
-    feature = dataset.features[key]
-    names = feature.names
-    if isinstance(names, dict) and len(names) == 1:  # Early datasets nest them under "motors".
-        (names,) = names.values()
-    if not isinstance(names, list) or [len(names)] != feature.shape:
-        raise InputError(
-            f"{dataset.root / INFO} does not name each value of '{key}'. Add its `names`, "
-            f"such as {', '.join(f'{name}.pos' for name in arm.joint_names)}."
-        )
-    return [str(name) for name in names]
-
-
 def calibrated_arm_type(calibration: Path) -> ArmType:
     """Return an SO-101, unless `identify` or the file's folder knows the arm as an SO-100.
 
@@ -139,8 +121,8 @@ def calibrated_arm_type(calibration: Path) -> ArmType:
     return load_arm_type("so100") if (known or calibration.parent.name)[:5] == "so100" else usual
 
 
-def _arm_type(
-    dataset: Dataset, robot: str | Path | ArmType | None, calibrations: Sequence[Path]
+def arm_type_of(
+    dataset: Dataset, robot: str | Path | ArmType | None, calibrations: Sequence[str]
 ) -> ArmType:
     kind = str(dataset.info.robot_type).lower()
     # Koch arms and LeRobot's OMX have the same joint names, so those prove nothing.
@@ -152,7 +134,8 @@ def _arm_type(
     if robot is None and (named := re.search("10[01]", kind)):
         robot = f"so{named[0]}"
     elif robot is None:
-        robot = calibrated_arm_type(calibrations[0]) if calibrations else load_arm_type("so101")
+        paths = (locate(name, leader=False) for name in calibrations)
+        robot = next(map(calibrated_arm_type, paths), load_arm_type("so101"))
         logger.info(
             "The robot type '%s' stands for both the so101 and the so100. Taking the %s; "
             "--robot names the other.",

@@ -45,15 +45,17 @@ def copy_with_features(
     target: Path,
     features: Features,
     values: Iterator[tuple[int, Array]],
+    forces: slice,
     dropped: Collection[str] = (),
 ) -> None:
     """Fill the folder `target`. `values` has each episode's index and its features side by side.
 
-    The features named in `dropped` are left out, with their statistics.
+    `forces` selects those among the values. The features in `dropped` are left out, with their
+    statistics.
     """
     widths = {key: feature["shape"][0] for key, feature in features.items()}
     with tempfile.TemporaryFile(dir=target) as scratch:
-        statistics = EpisodeStatistics(widths, scratch, quantiles=dataset.version != "v2.1")
+        statistics = EpisodeStatistics(widths, forces, scratch, quantiles=dataset.version >= "v3")
         for source in dataset.data_files():
             copy, rows = target / source.relative_to(dataset.root), count_rows(source)
             mine = _take(values, rows, statistics)
@@ -139,7 +141,7 @@ def _copy_other(
         with (
             _meta_errors(source),
             atomic_output(copy) as draft,
-            source.open(encoding="utf-8") as lines,
+            source.open(encoding="utf-8-sig") as lines,
             draft.open("w", encoding="utf-8") as out,
         ):
             for entry in map(json.loads, filter(str.strip, lines)):

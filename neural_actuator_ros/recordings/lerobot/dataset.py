@@ -1,6 +1,6 @@
 """A dataset's description and its episodes, in the dataset's own units."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
@@ -14,9 +14,10 @@ from neural_actuator_ros.arm.documents import read_json, validate
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.recordings.lerobot.layout import ACTION, INFO, STATE, is_dataset
+from neural_actuator_ros.recordings.lfs import refuse_pointer
 from neural_actuator_ros.recordings.parquet import open_parquet
 
-VERSIONS = ("v2.1", "v3.0")
+VERSIONS = ("v2.0", "v2.1", "v3.0")
 _BATCH_ROWS = 1024  # few, because a row may hold pictures
 _SAMPLED_FILES = 60
 
@@ -57,6 +58,7 @@ class Dataset:
                 f"{root} is no LeRobot dataset: it has no {INFO}. Give the dataset's folder on "
                 "this computer, usually ~/.cache/huggingface/lerobot/USER/NAME."
             )
+        refuse_pointer(root / INFO)
         self.root, remedy = root, "Restore that file."
         self.info = validate(
             read_json(root / INFO, "dataset's description"), Info, root / INFO, remedy
@@ -65,7 +67,7 @@ class Dataset:
         if self.version not in VERSIONS:
             raise InputError(
                 f"{root} has LeRobot's format {self.version}, and this release reads "
-                f"{' and '.join(VERSIONS)}. Convert it with LeRobot, or update neural_actuator_ros."
+                f"{', '.join(VERSIONS)}. Convert it with LeRobot, or update neural_actuator_ros."
             )
         self.features: dict[str, Feature] = {}
         for key in (STATE, ACTION):
@@ -88,14 +90,19 @@ class Dataset:
         for path in self.data_files():
             yield from self._episodes_in(path)
 
-    def sample(self, frames: int) -> list[Episode]:
-        """Return whole episodes from all over the dataset, about so many frames together."""
-        stride = -(-sum(1 for _ in self.data_files()) // _SAMPLED_FILES)
+    def sample(self, frames: int, among: Mapping[int, int] | None = None) -> list[Episode]:
+        """Return whole episodes from all over the dataset, about so many frames together.
+
+        `among` has the lengths by index of those to choose from.
+        """
+        stride = 1 if among else -(-sum(1 for _ in self.data_files()) // _SAMPLED_FILES)
         files = [path for place, path in enumerate(self.data_files()) if place % stride == 0]
-        share = frames / max(sum(map(count_rows, files)), 1)
+        share = frames / max(sum(among.values() if among else map(count_rows, files)), 1)
         chosen, owed = [], 0.0
         for path in files:
             for episode in self._episodes_in(path):
+                if among and episode.index not in among:
+                    continue
                 if (owed := owed + share * len(episode)) > 0:
                     chosen.append(episode)
                     owed -= len(episode)

@@ -13,20 +13,36 @@ _MIN, _MAX, _MEAN, _STD, _COUNT = range(5)
 _LOWER = [_MIN, *(_NAMES.index(name) for name, share in _QUANTILES.items() if share <= 0.5)]
 _UPPER = [_MAX, *(_NAMES.index(name) for name, share in _QUANTILES.items() if share > 0.5)]
 
+_RANGES = [
+    (_NAMES.index(a), _NAMES.index(b)) for a, b in (("min", "max"), ("q01", "q99"), ("q10", "q90"))
+]
+NO_SPREAD, _STAND_IN = 0.25, 1.0  # N; the first is about what the estimate is off by
+
 Statistics = dict[str, dict[str, list[Any]]]
 """By feature and by statistic, as in LeRobot's files."""
 
 
 class EpisodeStatistics:
-    """Keeps each episode's statistics in a scratch file, and the whole dataset's in memory."""
+    """Keeps each episode's statistics in a scratch file, and the whole dataset's in memory.
 
-    def __init__(self, widths: Mapping[str, int], scratch: IO[bytes], *, quantiles: bool) -> None:
+    Policies divide by the spread. So a force that hardly varies, as the grip in a task of pushing,
+    is given one of 1 N. Each episode is too, since LeRobot's tools work the whole out from those.
+
+    Args:
+        forces: Which of the values, side by side, are forces.
+    """
+
+    def __init__(
+        self, widths: Mapping[str, int], forces: slice, scratch: IO[bytes], *, quantiles: bool
+    ) -> None:
         ends = np.cumsum(list(widths.values()))
         self._places = {
             key: slice(end - widths[key], end) for key, end in zip(widths, ends, strict=True)
         }
         self._scratch, self._names = scratch, _NAMES if quantiles else _NAMES[: _COUNT + 1]
         self._sums = np.zeros((len(_NAMES), ends[-1]))
+        self._is_force = np.zeros(ends[-1], dtype=bool)
+        self._is_force[forces] = True
         self._least, self._most = np.full((2, *self._sums.shape), np.nan)
 
     def add(self, episode: int, values: Array) -> None:
@@ -53,14 +69,21 @@ class EpisodeStatistics:
         return self._named(table.reshape(self._sums.shape))
 
     def overall(self) -> Statistics:
+        return self._named(self._whole())
+
+    def _whole(self) -> Array:
         """The quantiles are the envelope of the episodes', as LeRobot's own are."""
         table = self._sums / np.maximum(self._sums[_COUNT], 1)
         table[_STD] = np.sqrt(np.maximum(table[_STD] - table[_MEAN] ** 2, 0))
         table[_LOWER], table[_UPPER] = self._least[_LOWER], self._most[_UPPER]
         table[_COUNT] = self._sums[_COUNT]
-        return self._named(np.nan_to_num(table))
+        return np.nan_to_num(table)
 
     def _named(self, table: Array) -> Statistics:
+        whole, table = self._whole(), table.copy()
+        table[_STD, self._is_force & (whole[_STD] < NO_SPREAD)] = _STAND_IN
+        for low, high in _RANGES:
+            table[high, self._is_force & (whole[high] - whole[low] < NO_SPREAD)] += _STAND_IN
         return {
             key: dict(zip(self._names, table[:, place].tolist(), strict=False))
             | {"count": [int(table[_COUNT, place.start])]}

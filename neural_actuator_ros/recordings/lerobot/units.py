@@ -9,9 +9,10 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from neural_actuator_ros.arm.arm_type import ArmType
-from neural_actuator_ros.arm.frame import Array
+from neural_actuator_ros.arm.frame import Array, Mask
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.hardware.calibration import TICK
 from neural_actuator_ros.hardware.calibration_files import CalibrationFile, LegacyJoint
@@ -25,6 +26,7 @@ _LEGACY = {"shoulder_lift": (-1, 90), "elbow_flex": (1, -90)}  # now = sign · t
 _FULL_TURN_JOINT = "wrist_roll"
 _TRAVELS = np.arange(600, TICKS_PER_TURN)
 _OFF_STEP = 0.02  # of a step; far more than float32 loses
+_OFF_JAW_STEP = 0.002  # stricter, since a few values must do
 _ENOUGH_VALUES = 12
 _PAST_LIMITS = math.radians(25)  # how far a careless calibration can shift a joint
 
@@ -94,7 +96,29 @@ def find_units(
     travel = None if calibration is None else _travel_in_file(calibration, convention)
     if convention == "range":
         travel = _range_travel(arm, values, travel)
+    if arm.gripper is not None and calibration is None:
+        travel = np.full(len(arm.joints), np.nan) if travel is None else travel
+        travel[arm.gripper] = jaw_travel_shown(state[:, arm.gripper]) or np.nan
     return make_units(arm, convention, travel)
+
+
+def jaw_travel_shown(values: Array) -> int:
+    """Return the encoder steps from 0 to 100 that a jaw's measured values show, or 0."""
+    distinct = np.unique(values[np.isfinite(values)])
+    if len(distinct) < _ENOUGH_VALUES:
+        return 0
+    some = np.random.default_rng(0).permutation(distinct)[:32]
+    fitting = _TRAVELS[on_jaw_steps(some, _TRAVELS[:, None])]
+    return int(fitting[0]) if len(fitting) else 0
+
+
+def on_jaw_steps(values: Array, travel: int | NDArray[np.integer]) -> Mask:
+    steps = values * travel / 100
+    return np.asarray(~(np.abs(steps - np.rint(steps)) > _OFF_JAW_STEP).any(axis=-1))
+
+
+def jaw_travel_in_file(file: CalibrationFile) -> float:
+    return float(abs(_travel_in_file(file, "legacy" if file.legacy else "degrees")[-1]))
 
 
 def _recognise(arm: ArmType, values: list[Array], *, legacy: bool, calibrated: bool) -> Convention:
