@@ -78,7 +78,7 @@ def atomic_output(path: Path, *, overwrite: bool = False) -> Iterator[Path]:
 
 def move_into_place(draft: Path, path: Path, *, overwrite: bool) -> None:
     """Give a finished file or folder its name, once all of it is on the disk."""
-    _flush(draft)
+    flush_to_disk(draft)
     check_output(path, overwrite=overwrite)
     _move(draft, path)
 
@@ -89,7 +89,8 @@ def unused_name(path: Path, suffix: str) -> Path:
     return next(name for name in names if not os.path.lexists(name))
 
 
-def _flush(draft: Path) -> None:
+def flush_to_disk(draft: Path) -> None:
+    """Wait until a file, or a folder's files, would outlive a power cut."""
     for file in draft.rglob("*") if draft.is_dir() else [draft]:
         if file.is_file():
             with file.open("r+b") as stream:  # Windows syncs only what may be written.

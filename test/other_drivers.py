@@ -25,15 +25,15 @@ class Said(NamedTuple):
 
 
 @cache
-def carrying(robot, i_gain=0.0):
-    """Six seconds of waving, the last four with 300 g. The I gain is in 1/s."""
+def carrying(robot, i_gain=0.0, mass=0.3, seconds=6):
+    """Waving, with a mass after the first two seconds. The I gain is in 1/s."""
     arm = load_arm_type(robot)
     simulator, frames, goals = Simulator(arm), [], []
     integral, index = np.zeros(len(arm.joints)), np.arange(len(arm.joints))
-    for time in np.arange(300) * 0.02:
-        goal = arm.home + 0.25 * np.sin(time * (1.0 + 0.2 * index)) * (-1) ** index
+    for time in np.arange(50 * seconds) * 0.02:
+        goal = arm.home + 0.5 * np.sin(time * (1.0 + 0.2 * index)) * (-1) ** index
         integral += i_gain * 0.02 * (goal - simulator.position)
-        simulator.goal, simulator.payload_mass = goal + integral, 0.3 * (time > 2)
+        simulator.goal, simulator.payload_mass = goal + integral, mass * (time > 2)
         frames.append(simulator.frame())
         goals.append(goal)
         simulator.advance(0.02)

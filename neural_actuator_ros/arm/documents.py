@@ -92,7 +92,10 @@ def read_document(
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         problem = " ".join(str(error).replace('in "<byte string>", ', "at ").split())
         language = "YAML" if parse is load_yaml else "JSON"
-        raise InputError(f"{path} is not valid {language} ({problem}). Mend that place.") from error
+        remedy = "Mend that place"
+        if b"\n\t" in data or "\N{NO-BREAK SPACE}".encode() in data:  # Neither can be seen.
+            remedy += ", and replace the file's tabs and no-break spaces by plain spaces"
+        raise InputError(f"{path} is not valid {language} ({problem}). {remedy}.") from error
     if not isinstance(document, dict):
         raise InputError(f"{path} is no {kind}: it is empty, or has no keys. Check the path.")
     if newest_version:

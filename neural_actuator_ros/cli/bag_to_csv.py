@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from tyro.conf import Positional
@@ -57,10 +58,18 @@ def main(
             counts["rows"] += len(last)
             if last.force is not None:
                 counts["labelled"] += int(np.isfinite(last.force).any(axis=1).sum())
-            if last.torque_enabled is not None:
-                counts["limp"] += int((~last.torque_enabled).any(axis=1).sum())
             empty.update(dict.fromkeys(empty_columns(last), len(last)))
-            yield last
+            if last.torque_enabled is None:
+                yield last
+                continue
+            # NAD cannot say that torque is off, and the sagging arm would read as a force.
+            limp = ~last.torque_enabled
+            limp[:, last.arm.arm_joints.stop :] = False
+            counts["limp"] += int(limp.any(axis=1).sum())
+            goal, duty = (
+                None if c is None else np.where(limp, np.nan, c) for c in (last.goal, last.duty)
+            )
+            yield replace(last, goal=goal, duty=duty)
 
     write_nad(counted(), out, overwrite=force)
     assert first and last
@@ -72,6 +81,6 @@ def main(
         print(f"The bag lacks these columns, which are nan: {', '.join(lacking)}.")
     if counts["limp"]:
         print(
-            f"A servo's torque was off in {counts['limp']} rows. NAD cannot show that: "
-            "give other commands the bag itself."
+            f"A servo's torque was off in {counts['limp']} rows. Its goal and duty are nan there, "
+            "so that those rows give no force."
         )

@@ -2,10 +2,13 @@
 
 import itertools
 import logging
+import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
+from time import monotonic
 from typing import Any
 
 import numpy as np
@@ -16,7 +19,7 @@ from rclpy.node import Node
 from sensor_msgs.msg import JointState
 
 from neural_actuator_ros.arm.arm_type import ArmType
-from neural_actuator_ros.arm.frame import Frame
+from neural_actuator_ros.arm.frame import Array, Frame
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.loop.settings import EstimatorSettings
 from neural_actuator_ros.nodes import topics
@@ -42,8 +45,17 @@ class JointStateSource:
     """Reads a live graph by the mappings that bags are read by. Topics may come at any time."""
 
     def __init__(
-        self, node: Node, arm: ArmType, settings: EstimatorSettings, deliver: FrameCallback
+        self,
+        node: Node,
+        arm: ArmType,
+        settings: EstimatorSettings,
+        deliver: FrameCallback,
+        revise: Callable[[Array], None],
     ) -> None:
+        """`revise` takes the goals that were sent just after the last frame."""
+        self._revise = revise
+        self._last: dict[str, Array] = {}
+        self._last_time = self._revise_until = -math.inf
         self._node, self._arm, self._settings, self._deliver = node, arm, settings, deliver
         self._namespace = node.get_namespace().rstrip("/") + "/"
         self._given = load_mapping(settings.mapping) if settings.mapping else None
@@ -162,15 +174,23 @@ class JointStateSource:
                 "command, or name its topic in `command_topics`. Topics that are not read: "
                 f"{', '.join(self._unread) or 'none'}."
             )
-        sent = np.array([[self._goals.get(name, np.nan) for name in driver.names]])
+        sent = self._sent(driver)
+        if np.isnan(sent[0, -1]) and self._searches > _DISCOVERY:
+            self._say("No topic gives the gripper's goal, so no grip force is estimated.")
         if self._lists and driver.crossed(sent, channels["position"])[0]:
             raise InputError(
                 f"The arm follows the goals on {', '.join(self._lists)} in another order than "
                 "they are read in. Give it as `command_joints` in a `mapping`."
             )
         channels["goal"] = driver.goals(sent, channels)
+        # A control loop reads and then commands, so each goal belongs to the nearest frame.
+        self._revise_until = monotonic() + min(time - self._last_time, _SEARCH_PERIOD) / 2
+        self._last, self._last_time = channels, time
         channels.pop("velocity", None)  # Some drivers misread it, and the estimator needs none.
         return Frame(time, **{name: rows[0] for name, rows in channels.items()})
+
+    def _sent(self, driver: Driver) -> Array:
+        return np.array([[self._goals.get(name, np.nan) for name in driver.names]])
 
     def _on_joints(self, topic: str, future: Any) -> None:
         values = future.result().values
@@ -196,6 +216,9 @@ class JointStateSource:
                 self._lists.pop(topic, None)
         if len(names) == len(goals):
             self._goals |= {n: goal for n, goal in zip(names, goals, strict=True) if goal == goal}
+            if monotonic() < self._revise_until:
+                with suppress(InputError):  # The next frame reports a goal that cannot be.
+                    self._revise(self._driver.goals(self._sent(self._driver), self._last)[0])
         elif not names and self._searches > _DISCOVERY:
             self._say(
                 f"The goals on {topic} are left out, as they do not name their {len(goals)} "

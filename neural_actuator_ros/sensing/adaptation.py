@@ -47,7 +47,8 @@ def prime(a: Record, m: Record, frame: Record) -> None:
     for trait in range(TRAITS):
         a.covariance[trait, trait] = spreads[trait] ** 2
         a.reach[trait] = _REACH * spreads[trait]
-    a.covariance[DELAY, DELAY] *= not measured
+    # The goals' delay matters only where they give the torque.
+    a.covariance[DELAY, DELAY] *= not measured and math.isnan(frame.current[0])
     a.primed = True
 
 

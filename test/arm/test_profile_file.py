@@ -86,3 +86,10 @@ def test_an_added_tool_weighs_what_a_payload_there_would():
     add_payload(bare.chain, 0.1, np.zeros(3))
     extra = bare.at(pose).torque - before.torque
     assert extra == pytest.approx(0.1 * GRAVITY * before.jacobian[2], abs=1e-9)
+
+
+@pytest.mark.parametrize("text", ["joints:\n\tgripper: {}", "robot:\u00a0so101\nmass_scale: 1"])
+def test_blanks_that_cannot_be_seen_are_named(tmp_path, text):
+    (tmp_path / "a.yaml").write_text(f"format_version: 1\n{text}", encoding="utf-8")
+    with pytest.raises(InputError, match="tabs and no-break spaces"):
+        load_profile(load_arm_type("so101"), tmp_path / "a.yaml")

@@ -42,7 +42,7 @@ class Player:
         )
 
     def play(self, cycle):
-        for topic, message in cycle:
+        for topic, message in reversed(cycle):  # The loop reads, and then commands.
             self.publishers[topic].publish(message)
             self.graph.client.wait(lambda: False, 0.002)
 

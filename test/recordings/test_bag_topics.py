@@ -118,8 +118,8 @@ def states(names=NAMES, position=ARM.home, velocity=(0.5,) * 6, effort=(300,) * 
 
 def test_joint_state_commands_hold_each_joint(tmp_path, capsys):
     commands = [
-        ("/joint_commands", at(1.5), joint_state(0, NAMES[::-1], [0.6, 0.5, 0.4, 0.3, 0.2, 0.1])),
-        ("/joint_commands", at(4.5), joint_state(0, ["elbow_flex"], [-1])),
+        ("/joint_commands", at(1.6), joint_state(0, NAMES[::-1], [0.6, 0.5, 0.4, 0.3, 0.2, 0.1])),
+        ("/joint_commands", at(4.6), joint_state(0, ["elbow_flex"], [-1])),
         ("/joint_states", at(4.6), joint_state(at(0), ["wheel"], [9])),
     ]
     bag = write_bag(tmp_path / "bag", states() + commands)

@@ -42,6 +42,25 @@ def names(folder):
     return sorted(path.name for path in folder.iterdir())
 
 
+def test_a_bag_is_on_the_disk_once_it_is_closed(tmp_path, monkeypatch):
+    synced = {}
+    monkeypatch.setattr(
+        os, "fsync", lambda fd: synced.update({(s := os.fstat(fd)).st_ino: s.st_size})
+    )
+    (file,) = unfinished(tmp_path / "bag", OLD).glob("*.mcap")
+    assert synced[file.stat().st_ino] == file.stat().st_size
+
+
+def test_rows_without_torque_give_no_force_after_conversion(tmp_path):
+    powered = np.ones(OLD.position.shape, bool)
+    powered[20:30, 1] = powered[40:, 5] = False
+    bag = write_bag(tmp_path / "bag", replay(replace(OLD, torque_enabled=powered)))
+    assert main(["bag-to-csv", str(bag), "--out", str(tmp_path / "a.csv")]) == 0
+    found = made_up.read(tmp_path / "a.csv")
+    for channel in (found.goal, found.duty):
+        assert np.argwhere(np.isnan(channel)).tolist() == [[row, 1] for row in range(20, 30)]
+
+
 def rerun_record(out):
     counts = ["--train=1", "--validation=0", "--test=0"]
     return main(["record", "--out", str(out), "--task", "lift", "--payload", "0.3", *counts])

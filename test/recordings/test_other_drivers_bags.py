@@ -1,12 +1,13 @@
 """Bags as the public drivers write them, and the mappings that users give."""
 
 import json
+from dataclasses import replace
 
 import made_up
 import numpy as np
 import pytest
 from bag_builder import ORIGIN, controller_state, forward, joint_state, trajectory, write_bag
-from other_drivers import DRIVERS, TICK, WEIGHT, published
+from other_drivers import DRIVERS, TICK, WEIGHT, carrying, published
 
 from neural_actuator_ros.cli.main import main
 from neural_actuator_ros.errors import InputError
@@ -19,7 +20,9 @@ def entries(driver, change=lambda said: said, namespace="/follower/"):
     found = []
     for time, messages in cycles:
         ns = ORIGIN + round(time * 1e9)
-        for said in filter(None, map(change, messages)):
+        commands, *states = map(change, messages)
+        for said in filter(None, [*states, commands]):
+            ns += 1_000_000 * (said is commands)  # The loop reads, and then commands.
             item = {
                 "state": joint_state(ns, said.names, said.position, effort=said.effort),
                 "controller": controller_state(ns, said.names, said.position),
@@ -60,6 +63,12 @@ def test_a_public_drivers_bag_gives_the_angles_and_the_weight(tmp_path, caplog, 
         np.testing.assert_allclose(found.goal[:, :4], take.goal[:, :4], atol=1e-4)
         assert weight(found) == pytest.approx(WEIGHT, abs=0.6)
     assert f"by the mapping '{driver}'" in caplog.text
+
+
+def test_free_motion_under_an_i_gain_shows_no_force():
+    take = carrying("omx", 5.0, mass=0.0, seconds=20)
+    found = replace(take.positions_only(), current=take.current)
+    assert np.abs(Estimator(take.arm).run(found).force).max() < 1.0
 
 
 def test_robotis_effort_must_be_there_and_be_counts(tmp_path):

@@ -1,6 +1,7 @@
 """The goals in a bag of another driver."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -35,8 +36,11 @@ class BagCommands:
         """Return the goal at each frame as shaft angles [rad]; NaN before the first command."""
         sent = np.full(channels["position"].shape, np.nan)
         youngest = np.full(sent.shape, np.inf)
+        # A control loop reads and then commands, so each goal belongs to the nearest frame.
+        ahead = int(np.median(np.diff(frames.received)) / 2) if len(frames.received) > 1 else 0
+        stamp = np.where(frames.stamp, frames.stamp + ahead, 0)
         for source in self._sources:
-            values, age = source.at(frames)
+            values, age = source.at(replace(frames, stamp=stamp, received=frames.received + ahead))
             newer = np.isfinite(values) & (age[:, None] < youngest)
             sent, youngest = np.where(newer, values, sent), np.where(newer, age[:, None], youngest)
         if self._lists:

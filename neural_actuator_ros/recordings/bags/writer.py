@@ -22,7 +22,7 @@ from rosbags.rosbag2 import StoragePlugin, Writer
 from rosbags.rosbag2.storage_mcap import McapWriter
 
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.outputs import check_output, move_into_place, unused_name
+from neural_actuator_ros.outputs import check_output, flush_to_disk, move_into_place, unused_name
 from neural_actuator_ros.recordings.bags.folders import (
     LOCK,
     UNFINISHED,
@@ -114,6 +114,7 @@ class BagWriter:
         try:
             if self._writer.storage is not None:
                 self._writer.close()
+                flush_to_disk(self.draft)
         except OSError as error:
             raise self._cut_short(error) from error
         self._release()

@@ -52,7 +52,7 @@ class DriverMapping:
     """One driver's conventions. Topic names are relative to the arm's namespace.
 
     Attributes:
-        driver: The shipped mapping that this is, or that a user's file changes.
+        driver: In a user's file, the shipped mapping that it changes. Once loaded, its own name.
         robots: The arm types that it is for, the likeliest first; any, if none is named.
         recognised_by: The types of some topics, any one of which gives the driver away.
         states: Where the positions are. The first that exists is read.
@@ -103,9 +103,11 @@ def load_mapping(mapping: str | Path) -> DriverMapping:
     joints = base.get("joints", {})
     for joint, entry in own.get("joints", {}).items():
         joints[joint] = joints.get(joint, {}) | entry
-    merged = base | own | {"joints": joints}
+    merged = base | own | {"joints": joints, "driver": str(path)}
     if calibration := own.get("calibration"):
-        merged |= {"calibration": str(path.parent / Path(calibration).expanduser()), "doubt": ""}
+        merged["calibration"] = str(path.parent / Path(calibration).expanduser())
+    if calibration or any("offset" in entry for entry in own.get("joints", {}).values()):
+        merged["doubt"] = ""  # The user has stated the zeros.
     return _check(merged, path)
 
 
