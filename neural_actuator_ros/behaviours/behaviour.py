@@ -36,6 +36,8 @@ class Behaviour(ABC):
     """Whether a stale estimate ends it too. If so, `step` always gets one."""
     pushes_with = 0.0
     """The force that the tool is meant to exert [N]."""
+    lifts_load = False
+    """Whether `force_limit` leaves out the weight that is felt at its start."""
     resting_goal: Array | None = None
     """Where an interruption leaves the joints, if their present goals would go on pushing."""
 

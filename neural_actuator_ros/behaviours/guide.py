@@ -20,9 +20,11 @@ _SMOOTHING = 0.04  # s
 _FULL_SPEED = 0.05  # rad/s from which a joint gets all that help
 _STRANGER = 0.7  # of it all on an arm whose friction may be far less than the profile's
 _HARMLESS = 1.0  # N of weight that may be borne in vain, since friction still holds the arm
-# A load's weight cannot be told from a hand's force, so only its speed gives a wrong one away.
-_RUNAWAY = 0.2  # m/s up or down
-_ADVICE = "Set the payload to what it holds, start with hands off, and guide a load slowly."
+_GIVE = 400.0  # N/m by which the motors bear less of a load as the tool rises
+_RESERVE = 2.0  # N by which a load may be heavier than thought, as one that stood on the table is
+_RESERVE_SHARE = 0.3  # of a payload, for an arm that is weaker than its profile says
+_FALL = 0.2  # m/s; only its speed tells a load that is heavier than thought from a hand
+_SANK = "The arm sank too fast. Lift the load clear before you start, and lower it slowly."
 _MARGIN = 0.05  # rad inside the limits
 _START_TIME = 0.3  # s
 
@@ -32,6 +34,9 @@ class Guide(Behaviour):
 
     The goals follow the joints. An estimated force could be false, so it never starts a motion: it
     only eases one that is under way. A gripper that holds something keeps its grip.
+
+    A load's weight cannot be told from a hand's force, so a load is borne as a ratchet would bear
+    it: the support fades as the tool rises, and a weight that has gone cannot lift the arm.
     """
 
     needs_estimate = True
@@ -50,6 +55,7 @@ class Guide(Behaviour):
             self._trail = self._lower = self._upper = position
             self._known = left_out(model, frame, estimate, _HARMLESS)
             self._weight = gripped_weight(estimate)
+            self._support, self._height = 0.0, math.nan
             self._felt, self._grips = 0.0, holds(estimate)
         if frame.time - self._start >= self._duration:
             return Outcome(True, "Guided.")
@@ -64,16 +70,10 @@ class Guide(Behaviour):
         pose = np.clip(position, self._lower, self._upper)
         velocity *= pose == position
         links = model.body.at(position)
-        rise, borne = links.jacobian[2] @ velocity, -(self._known + weight)[2]
-        if self._grips and rise < -_RUNAWAY:
-            return Outcome(False, f"The arm sank too fast. {_ADVICE}")
-        gone = not holds(estimate)
-        if self._grips and borne > _HARMLESS and (gone or rise > _RUNAWAY):
-            goal = position + lead(model, frame, links.torque, 0 * velocity)
-            goal[model.arm.arm_joints.stop :] = np.nan
-            cause = "The load has gone." if gone else "The arm rose too fast."
-            return Outcome(False, f"{cause} {_ADVICE}", goal=goal)
-        load = (self._known + weight) @ links.jacobian - links.torque
+        if self._grips and links.jacobian[2] @ velocity < -_FALL:
+            return Outcome(False, _SANK)
+        borne = self._bear(self._known[2] + weight[2], links.tool_position[2])
+        load = borne * links.jacobian[2] - links.torque
         felt = min(float(np.linalg.norm(estimate.force - weight)) / _FELT, 1.0)
         self._felt = max(felt, self._felt * _FELT_TIME / (_FELT_TIME + step))
         trust = 1.0 if model.profile.identified else _STRANGER
@@ -85,3 +85,11 @@ class Guide(Behaviour):
         goal = position + share * wanted + (1 - share) * self._start_lead
         goal[model.arm.arm_joints.stop + (not self._grips) :] = np.nan
         return goal
+
+    def _bear(self, weight: float, height: float) -> float:
+        """Return the part of a vertical force [N] to bear, now that the tool is this high [m]."""
+        first, risen, self._height = math.isnan(self._height), height - self._height, height
+        support = weight if first else self._support + _GIVE * risen
+        reserve = _RESERVE if self._grips else _RESERVE_SHARE * abs(weight)
+        self._support = min(max(support, min(weight, 0.0) - reserve), max(weight, 0.0))
+        return self._support

@@ -30,7 +30,7 @@ class Weigh(Behaviour):
     `tare` is the `reading` of an earlier `Weight`, which is taken off.
     """
 
-    needs_estimate = True
+    needs_estimate = lifts_load = True
 
     def __init__(self, model: ArmModel, tare: Reading | None = None) -> None:
         self._model, self._tare, self.lift = model, tare, Lift(model)

@@ -146,7 +146,7 @@ def _run_here(
             stack.enter_context(session.recording(bag))
         stack.callback(session.close)  # Before the recording ends, so that it has every frame.
         view = None
-        if view_port is not None:  # A port that is taken must not find the arm powered.
+        if view_port is not None:
             view = LiveBrowser(session, LocalControls(session), session.hardware, go_on, view_port)
             announce(stack.enter_context(closing(view)).server.url)
         session.start()

@@ -2,7 +2,7 @@
 
 import enum
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
@@ -14,6 +14,7 @@ SOURCE_TIMEOUT = 1.0
 """Silence after which a sender gives way to another [s]."""
 
 _NEAR_ZERO = 0.1  # rad
+_REMEMBERED = 8  # senders a joint
 
 
 class Source(enum.Enum):
@@ -37,6 +38,9 @@ class CommandGate:
         self._heard = -math.inf
         self.controlled: frozenset[str] = frozenset()
         """The joints that an active ros2_control controller commands."""
+        self.is_present: Callable[[str], bool] = lambda _: True
+        """Tells whether a sender's program still runs."""
+        self._succession: list[list[str]] = [[] for _ in arm_type.joints]
 
     def owner(self, time: float) -> Source | None:
         """Return the source that has the arm."""
@@ -50,6 +54,23 @@ class CommandGate:
         takes_over = source is not self._source or time - self._heard >= SOURCE_TIMEOUT
         self._source, self._sender, self._heard = source, sender, time
         return takes_over
+
+    def succeed(self, sender: str, wanted: Array) -> None:
+        """Hand joints on to a sender, but never back while a later one is still there.
+
+        Or two programs that send seldom would pull a joint to and fro.
+        """
+        lines = [self._succession[joint] for joint in np.flatnonzero(~np.isnan(wanted))]
+        later = {
+            name for line in lines if sender in line for name in line[line.index(sender) + 1 :]
+        }
+        for rival in filter(self.is_present, later):
+            raise MotionRefused(
+                f"A later sender has taken these joints over ({rival}). "
+                "End that one, or start this one again."
+            )
+        for line in lines:
+            line[:] = [name for name in line[-_REMEMBERED:] if name != sender] + [sender]
 
     def release(self, source: Source) -> bool:
         """Free the arm at once if `source` had it last, and return whether it had."""

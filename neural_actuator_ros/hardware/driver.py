@@ -86,6 +86,14 @@ class Driver:
         """Give the guards the model of this arm, which `force_limit` needs."""
         self._protection.force_limit.set_model(model)
 
+    def watch_senders(self, is_present: Callable[[str], bool]) -> None:
+        """Give the guards a way to tell whether a sender of commands is still there."""
+        self._gate.is_present = is_present
+
+    def carry(self, weight: float) -> None:
+        """Keep a load's weight [N] out of `force_limit`, until called with 0."""
+        self._protection.force_limit.carry(weight)
+
     def connect(self, prepare: Callable[[ArmDescription], None] = lambda _: None) -> ArmDescription:
         """Open the arm without moving it, or raise `InputError`. `prepare` runs before torque."""
         arm_type = self.arm.arm_type
@@ -172,6 +180,8 @@ class Driver:
             wanted = self._gate.admit(source, names, positions)
             ramp = self._movable_ramp()
             self._gate.check_distance(source, wanted, ramp.goal, ramp.target)
+            if sender and source is Source.TOPIC:
+                self._gate.succeed(sender, wanted)
             self._aim(ramp, source, wanted, time, sender)
         except MotionRefused as refusal:
             self._refusals.note(time, source, sender, str(refusal))

@@ -70,7 +70,7 @@ class ForceLimit:
     """
 
     def __init__(self) -> None:
-        self.force = 0.0
+        self.force = self._carried = 0.0
         self._reflex: Reflex | None = None
         self._past: deque[_Past] = deque()
         self._contact: _Contact | None = None
@@ -81,6 +81,12 @@ class ForceLimit:
         self._reflex, self._arm = Reflex(model), model.arm.arm_joints
         self._body = model.body
         self._servos, self._stiffness = model.servos, model.stiffness[self._arm]
+
+    def carry(self, weight: float) -> None:
+        """Take this much of a downward force [N] for a load, and no longer for a contact."""
+        self._carried = weight
+        if weight:
+            self._contact = self._retreat = None
 
     def limit(
         self, ramp: GoalRamp, target: Array, frame: Frame, report: ForceReport | None, dt: float
@@ -95,13 +101,14 @@ class ForceLimit:
         past.append(_Past(frame.time, ramp.goal.copy(), np.nan_to_num(report.external_torque)))
         while not 0 <= frame.time - past[0].time <= _MEMORY:
             past.popleft()
-        felt = reflex if np.linalg.norm(reflex.force) > np.linalg.norm(report.force) else report
-        force, torque = float(np.linalg.norm(felt.force)), felt.external_torque[arm]
         links = self._body.at(frame.position)
+        pushes = [self._without_load(each, links.jacobian) for each in (report, reflex)]
+        push, torque = max(pushes, key=lambda each: float(np.linalg.norm(each[0])))
+        force = float(np.linalg.norm(push))
         tool = links.tool_position
         if force > self.force:
             self._contact = _Contact(tool, torque)
-            self._take_back(ramp, reflex, frame, felt.force / force, torque)
+            self._take_back(ramp, reflex, frame, push / force, torque)
         elif self._contact and np.linalg.norm(tool - self._contact.tool_position) > _CLEAR:
             self._contact = self._retreat = None
 
@@ -121,6 +128,11 @@ class ForceLimit:
     def findings(self) -> list[Finding]:
         text = f"The arm met force_limit ({self.force:g} N). Move away from the obstacle."
         return [Finding(Level.WARN, Code.FORCE_LIMIT, text)] * self._blocks
+
+    def _without_load(self, felt: ForceReport | Reflex, jacobian: Array) -> tuple[Array, Array]:
+        """Return the force [N] and the arm joints' torques [N·m] beyond the carried weight."""
+        lift = np.array([0.0, 0.0, min(max(-felt.force[2], 0.0), self._carried)])
+        return felt.force + lift, (felt.external_torque + lift @ jacobian)[self._arm]
 
     def _impact(self, jacobian: Array, velocity: Array, rate: float) -> float:
         """Return the force [N] that a wall across the tool's way adds before the goals answer."""

@@ -146,6 +146,8 @@ class ArmLoop:
             raise MotionRefused(f"force_limit is {limit:g} N. Ask for less than that, or raise it.")
         if isinstance(behaviour, Grip):
             behaviour.attach(self.driver.jaw)
+        if behaviour.lifts_load and (report := self.driver.fresh_report):
+            self.driver.carry(max(-report.force[2], 0.0))
         self._task = (behaviour, Future())
         return self._task[1]
 
@@ -229,6 +231,7 @@ class ArmLoop:
     def _end(self, outcome: Outcome) -> None:
         assert self._task is not None
         (behaviour, future), self._task = self._task, None
+        self.driver.carry(0.0)
         if not outcome.ok and outcome.goal is None and behaviour.resting_goal is not None:
             outcome = replace(outcome, goal=behaviour.resting_goal)
         self.driver.release(behaviour.source, hold=not outcome.ok and outcome.goal is None)

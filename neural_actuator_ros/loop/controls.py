@@ -18,7 +18,7 @@ class Controls(Protocol):
     """Each raises `InputError` if it is refused."""
 
     def stop(self) -> None:
-        """Hold the arm and refuse every motion. Any thread may call this."""
+        """Return once the arm holds and refuses every motion. Any thread may call this."""
 
     def clear_stop(self) -> None: ...
 

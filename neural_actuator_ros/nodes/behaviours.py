@@ -30,6 +30,7 @@ from neural_actuator_ros.loop.cycle import Cycle
 from neural_actuator_ros.loop.messages import read_vector
 from neural_actuator_ros.loop.scales import Scales
 from neural_actuator_ros.loop.worker import Worker
+from neural_actuator_ros.nodes import topics
 from neural_actuator_ros.sensing.estimate import Estimate
 
 _log = logging.getLogger(__name__)
@@ -50,6 +51,8 @@ _BEHAVIOURS: dict[str, Callable[..., Behaviour]] = {
     "probe": Probe,
 }
 _FEEDBACK_PERIOD = 0.1  # s
+_ATTENDANCE = 2.0  # s of silence after which the program that attends a motion is lost
+_ABANDONED = "The program that started it has gone, so the arm holds."
 _LAST_WORDS = 0.5  # s that a node which ends waits to answer a goal
 
 
@@ -85,6 +88,8 @@ class Behaviours:
         self._run: _Run | None = None
         self._maker, self._goals = Worker(), 0
         self._wanted = dict.fromkeys(_SWITCHES, False)
+        self._attendance = topics.Inbox(topics.ATTENDANCE, node)
+        self._attended_until, self._abandonments = math.inf, 0
         waiting = ReentrantCallbackGroup()
         for name, kind in _ACTIONS.items():
             ActionServer(
@@ -108,6 +113,15 @@ class Behaviours:
         """The newest result of probing, while that is on."""
         behaviour = self._run and self._run.behaviour
         return behaviour.estimate if isinstance(behaviour, Probe) else None
+
+    def check_attendance(self) -> None:
+        """End the behaviour of a program that said `true`, and fell silent without a `false`."""
+        for message in self._attendance.take():
+            self._attended_until = monotonic() + _ATTENDANCE if message.data else math.inf
+        if monotonic() > self._attended_until:
+            self._attended_until, self._abandonments = math.inf, self._abandonments + 1
+            if run := self._run:
+                run.loop.cancel(run.behaviour, _ABANDONED)
 
     def after(self, cycle: Cycle) -> None:
         """Take note of a cycle, and give feedback."""
@@ -184,12 +198,12 @@ class Behaviours:
     async def _start(
         self, name: str, given: Mapping[str, Any], wanted: Callable[[], bool], goal: Any = None
     ) -> _Run:
-        loop = self._loop()
+        loop, abandonments = self._loop(), self._abandonments
         make = _scales(loop).prepare if name == "weigh" else partial(_BEHAVIOURS[name], loop.model)
         # In another thread, because it may have to compile, which must not hold up the bus.
         behaviour = await self._awaitable(self._maker.submit(partial(make, **given)))
         loop = self._loop()
-        if not wanted():
+        if not wanted() or self._abandonments > abandonments:
             raise MotionRefused("Cancelled.")
         if self._run:
             raise MotionRefused(f"`{self._run.name}` has the arm. End it first.")

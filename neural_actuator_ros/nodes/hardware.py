@@ -176,6 +176,7 @@ class HardwareNode(LifecycleNode):
         loop = ArmLoop(arm, settings, leader, profile=self._settings.profile)
         description = loop.connect()
         loop.set_stopped(self._stopped)
+        loop.driver.watch_senders(self._inboxes[Source.TOPIC].is_present)
         self._read_inboxes()  # With no loop yet, this drops what came while inactive.
         self._loop = loop
         if isinstance(arm, ReplayArm):
@@ -224,6 +225,7 @@ class HardwareNode(LifecycleNode):
 
     def _cycle(self) -> None:
         self._read_inboxes()
+        self._behaviours.check_attendance()
         time, stamp = self._now()
         if self._replaying:
             self._replaying.advance(time, stamp)

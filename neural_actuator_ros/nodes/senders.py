@@ -68,9 +68,19 @@ class SignedInbox(Inbox):
                 sender = self._name(bytes(info.publisher))
                 yield sender, deserialize_message(serialized, self._topic.type)
 
+    def is_present(self, sender: str) -> bool:
+        """Return whether the publisher of that name still exists."""
+        return any(sender.endswith(_tag(publisher)) for publisher in self._publishers())
+
+    def _publishers(self) -> dict[bytes, Any]:
+        ends = self._node.get_publishers_info_by_topic(self._subscription.topic_name)
+        return {bytes(end.endpoint_gid[:_ID_SIZE]): end for end in ends}
+
     def _look_up(self, publisher: bytes) -> str:
-        name = f"publisher {crc32(publisher):08x}"
-        for end in self._node.get_publishers_info_by_topic(self._subscription.topic_name):
-            if bytes(end.endpoint_gid[:_ID_SIZE]) == publisher and "UNKNOWN" not in end.node_name:
-                return f"{end.node_namespace.rstrip('/')}/{end.node_name}, {name}"
-        return name
+        if (end := self._publishers().get(publisher)) and "UNKNOWN" not in end.node_name:
+            return f"{end.node_namespace.rstrip('/')}/{end.node_name}, {_tag(publisher)}"
+        return _tag(publisher)
+
+
+def _tag(publisher: bytes) -> str:
+    return f"publisher {crc32(publisher):08x}"

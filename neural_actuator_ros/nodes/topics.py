@@ -13,6 +13,7 @@ from rclpy.publisher import Publisher
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.subscription import Subscription
 from sensor_msgs.msg import JointState
+from std_msgs.msg import Bool
 
 from neural_actuator_ros.msg import ArmInfo, Contact, ForceEstimate, ServoTelemetry
 
@@ -110,6 +111,7 @@ DIAGNOSTICS = Topic("/diagnostics", DiagnosticArray, depth=20)
 JOINT_COMMANDS = Topic("joint_commands", JointState, depth=50)
 SWEEP_COMMANDS = Topic("sweep_commands", JointState, depth=5)
 CONTROLLER_COMMANDS = Topic("controller_commands", JointState, depth=20)
+ATTENDANCE = Topic("hardware/attendance", Bool, depth=10)
 
 VIEWED = (ARM_INFO, TELEMETRY, FORCE_LABEL, FORCE_ESTIMATE, CONTACT, DIAGNOSTICS)
 RECORDED = (

@@ -6,6 +6,7 @@ from arm_rig import Trial
 from behaviour_limit import LIMIT, hit_wall
 
 from neural_actuator_ros.arm.profile import save_profile
+from neural_actuator_ros.behaviours.weigh import Weigh
 from neural_actuator_ros.hardware.commands import Source
 from neural_actuator_ros.simulation.harder import harder_arm
 from neural_actuator_ros.simulation.scene import Hand, wall
@@ -88,3 +89,16 @@ def test_a_load_that_the_estimator_knows_of_is_lifted(make_trial):
         command(trial, 1, wanted := frame(trial).goal[1] - 0.3)
         trial.run(4.0)
         assert frame(trial).goal[1] == pytest.approx(wanted, abs=0.002)
+
+
+@pytest.mark.parametrize("ceiling", [False, True])
+def test_a_load_over_the_limit_is_weighed_and_a_ceiling_is_still_met_gently(make_trial, ceiling):
+    with make_trial() as trial:
+        trial.simulator.payload_mass = 0.4
+        trial.run(1.0)
+        if ceiling:
+            above = trial.simulator.tool_position + np.array([0, 0, 0.01])
+            trial.scene.things["wall"] = wall(above, [0, 0, 1])
+        found = trial.perform(Weigh(trial.model))
+        assert found.ok != ceiling and trial.scene.peak < 6.5
+        assert ceiling or found.mass == pytest.approx(0.4, abs=0.05)

@@ -87,7 +87,9 @@ def test_a_guided_arm_follows_a_hand_and_stays(trial, mass):
     start = trial.simulator.tool_position
     trial.scene.things["hand"] = Hand(start + np.array([0.0, 0.05, 0.04]))
     trial.run(2.0)
-    assert np.linalg.norm(trial.scene.force) < 3.5
+    assert (
+        np.linalg.norm(trial.scene.force) < 3.5 + 9.81 * mass
+    )  # On the way up, the hand bears it.
     del trial.scene.things["hand"]
     assert stays(trial)
     assert np.linalg.norm(trial.simulator.tool_position - start) > 0.04
@@ -197,22 +199,35 @@ def grip(trial, mass):
     assert trial.perform(Grip(trial.model, 6.0))
 
 
-@pytest.mark.parametrize("surprise", ["taken", "leant on", "never lifted"])
-def test_a_guided_arm_does_not_run_away_with_a_wrong_weight(trial, surprise):
-    grip(trial, 0.4 * (surprise == "taken"))
-    trial.estimation.set_payload(trial.scene.item.mass, np.zeros(3))
-    trial.simulator.force_in_base = 3.0 * DOWN * (surprise == "leant on")
+@pytest.mark.parametrize("gripped", [False, True])
+@pytest.mark.parametrize(("mass", "most"), [(0.2, 0.025), (0.4, 0.06)])
+def test_a_guided_arm_stays_when_its_load_is_taken_off(trial, gripped, mass, most):
+    if gripped:
+        grip(trial, mass)
+    else:
+        trial.simulator.payload_mass = mass
+    trial.estimation.set_payload(mass, np.zeros(3))
     trial.run(0.5)
     future, start = trial.loop.start(Guide(trial.model)), trial.simulator.tool_position
     trial.run(0.5)
-    assert not future.done()
-    trial.simulator.force_in_base = np.zeros(3)
-    trial.scene.item.mass = 0.4 * (surprise == "never lifted")
-    if surprise == "taken":
-        trial.scene.item = None
+    trial.simulator.payload_mass, trial.scene.item = 0.0, None
     trial.run(0.5)
-    assert "Set the payload" in future.result(0).reason and stays(trial)
-    assert np.linalg.norm(trial.simulator.tool_position - start) < 0.08
+    assert stays(trial) and not future.done()
+    assert np.linalg.norm(trial.simulator.tool_position - start) < most
+
+
+@pytest.mark.parametrize(("before", "after"), [(1.5, 0.0), (3.0, 0.0), (0.0, 1.5), (0.0, 5.0)])
+def test_a_guided_arm_does_not_drift_with_a_wrong_gripped_weight(trial, before, after):
+    grip(trial, 0.0)
+    trial.simulator.force_in_base = before * DOWN
+    trial.run(0.5)
+    future, start = trial.loop.start(Guide(trial.model)), trial.simulator.tool_position
+    trial.run(0.5)
+    trial.simulator.force_in_base = after * DOWN
+    trial.run(0.5)
+    assert stays(trial) and future.done() == (after > 3)
+    moved = np.linalg.norm(trial.simulator.tool_position - start)
+    assert moved < (0.08 if future.done() else 0.04)
 
 
 def test_being_held_back_by_force_limit_is_no_touch(trial):

@@ -216,3 +216,19 @@ def test_one_sender_has_the_arm_and_the_other_is_told(make_rig):
     assert "second" in rig.status("commands").message
     rig.run(1.0)
     assert send("second", -0.3) == ""
+
+
+def test_senders_that_alternate_slowly_do_not_pull_a_joint_to_and_fro(make_rig):
+    rig, present = make_rig(), {"first", "second"}
+    rig.driver.watch_senders(present.__contains__)
+
+    def send(sender, joint, angle):
+        rig.run(1.2)
+        return rig.driver.command(Source.TOPIC, [joint], [angle], rig.time, sender)
+
+    assert send("first", "shoulder_pan", 0.3) == send("second", "shoulder_pan", -0.3) == ""
+    assert "taken these joints over (second)" in send("first", "shoulder_pan", 0.3)
+    assert send("first", "gripper", 0.3) == ""
+    assert rig.frame.goal[0] == pytest.approx(-0.3, abs=0.002)
+    present.remove("second")
+    assert send("first", "shoulder_pan", 0.3) == ""

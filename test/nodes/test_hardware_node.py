@@ -69,14 +69,20 @@ def test_of_two_publishers_one_has_the_arm_and_the_other_is_told(graph):
     def both():
         send(first, 0.3)
         send(second, -0.3)
-        return pan_goal(graph) > 0.299 and any("Another sender has" in line for line in graph.log)
+        return pan_goal(graph) > 0.299 and any("Refused a command" in line for line in graph.log)
 
+    graph.status("hardware", "commands", Level.OK)  # By now it knows the publishers' node.
     graph.until(lambda: send(first, 0.3) or pan_goal(graph) > 0.01)
     graph.until(both)
     goals = [message.goal[0] for message in graph.heard(topics.TELEMETRY)]
     assert np.diff(goals).min() >= 0
     graph.status("hardware", "commands", Level.WARN, f"/{graph.namespace}/test")
     graph.until(lambda: send(second, -0.3) or pan_goal(graph) < 0)  # Once the first is silent.
+    statuses = graph.client.statuses
+    graph.until(lambda: send(first, 0.3) or "A later" in statuses("hardware")["commands"].message)
+    assert pan_goal(graph) < 0
+    graph.node.destroy_publisher(second)
+    graph.until(lambda: send(first, 0.3) or pan_goal(graph) > 0)
 
 
 def test_the_clock_cannot_be_changed_under_a_running_arm(graph):

@@ -17,6 +17,7 @@ from websockets.sync.client import connect
 
 from neural_actuator_ros.loop.controls import LocalControls
 from neural_actuator_ros.loop.local import LocalSession
+from neural_actuator_ros.recordings import takes
 from neural_actuator_ros.recordings.load import load_recording
 from neural_actuator_ros.views.browser.live import LiveBrowser
 from neural_actuator_ros.views.browser.server import Order, Tab
@@ -27,13 +28,13 @@ expect.set_options(timeout=60_000)
 
 
 @contextmanager
-def running(folder, *arguments):
+def running(folder, *arguments, sign="http:"):
     """Yield the page's address and the command's process."""
     command = [sys.executable, "-m", "neural_actuator_ros", *map(str, arguments)]
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "text": True}
     with subprocess.Popen(command, cwd=folder, **pipes) as process:
         try:
-            yield next(line.split()[-1] for line in process.stdout if "http:" in line), process
+            yield next(line.split()[-1] for line in process.stdout if sign in line), process
         finally:
             process.terminate()
             process.communicate()
@@ -191,31 +192,62 @@ def test_closing_the_tab_ends_its_motion(page, arm):
         assert "is gone" in state_when(watcher, lambda state: state.get("doing") == "")["message"]
 
 
-def test_a_lost_tabs_motion_ends_before_its_take_is_saved(tmp_path, monkeypatch):
+@pytest.fixture
+def session(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    tab, saved_while_moving = Tab(), []
-
-    class Watched(LocalControls):
-        def guide(self, progress):
-            def close_the_tab():
-                tab.open = session.frames < 30
-                progress()
-
-            try:
-                return super().guide(close_the_tab)
-            finally:
-                saved_while_moving.append(any(tmp_path.glob("takes/*.csv")))
-
     with LocalSession({"scenario": "still"}) as session:
         session.start()
         assert session.wait(lambda: session.loop.estimate, 60)
-        with closing(LiveBrowser(session, Watched(session), "sim", lambda: True)) as view:
-            for order in (Order("record", 1), Order("guide", confirmed=True)):
-                view._receive(tab, order)
-                view.update()
+        yield session
+
+
+def test_the_view_goes_on_while_a_take_is_saved(session, tmp_path, monkeypatch):
+    tab, disk, write = Tab(), threading.Event(), takes.write_nad
+    monkeypatch.setattr(takes, "write_nad", lambda *given: disk.wait(20) and write(*given))
+    with closing(LiveBrowser(session, LocalControls(session), "sim", lambda: True)) as view:
+        for order in (Order("record", 1), Order("record", 0), Order("weight", 0.1)):
+            view._receive(tab, order)
             view.update()
-            assert (tab.open, saved_while_moving) == (False, [False])
-            assert any(tmp_path.glob("takes/*.csv"))
+            session.wait(lambda enough=session.frames + 15: session.frames > enough, 60)
+        assert session.loop.driver.arm.simulator.payload_mass == 0.1
+        disk.set()
+    assert any(tmp_path.glob("takes/*.csv"))
+
+
+def test_a_stop_outranks_an_enable_that_was_already_taken_up(session):
+    class Racing(Tab):
+        """The view asks whether a tab is open just before it carries out its order."""
+
+        open = property(lambda _: not view._receive(Tab(), Order("stop")), lambda *_: None)
+
+    with closing(LiveBrowser(session, LocalControls(session), "sim", lambda: True)) as view:
+        view._receive(Racing(), Order("enable", confirmed=True))
+        view.update()
+    assert "The arm is stopped" in session.loop.driver.hindrance
+
+
+def test_the_view_works_a_serial_arm(tmp_path):
+    link = tmp_path / "tty"
+    with (
+        running(tmp_path, "emulate", "--link", link, "--payload", 0.3, sign="Emulating") as started,
+        running(tmp_path, "up", "--view", "--no-ros", "--port", link) as (url, _),
+        socket_of(url, url) as socket,
+    ):
+
+        def order(do, answer, value=0):
+            socket.send(json.dumps({"do": do, "value": value, "confirmed": True}))
+            state_when(socket, lambda state: re.search(answer, state["message"] + state["doing"]))
+
+        assert "push" not in json.loads(socket.recv(60))["setup"]["can"]
+        state_when(socket, lambda state: "estimate" in state)
+        order("stop", "Stopped")
+        order("guide", "The arm is stopped")
+        order("enable", "Torque is switched on")
+        order("record", "^$", 1)
+        order("weigh", r"It weighs (2[5-9]|3[0-4])\d ±")
+        order("record", "Saved")
+        started[1].kill()
+        assert "estimate" not in state_when(socket, lambda state: state["stale"])
 
 
 def test_a_motion_needs_a_confirmation_and_a_tab_that_answers(arm):

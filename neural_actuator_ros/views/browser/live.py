@@ -2,8 +2,10 @@
 
 import subprocess
 import sys
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from pathlib import Path
@@ -13,18 +15,44 @@ from neural_actuator_ros.behaviours.sweep import Sweep, check_servos, plan_sweep
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.loop.controls import Controls
 from neural_actuator_ros.loop.session import FRESH, Session
+from neural_actuator_ros.loop.worker import Worker
 from neural_actuator_ros.outputs import unused_name
+from neural_actuator_ros.recordings.bags.writer import new_bag
 from neural_actuator_ros.recordings.takes import new_recording
 from neural_actuator_ros.views.browser.picture import describe, picture
 from neural_actuator_ros.views.browser.server import PERIOD, Order, Server, Tab
 
 _MOTIONS = ("weigh", "guide", "identify", "enable")
+_STOPPED = "Stopped. The arm holds until you press Enable."
 _PUSH = 4.0  # N
 _PUSHES = ("off", f"0 0 {-_PUSH}", f"0 0 {_PUSH}", f"0 {_PUSH} 0", f"{-_PUSH} 0 0")
 
 
 class _Ended(InputError):
     """The motion is no longer wanted."""
+
+
+class _Take:
+    """A recording under way. `stop` belongs in the session's thread, and `save` in any."""
+
+    def __init__(self, session: Session, path: Path) -> None:
+        self._path, self._listening = path, ExitStack()
+        with ExitStack() as stack:
+            bag = stack.enter_context(new_recording(path, session.arm, overwrite=False))
+            self._listening.enter_context(session.recording(bag))
+            self._file = stack.pop_all()
+
+    def stop(self) -> None:
+        with self._file as file:  # After an error, this keeps what there is.
+            self._listening.close()
+            self._file = file.pop_all()
+
+    def save(self) -> str:
+        try:
+            self._file.close()
+        except (InputError, OSError) as error:
+            return str(error)
+        return f"Saved {self._path}."
 
 
 class LiveBrowser:
@@ -45,11 +73,13 @@ class LiveBrowser:
     ) -> None:
         self._session, self._controls, self._go_on = session, controls, go_on
         self._orders: deque[tuple[Tab, Order]] = deque()
-        self._doing = self._message = self._ending = ""
+        self._doing = self._message = self._ending = self._alarm = ""
+        self._ordering, self._stopping = threading.Lock(), threading.Lock()
         self._due, self._push, self._weight = 0.0, 0, 0.0
         self._mover = self._pusher = self._recorder = Tab()
-        self._take: ExitStack | None = None
-        self._take_path = Path()
+        self._take: _Take | None = None
+        self._saver = Worker()
+        self._saving: deque[Future[str]] = deque()
         self._fit: tuple[subprocess.Popen[bytes], Path] | None = None
         self._actions: dict[str, Callable[[Tab, float], str]] = {"tare": self._tare}
         if hardware != "replay":
@@ -70,20 +100,26 @@ class LiveBrowser:
         if self._take:
             self._attempt(self._record, self._recorder, 0)
             print(self._message)
+        self._saver.close()
+        for saving in self._saving:
+            print(saving.result())
 
     def update(self) -> None:
-        # Saving takes a while, in which nothing would end a motion.
-        if self._take and not (self._recorder.open or self._doing):
+        if self._take and not self._recorder.open:
             self._attempt(self._record, self._recorder, 0)
+        if self._saving and self._saving[0].done():
+            self._message = self._saving.popleft().result()
         if self._push and not self._pusher.open:
             self._attempt(self._set_push, Tab(), 0)
         if self._fit and self._fit[0].poll() is not None:
             self._report_fit(*self._fit)
         self._show()
-        try:
+        with self._ordering:
+            if not self._orders:
+                return
             tab, order = self._orders.popleft()
-        except IndexError:  # A stop may empty it at any time.
-            return
+            if not self._doing:  # Any stop from here on came after this order, and outranks it.
+                self._ending = ""
         if order.do in _MOTIONS and not order.confirmed:
             self._message = "That moves the arm, so it needs a confirmation."
         elif order.do in _MOTIONS and self._doing:
@@ -96,14 +132,17 @@ class LiveBrowser:
         if order.do not in ("stop", "end"):
             self._orders.append((tab, order))
             return
-        self._orders.clear()
-        self._ending = "Stopped." if order.do == "stop" else "Ended."
+        with self._ordering:
+            self._orders.clear()
+            self._ending = "Stopped." if order.do == "stop" else "Ended."
         if order.do == "stop":
-            try:
-                self._controls.stop()
-                self._message = "Stopped. The arm holds until you press Enable."
-            except InputError as error:
-                self._message = str(error)
+            with self._stopping:
+                self._alarm = "Stopping…"
+                try:
+                    self._controls.stop()
+                    self._message, self._alarm = _STOPPED, ""
+                except InputError as error:
+                    self._alarm = str(error)  # No other message may hide that.
 
     def _attempt(self, action: Callable[[Tab, float], str], tab: Tab, value: float) -> None:
         try:
@@ -126,7 +165,7 @@ class LiveBrowser:
         self.server.state = shown | {
             "stale": stale,
             "doing": self._doing,
-            "message": self._message,
+            "message": self._alarm or self._message,
             "recording": self._take is not None,
             "push": self._push,
             "weight": self._weight,
@@ -134,7 +173,7 @@ class LiveBrowser:
 
     @contextmanager
     def _moving(self, tab: Tab, what: str) -> Iterator[None]:
-        self._mover, self._doing, self._message, self._ending = tab, what, "", ""
+        self._mover, self._doing, self._message = tab, what, ""
         try:
             self._progress()
             yield
@@ -149,8 +188,13 @@ class LiveBrowser:
             raise _Ended(f"{self._ending} The arm holds.")
 
     def _enable(self, tab: Tab, _: float) -> str:
-        self._controls.clear_stop()
-        return self._session.try_to_enable()
+        with self._stopping:
+            if self._ending:
+                return self._message
+            self._controls.clear_stop()
+            self._alarm = ""
+        told = self._session.try_to_enable()
+        return _STOPPED if self._ending == "Stopped." else told
 
     def _tare(self, tab: Tab, _: float) -> str:
         if self._doing:  # The behaviour would take the change for a push.
@@ -172,21 +216,14 @@ class LiveBrowser:
     def _record(self, tab: Tab, on: float) -> str:
         if self._take and not on:
             take, self._take = self._take, None
-            take.close()
-            return f"Saved {self._take_path}."
+            take.stop()
+            self._saving.append(self._saver.submit(take.save))
+            return "Saving the take…"
         if on and not self._take:
             if self._doing == "Sweeping":
                 raise InputError("The sweep is being recorded already.")
-            self._take_path, self._recorder = _new_path("csv"), tab
-            self._take = self._recording(self._take_path)
+            self._take, self._recorder = _Take(self._session, _new_path("csv")), tab
         return self._message if self._doing else ""
-
-    def _recording(self, path: Path) -> ExitStack:
-        session = self._session
-        with ExitStack() as stack:
-            bag = stack.enter_context(new_recording(path, session.arm, overwrite=False))
-            stack.enter_context(session.recording(bag))
-            return stack.pop_all()
 
     def _identify(self, tab: Tab, _: float) -> str:
         session, arm = self._session, self._session.arm
@@ -199,7 +236,7 @@ class LiveBrowser:
             self._progress()
             self._message = f"The sweep takes {sweep.motion.duration:.0f} s."
             folder = _new_path("identify")
-            with self._recording(folder / "sweep"):
+            with new_bag(folder / "sweep", overwrite=False) as bag, session.recording(bag):
                 if not (outcome := session.perform(sweep, self._progress)):
                     raise InputError(f"The sweep stopped. {outcome.reason}")
         # In another process, since a fit in this one would hold up the arm loop.
