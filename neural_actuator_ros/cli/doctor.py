@@ -1,6 +1,7 @@
 """The `doctor` command."""
 
 import shlex
+import sys
 from typing import TYPE_CHECKING
 
 from neural_actuator_ros.errors import InputError
@@ -35,6 +36,7 @@ def main(
     """
     from neural_actuator_ros.arm.arm_type import load_arm_type, shipped_arm_names
     from neural_actuator_ros.arm.status import Level
+    from neural_actuator_ros.hardware.calibration_files import locate, read_calibration_file
     from neural_actuator_ros.hardware.examination import examine
     from neural_actuator_ros.hardware.ports import find_ports
     from neural_actuator_ros.hardware.registers import SERVO_MODELS
@@ -46,8 +48,10 @@ def main(
         shipped = [load_arm_type(name) for name in shipped_arm_names()]
         # A bus does not tell arms with the same servos apart.
         candidates = [next(a for a in shipped if a.servo.name == name) for name in SERVO_MODELS]
-    ports = [port] if port else find_ports()
+    ports = [port] if port else find_ports(_may_open)
     if not ports:
+        if calibration:  # What is wrong with the file can be told without the arm.
+            read_calibration_file(locate(calibration, leader=False), candidates[0])
         raise InputError(
             "Found no USB adapter of a kind that these arms use. "
             "Plug the arm in, or name its device with --port."
@@ -68,6 +72,13 @@ def main(
         print(_report(path, found, flags))
         failed |= any(status.level >= Level.ERROR for status in (found.bus, *found.joints))
     return int(failed)
+
+
+def _may_open(port: str) -> bool:
+    if not (sys.stdin and sys.stdin.isatty()):
+        return True
+    question = f"{port} may be an arm, or a 3D printer or an Arduino that would restart."
+    return input(f"{question} Type yes to open it: ").strip().lower() in ("y", "yes")
 
 
 def _profile(found: "Examination") -> tuple[list[str], bool]:

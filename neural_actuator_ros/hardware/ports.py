@@ -1,5 +1,6 @@
 """USB serial ports. Only Linux gives them stable names and shows their latency timers."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from neural_actuator_ros.arm.status import Code, Finding, Level
@@ -7,20 +8,28 @@ from neural_actuator_ros.arm.status import Code, Finding, Level
 SYSFS_TTY = Path("/sys/class/tty")
 DEVICES = Path("/dev")
 
+_COMMON = (0x1A86, 0x7523)  # also in Arduino boards and 3D printers, which restart when opened
 ADAPTERS = {
     (0x1A86, 0x55D3): "CH343, as on the SO-101's Waveshare board",
-    (0x1A86, 0x7523): "CH340, as on Feetech's URT-1",
+    _COMMON: "CH340, as on Feetech's URT-1",
     (0x0403, 0x6014): "FT232H, as in the ROBOTIS U2D2",
 }
 """By USB vendor and product. A search sends nothing to other devices, which might act on it."""
 
 
-def find_ports() -> list[str]:
-    """Return the serial ports whose USB adapter is of a kind that these arms use."""
+def find_ports(may_open: Callable[[str], bool] = lambda _: True) -> list[str]:
+    """Return the serial ports whose USB adapter is of a kind that these arms use.
+
+    `may_open` is asked about each that may well be another device.
+    """
     from serial.tools import list_ports
 
-    found = [port.device for port in list_ports.comports() if (port.vid, port.pid) in ADAPTERS]
-    return [stable_name(port) for port in sorted(found)]
+    chips = {port.device: (port.vid, port.pid) for port in list_ports.comports()}
+    return [
+        stable_name(port)
+        for port, chip in sorted(chips.items())
+        if chip in ADAPTERS and (chip != _COMMON or may_open(port))
+    ]
 
 
 def stable_name(port: str) -> str:

@@ -1,5 +1,6 @@
 """The two commands, on pseudo-terminals that the tests make."""
 
+import io
 import json
 import os
 import select
@@ -94,6 +95,15 @@ def test_doctor_finds_the_arm_and_leaves_other_devices_alone(make_bench, plug, c
     plug("ttyACM0", "2341", "0043", printer)
     assert main(["doctor"]) == 0
     assert "omx on" in capsys.readouterr().out and not printer.requests
+
+
+@pytest.mark.parametrize("answer", ["yes", ""])
+def test_doctor_asks_before_it_opens_a_printers_chip(make_bench, plug, monkeypatch, answer):
+    plug("ttyUSB0", "1a86", "7523", device := make_bench())
+    monkeypatch.setattr(sys, "stdin", typed := io.StringIO(f"{answer}\n"))
+    typed.isatty = lambda: True
+    main(["doctor"])
+    assert bool(device.requests) == bool(answer)
 
 
 def test_a_port_is_reopened_by_its_lasting_name(make_bench, tmp_path):
