@@ -62,11 +62,10 @@ class Calibration:
     identity: str = ""
 
     @property
-    def obstacle(self) -> str:
-        """Why no goal may be given by these angles, with the remedy; or "" if none."""
-        found = [(n, f) for n, each in self.findings.items() for f in each if f.level > Level.WARN]
-        names = [name for name, finding in found if finding == found[0][1]]
-        return f"{', '.join(names)}: {found[0][1].text}" if found else ""
+    def without_zero(self) -> dict[str, str]:
+        """For each joint whose zero is unknown, the cause and the remedy."""
+        found = ((name, finding) for name, each in self.findings.items() for finding in each)
+        return {name: finding.text for name, finding in found if finding.level is Level.ERROR}
 
 
 def calibrate(

@@ -147,8 +147,11 @@ class SerialArm(Backend):
             if not enabled:
                 link.chain.release(self._joints)
                 return
-            if obstacle := self._calibration.obstacle:
-                raise MotionRefused(f"Cannot power {obstacle}")
+            if joints := self._calibration.without_zero:
+                raise MotionRefused(
+                    f"The arm is not powered, as the zero is unknown in {', '.join(joints)}. "
+                    "`neural-actuator doctor` gives the cause and the remedy."
+                )
             self._sample = sample = patiently(lambda: link.chain.sample(self._time))
             for index, name in enumerate(self.arm_type.joint_names):
                 if obstacle := link.chain.obstacle(index, sample["position"][index]):
@@ -297,8 +300,8 @@ class SerialArm(Backend):
         return bool(upset)
 
     def _free_leader(self) -> None:
-        if obstacle := self._calibration.obstacle:
-            raise InputError(f"Cannot follow the leader on {self._port}. {obstacle}")
+        for name, cause in self._calibration.without_zero.items():
+            raise InputError(f"Cannot follow the leader on {self._port}. {name}: {cause}")
         frame = self._units.frame(self._time, self._sample)
         assert frame.duty is not None and frame.torque_enabled is not None
         if (frame.duty * frame.torque_enabled)[self.arm_type.arm_joints].any():

@@ -65,7 +65,7 @@ def test_an_unknown_zero_is_told_once_and_never_powered(make_bench, make_rig, ca
 
     rig = make_rig(bench)
     assert "the zero is unknown" in rig.command(shoulder_pan=0.2)
-    with pytest.raises(InputError, match=cause):
+    with pytest.raises(InputError, match="the zero is unknown"):
         rig.loop.set_torque(True)
     assert rig.step() and not any(bench.registers("torque"))
 
