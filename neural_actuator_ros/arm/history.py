@@ -30,22 +30,25 @@ class Measures(msgspec.Struct, frozen=True):
     """One joint in one check-up, at its output shaft.
 
     Attributes:
-        friction: Dry friction, as a mean over the check-up's loads [N·m].
+        friction: Dry friction, as a mean over the loads of the URDF's links [N·m].
         strength: The motor's torque at full duty and 12 V, before friction [N·m].
         play: The angle through which the shaft turns freely [rad].
-        spring: The gears' wind-up [rad/(N·m)].
+        spring: The gears' wind-up [rad/(N·m)]; `None` in a joint that bears too little to show it.
         bump: The most extra friction at any one angle [N·m].
         bump_angle: That angle [rad].
         temperature: The servo's mean [°C].
+        strength_sigma, play_sigma: How well the fit fixed those, as a share and in rad.
     """
 
     friction: _Positive
     strength: _Positive
     play: _Number
-    spring: _Number
+    spring: _Positive | None
     bump: _Number
     bump_angle: _Number
     temperature: _Number
+    strength_sigma: _Positive
+    play_sigma: _Positive
 
 
 class _Entry(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
@@ -60,6 +63,7 @@ class CheckUp(_Entry, frozen=True, tag="check-up"):
         method: Check-ups can be compared only if they have the same.
         voltage: The mean supply [V].
         hand_mass: What the hand weighed beyond the URDF's [kg].
+        lag: How much later than its angle a servo reports its duty [s].
     """
 
     robot: str
@@ -67,6 +71,7 @@ class CheckUp(_Entry, frozen=True, tag="check-up"):
     method: int
     voltage: _Positive
     hand_mass: _Number
+    lag: _Number
     joints: Annotated[dict[str, Measures], msgspec.Meta(min_length=1)]
 
 

@@ -60,7 +60,7 @@ def plan_sweep(
         raise MotionRefused(f"A sweep cannot start from {start}. Give one finite angle a joint.")
     low = home - np.minimum(_RANGE_SHARE * (home - lower), _MAX_TRAVEL)
     high = home + np.minimum(_RANGE_SHARE * (upper - home), _MAX_TRAVEL)
-    plan = _Planner(arm, start, low, high)
+    plan = Planner(arm, start, low, high)
 
     plan.approach(home)
     for index, name in enumerate(arm.joint_names):
@@ -83,7 +83,9 @@ def plan_sweep(
     return Motion(tuple(plan.times), np.array(plan.poses), tuple(plan.phases))
 
 
-class _Planner:
+class Planner:
+    """Builds a motion from moves that keep their clearance, each followed by a pause."""
+
     def __init__(self, arm: ArmType, start: Array, low: Array, high: Array) -> None:
         self.clearance = Clearance(arm)
         self._low, self._high = low, high

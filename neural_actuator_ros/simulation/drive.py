@@ -28,6 +28,7 @@ from neural_actuator_ros.simulation.faults import JointFaults
 _GEAR_DAMPING_TIME = 0.002  # s; the gears' damping over their stiffness
 _OUTER_FRICTION = 0.1  # share of `load_friction` on the link's side; it ends a load's ringing
 _RIPPLES = 14.0  # in a radian of the shaft
+_TOOTH_REPEATS, _TOOTH_WIDTH = 9, 0.1  # in a turn of the shaft; rad
 
 DRIVE = record(
     **dict.fromkeys(("goal", "sent_at", "duty_limit", "temperature", "home"), float),
@@ -111,7 +112,9 @@ def _duty(
 @jitable
 def _friction(servo: Record, drive: Record, motor: float, shaft: float, speed: float) -> float:
     share = 1 + drive.drift + drive.ripple * math.sin(_RIPPLES * shaft + drive.phase)
-    return share * friction_budget(servo, motor, drive.load, speed) + drive.friction
+    apart = (shaft + drive.phase) % (math.tau / _TOOTH_REPEATS)
+    bump = drive.tooth * math.sin(math.pi * min(apart / _TOOTH_WIDTH, 1.0)) ** 2
+    return share * friction_budget(servo, motor, drive.load, speed) + drive.friction + bump
 
 
 @jitable

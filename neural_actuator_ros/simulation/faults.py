@@ -15,6 +15,7 @@ _BOUNDS = {
     "stiffness": (0.0, 50.0),
     "backlash": (0.0, 0.5),
     "slip": (-1.5, 1.5),
+    "tooth": (0.0, 50.0),
 }
 
 
@@ -28,6 +29,7 @@ class JointFaults:
         weakness: The share of its torque that the motor has lost.
         backlash: Added play in the gears [rad].
         slip: How far the link has turned on the shaft [rad].
+        tooth: Added dry friction while a worn tooth is in mesh, nine times a turn [N·m].
     """
 
     friction: Array
@@ -35,10 +37,11 @@ class JointFaults:
     weakness: Array
     backlash: Array
     slip: Array
+    tooth: Array
 
     @classmethod
     def none(cls, joints: int) -> "JointFaults":
-        return cls(*np.zeros((5, joints)))
+        return cls(*np.zeros((len(_BOUNDS), joints)))
 
     @classmethod
     def parse(cls, text: str, joint_names: Sequence[str]) -> "JointFaults":

@@ -37,6 +37,10 @@ _RAMP = 1 / 39  # s for each rad/s
 _CAMERA_MASS = 0.06  # kg at most
 _CAMERA_DISTANCE, _CAMERA_HEIGHT = (0.03, 0.06), (-0.09, -0.04)  # m from and along the tool's axis
 _ZERO_ERROR = 0.01  # rad
+# Shares lost for each °C. The magnet's spans NdFeB to ferrite; those of the grease are guesses.
+_MAGNET, _DRY_GREASE, _VISCOUS_GREASE = (0.001, 0.002), (-0.001, 0.006), (0.01, 0.03)
+_GREASE_SHARE = (0.05, 0.2)  # of `viscous`; the rest is back-EMF
+_SERVO_SCATTER = 0.2  # by which share one servo's rates differ from its arm's
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +59,34 @@ class HarderArm:
     def emulated(self, **options: Any) -> EmulatedArm:
         """Return the arm behind its servos' registers. The options are those of `EmulatedArm`."""
         return EmulatedArm(self.arm, **self.options | options)
+
+    def later(self, day: int, temperature: float) -> "HarderArm":
+        """Return the same arm on another day, with its idle servos at a temperature [°C].
+
+        The winding and the magnet cost torque, as `heat_loss` says. They also lessen the back-EMF's
+        braking, and the grease thins, at rates that differ by arm and by servo.
+        """
+        random, servos = np.random.default_rng([self.seed, 2]), self.profile.servos
+        warmer = temperature - self.quirks.temperature
+
+        def kept(rate: Any) -> Any:
+            return np.exp(-rate * random.lognormal(0, _SERVO_SCATTER, len(servos.play)) * warmer)
+
+        dry, share = kept(random.uniform(*_DRY_GREASE)), random.uniform(*_GREASE_SHARE)
+        braking = kept(servos.heat_loss + random.uniform(*_MAGNET))
+        thinned = (1 - share) * braking + share * kept(random.uniform(*_VISCOUS_GREASE))
+        # Each servo's own part in the loss of torque; `heat_loss` holds the arm's.
+        own = kept(servos.heat_loss) * np.exp(servos.heat_loss * warmer)
+        servos = replace(
+            servos,
+            stall_torque=servos.stall_torque * own,
+            viscous=servos.viscous * thinned,
+            coulomb=servos.coulomb * dry,
+            motor_friction=servos.motor_friction * dry,
+            load_friction=servos.load_friction * dry,
+        )
+        quirks = replace(self.quirks, temperature=temperature, day=day)
+        return replace(self, profile=replace(self.profile, servos=servos), quirks=quirks)
 
     @property
     def options(self) -> dict[str, Any]:

@@ -47,6 +47,7 @@ class Quirks:
         ripple: The share by which friction swings with the angle.
         drift: The share by which friction wanders over minutes, as a standard deviation.
         jitter: By how much a goal may arrive early or late [s].
+        day: On each, the same arm's friction has wandered elsewhere.
     """
 
     temperature: float = IDLE_TEMPERATURE
@@ -54,6 +55,7 @@ class Quirks:
     ripple: float = 0.0
     drift: float = 0.0
     jitter: float = 0.0
+    day: int = 0
 
 
 class Touch(NamedTuple):
@@ -128,6 +130,8 @@ class Simulator:
         # A stream of its own, so that reading more frames does not change what the arm does.
         self._chance = np.random.default_rng([seed, 1])
         drives["phase"] = self._chance.uniform(0.0, math.tau, joints)
+        if quirks.day:
+            self._chance = np.random.default_rng([seed, 1, quirks.day])
         drives["drift"] = self._chance.normal(0.0, quirks.drift, joints)
         self._aim(0, arm.tool_frame)
         self._arrays = (

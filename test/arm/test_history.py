@@ -11,9 +11,9 @@ IDENTITY = "so101-0123456789ab"
 
 
 def check_up(days=0):
-    joints = {"elbow_flex": Measures(0.3, 7.0, 0.01, 0.02, 0.0, 0.0, 30.0)}
+    joints = {"elbow_flex": Measures(0.3, 7.0, 0.01, 0.02, 0.0, 0.0, 30.0, 0.01, 0.001)}
     time = history.now() + timedelta(days)
-    return CheckUp("so101", IDENTITY, 1, 12.0, 0.0, joints, time=time)
+    return CheckUp("so101", IDENTITY, 1, 12.0, 0.0, 0.0, joints, time=time)
 
 
 def test_entries_keep_their_order_when_the_clock_goes_back():

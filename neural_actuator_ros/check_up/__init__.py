@@ -1,0 +1,1 @@
+"""Measuring each joint in a check-up, and judging it against its history."""
