@@ -37,7 +37,7 @@ class Measures(msgspec.Struct, frozen=True):
         bump: The most extra friction at any one angle [N·m].
         bump_angle: That angle [rad].
         temperature: The servo's mean [°C].
-        strength_sigma, play_sigma: How well the fit fixed those, as a share and in rad.
+        strength_sigma, play_sigma, bump_sigma: Their scatter, as a share, in rad and in N·m.
     """
 
     friction: _Positive
@@ -49,6 +49,7 @@ class Measures(msgspec.Struct, frozen=True):
     temperature: _Number
     strength_sigma: _Positive
     play_sigma: _Positive
+    bump_sigma: _Positive
 
 
 class _Entry(msgspec.Struct, frozen=True, kw_only=True, tag_field="kind"):
@@ -97,8 +98,8 @@ def stored_arms() -> list[str]:
 
 def history_name(identity: str) -> str:
     """Return the name under which the arm with this identity has, or would get, its history."""
-    note = arm_folder(identity) / "name"
-    return note.read_text(encoding="utf-8").strip() if identity and note.exists() else identity
+    note = identity and _folder(identity).with_name("name")
+    return note.read_text(encoding="utf-8").strip() if note and note.exists() else identity
 
 
 def read_history(name: str, kind: str = "") -> list[Entry]:

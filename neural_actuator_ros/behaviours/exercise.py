@@ -18,7 +18,7 @@ from neural_actuator_ros.physics.rigid_body import RigidBody
 from neural_actuator_ros.sensing.estimate import Estimate
 
 _MARGIN = 0.08  # rad from the joints' limits
-_APPROACH_SPEED, _LONGEST_APPROACH = 0.4, 10.0  # rad/s, s
+_APPROACH_SPEED, _LONGEST_APPROACH = 0.4, 9.0  # rad/s, s
 _WIDE, _ROCK = 0.6, 0.22  # rad either way
 _SURGE_RATE, _SURGE_DEPTH = 3.0, 0.7  # Hz; the share by which the speed swings
 _LEAST_TRAVEL = 0.4  # rad
@@ -109,10 +109,10 @@ def plan_exercise(arm: ArmType, start: Array, lower: Array, upper: Array) -> Rou
     rocking[np.flatnonzero(lifting)[-1:]] = _WIDE  # The hand is light, so it must lean far.
     one = [
         *swing("swinging", home, _WIDE * zigzag, 2.2, 2, False),
-        *swing("surging", home, _WIDE * zigzag * lifting, 1.35, 3, lifting),
+        *swing("surging", home, _WIDE * zigzag, 1.35, 3, True),
         _Move("rising", upright, 1.9),
-        *swing("rocking", upright, rocking * zigzag, 1.3, 3, ~lifting),
-        *swing("rocking", upright, np.where(lifting, rocking, _ROCK / 2), 0.9, 5, False),
+        *swing("rocking", upright, rocking * zigzag, 1.3, 5, ~lifting),
+        *swing("rocking", upright, np.where(lifting, rocking, _ROCK / 2), 0.9, 4, False),
         _Move("sinking", home, 1.9),
     ]
     path = np.array([home, *(move.pose for move in one)])

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.ndimage import median_filter, minimum_filter1d
+from scipy.ndimage import minimum_filter1d
 from scipy.signal import savgol_filter
 
 from neural_actuator_ros.arm.frame import Array, Mask
@@ -45,10 +45,11 @@ _SHARED = np.array([0.008, 0.1, 0.005, 0.005, 0.005, 1.0, 1.0])
 
 _MOVING = 0.1  # rad/s
 _LOADED = 0.05  # N·m that keep the teeth together whichever way they turn
+_LIGHT = 0.2  # N·m
 _COASTING = (0.005, 0.01)  # N·m, and more for each rad/s, with which a link can run ahead
 _SHAFT_INERTIA = 0.001  # kg·m² that turn with each link, at most
 _SETTLED, _BOUNCE = 7, 2  # frames
-_WANDER = 10.0  # ticks² a second by which a rotor strays from its model
+_WANDER = 30.0  # ticks² a second by which a rotor strays from its model
 _GAP = 2.5  # periods
 _OUTLIER = 2.0  # ticks
 _CORRELATED = 20  # frames
@@ -132,7 +133,10 @@ class _Model:
         assert take.duty is not None and take.voltage is not None
         self._take, arm, time = take, take.arm, take.time
         self._periods = np.diff(time, prepend=time[0] - take.period)
-        self._winding = take.duty * median_filter(take.voltage, (3, 1))
+        # One supply feeds all servos, so their coarse readings are averaged.
+        usual = np.median(take.voltage, axis=0)
+        swing = np.clip(take.voltage - usual, -usual / 2, usual / 10).mean(axis=1, keepdims=True)
+        self._winding = take.duty * (usual + swing)
         # What the duty did in a gap is unknown, and the filters nearby are misled.
         gaps = self._periods > _GAP * take.period
         self._wander = np.where(gaps, 1e4, _WANDER * self._periods)
@@ -145,7 +149,8 @@ class _Model:
         motion = take.position - steps / 2, speed, self._acceleration
         bare = RigidBody(arm).at(*motion)
         self.bare_load = -bare.torque
-        self._weightless = abs(RigidBody(arm).at(take.position).torque).max(axis=0) < _LOADED / 2
+        weight = abs(RigidBody(arm).at(take.position).torque).max(axis=0)
+        self._weightless, self._light = weight < _LOADED / 2, weight < _LIGHT
 
         def per_kilogram(place_in_tool: Array) -> Array:
             add_payload((body := RigidBody(arm)).chain, 1.0, place_in_tool)
@@ -164,6 +169,8 @@ class _Model:
         servos = self._typical.copy()
         for (name, spread), values in zip(_OWN.items(), own, strict=True):
             servos[name] *= np.exp(spread * values)
+        # Without a load, friction in proportion to the torque cannot be told from a weaker motor.
+        servos.load_friction[self._light] = self._typical.load_friction[self._light]
         servos.motor_friction = _MOTOR_SHARE * servos.load_friction
         return servos
 

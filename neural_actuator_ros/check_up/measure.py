@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.ndimage import median_filter, uniform_filter1d
-from scipy.stats import binned_statistic
 
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.history import CheckUp, Entry, Measures, now
@@ -13,16 +12,16 @@ from neural_actuator_ros.check_up.fit import METHOD, Fit, fit_joints
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.physics.servo import sliding_friction
 
-_FEWEST_FRAMES = 2000  # of about 2,800
+_FEWEST_FRAMES = 2000  # of about 3,000
 _LONGEST_GAP = 0.5  # s
 _SMOOTHING = 0.6  # s
-_UNEVEN = 0.1  # N·m by which the two rounds may differ
+_UNEVEN = 0.15  # N·m by which the two rounds may differ
 _UNEXPLAINED = 0.3  # N·m; NAD's real, empty arms leave up to 0.14
 _PULL = 1.0  # N
 _HEAVIEST_TOOL, _CHANGED_TOOL = 0.1, 0.03  # kg
 _SLIDING = (0.15, 1.5)  # rad/s
-_BIN, _SURROUNDINGS = 0.04, 9  # rad, and bins
-_VAGUE_SPRING = 0.05
+_BIN, _SURROUNDINGS = 0.02, 19  # rad, and bins
+_VAGUE_SPRING = 0.12  # `Fit.spread`; it is 0.2 where nothing was learnt
 
 
 def measure(
@@ -93,7 +92,7 @@ def _measures(take: Trajectory, fit: Fit, joint: int) -> Measures:
     load = fit.bare_load[:, joint]
     friction = np.mean([sliding_friction(servo, side * servo.coulomb - load, load) for side in (1, -1)])
     spread = {name: float(shares[joint]) for name, shares in fit.spread.items()}
-    bump, angle = _bump(take.position[:, joint], speed, fit.surplus[:, joint])
+    bump, angle, roughness = _bump(take.position[:, joint], speed, fit.surplus[:, joint])
     return Measures(
         friction=float(friction),
         strength=float(servo.stall_torque),
@@ -101,21 +100,25 @@ def _measures(take: Trajectory, fit: Fit, joint: int) -> Measures:
         spring=float(servo.compliance) if spread["compliance"] < _VAGUE_SPRING else None,
         bump=bump,
         bump_angle=angle,
+        bump_sigma=roughness,
         temperature=float(np.median(take.temperature[:, joint])),
         strength_sigma=spread["stall_torque"],
         play_sigma=spread["play"] * float(servo.play),
     )
 
 
-def _bump(angle: Array, speed: Array, surplus: Array) -> tuple[float, float]:
-    """Return the most friction that one angle adds in both directions [N·m], and that angle."""
+def _bump(angle: Array, speed: Array, surplus: Array) -> tuple[float, float, float]:
+    """Return the most friction that one angle adds both ways [N·m], that angle, and the noise."""
     edges = np.arange(angle.min(), angle.max() + _BIN, _BIN)
-    surplus, ways = uniform_filter1d(surplus, 3), []
+    surplus, speed, ways = uniform_filter1d(surplus, 5), uniform_filter1d(speed, 9), []
     for side in (1, -1):
         sliding = (side * speed > _SLIDING[0]) & (side * speed < _SLIDING[1])
-        drag = binned_statistic(angle[sliding], -side * surplus[sliding], "median", edges)[0]
-        passed = np.histogram(angle[sliding], edges)[0] >= 5
-        drag = np.where(passed, drag, 0.0)
+        count, total = (
+            np.convolve(np.histogram(angle[sliding], edges, weights=weights)[0], [1, 1], "same")
+            for weights in (None, -side * surplus[sliding])
+        )
+        drag = total / np.maximum(count, 1) * (count >= 4)
         ways.append(drag - median_filter(drag, _SURROUNDINGS))
     both = np.minimum(*ways)
-    return float(both.max()), float(edges[both.argmax()] + _BIN / 2)
+    noise = np.std(ways[0] - ways[1]) / np.sqrt(2) + 1e-6
+    return float(both.max()), float(edges[both.argmax()]), float(noise)

@@ -25,9 +25,11 @@ class _Warmth(NamedTuple):
 # Copper's resistance rises by 0.39% a degree. Little is known of the grease.
 _STRENGTH_WARMTH, _FRICTION_WARMTH = _Warmth(-0.004, 0.001, 0.0008), _Warmth(-0.002, 0.002, 0.0006)
 _COMMON = 0.01  # the share by which all joints' measures are off together
-_SIGMAS = 3.5
+_SIGMAS = 4.0
+_GEARS_SHARE = 0.25  # of a rise in friction can pass for a loss of strength
 _LEAST_STRENGTH, _LEAST_FRICTION = 0.05, 0.1  # logarithms; less is never flagged
 _LEAST_PLAY, _LEAST_BUMP = 0.0033, 0.05  # rad, N·m
+_ROUGHNESS = 2.5  # times the baseline's `bump_sigma`; a worn tooth raises the present one
 # Sound friction differs between days by this share, which counts for so many of an arm's own steps.
 _WANDER, _WANDER_WEIGHT = 0.05, 8
 _FALSE_ALARMS = 0.001  # for each joint's friction
@@ -125,15 +127,16 @@ def _compare(
         seen = np.array(steps + latest[:index] + latest[index + 1 :])
         count = _WANDER_WEIGHT + np.isfinite(seen).sum()
         wander = np.sqrt((_WANDER_WEIGHT * _WANDER**2 + np.nansum(seen**2)) / count)
-        friction, scatter = _beyond_warmth(pairs, "friction", _FRICTION_WARMTH, wander + 0 * sigma)
+        friction, scatter = _beyond_warmth(pairs, "friction", _FRICTION_WARMTH, np.full(len(pairs), wander))
         most = max(stdtrit(count, 1 - _FALSE_ALARMS) * scatter[index], _LEAST_FRICTION)
         least = -max(_SIGMAS * strength_sigma[index], _LEAST_STRENGTH)
+        least -= _GEARS_SHARE * max(friction[index] - wander, 0.0)
         slack = max(_SIGMAS * float(np.hypot(then.play_sigma, this.play_sigma)), _LEAST_PLAY)
         changes = {
             "friction": Change(*np.expm1([friction[index], most]).tolist()),
             "strength": Change(*np.expm1([strength[index], least]).tolist()),
             "play": Change(this.play - then.play, slack),
-            "bump": Change(this.bump - then.bump, _LEAST_BUMP),
+            "bump": Change(this.bump - then.bump, max(_ROUGHNESS * then.bump_sigma, _LEAST_BUMP)),
         }
         verdicts[name] = JointVerdict(baselines[name].time, changes)
     return verdicts
@@ -148,7 +151,12 @@ def _beyond_warmth(
     """
     change = np.log([getattr(now, kind) / getattr(then, kind) for then, now in pairs])
     warmer = np.array([now.temperature - then.temperature for then, now in pairs])
+    change -= warmth.usual * warmer
+    common = warmth.arms**2 * np.outer(warmer, warmer) + _COMMON**2
     own = np.diag(sigma**2 + (warmth.servos * warmer) ** 2)
-    precision = np.linalg.inv(own + warmth.arms**2 * np.outer(warmer, warmer) + _COMMON**2)
+    precision = np.linalg.inv(own + common)
     variance = 1 / precision.diagonal()
-    return variance * (precision @ (change - warmth.usual * warmer)), np.sqrt(variance)
+    # Bounded, or joints that all wear alike would excuse each other.
+    most = 2 * np.sqrt(common.diagonal())
+    explained = np.clip(change - variance * (precision @ change), -most, most)
+    return change - explained, np.sqrt(variance)

@@ -24,7 +24,7 @@ COMMANDS = {
     "train": "train a model",
     "evaluate": "score models and baselines on recordings held out",
     "label": "add force, contact phase and sampling weight to a LeRobot dataset",
-    "health": "report each motor's condition and its trend over recordings",
+    "health": "check an arm's motors for wear, and show their history",
     "doctor": "check an arm's bus and servos, without writing to them",
     "emulate": "put a simulated arm behind a serial device",
     "demo": "show a simulated arm that touches, grips, weighs and is guided",

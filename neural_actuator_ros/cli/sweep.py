@@ -11,6 +11,9 @@ from neural_actuator_ros.errors import InputError
 if TYPE_CHECKING:
     from neural_actuator_ros.arm.arm_type import ArmType
     from neural_actuator_ros.behaviours.motion import Motion
+    from neural_actuator_ros.behaviours.sweep import Sweep
+    from neural_actuator_ros.loop.session import Session
+    from neural_actuator_ros.signals import Interruption
 
 
 def main(
@@ -60,9 +63,6 @@ def run_sweep(
     overwrite: bool,
 ) -> None:
     """Describe the sweep; and with `out` ask, move and record."""
-    from rich.markup import escape
-    from rich.progress import Progress
-
     from neural_actuator_ros.arm.status import Code
     from neural_actuator_ros.behaviours.sweep import Sweep, check_servos, plan_sweep
     from neural_actuator_ros.cli.session import open_session
@@ -77,7 +77,7 @@ def run_sweep(
         for status in session.problems():
             if status.codes != {Code.NO_TORQUE}:
                 print(f"{status.name}: {status.message}")
-        _describe(arm, plan_sweep(arm, session.frame().position, *session.limits))
+        describe("sweep", arm, plan_sweep(arm, session.frame().position, *session.limits))
         if out is None:
             return
         if not yes:
@@ -87,25 +87,33 @@ def run_sweep(
         # Planned again, because the arm may have moved meanwhile.
         sweep = Sweep(arm, plan_sweep(arm, session.frame().position, *session.limits))
         output = new_recording(out, arm, overwrite=overwrite)
-        with output as bag, session.recording(bag), Progress(transient=True) as bar:
-            task = bar.add_task("", total=sweep.motion.duration)
-
-            def progress() -> None:
-                interruption.check()
-                phase = escape(sweep.motion.phase(sweep.time))
-                bar.update(task, completed=sweep.time, description=phase)
-
-            if not (outcome := session.perform(sweep, progress)):
-                found = [f"{status.name}: {status.message}" for status in session.problems()]
-                raise InputError(
-                    "\n".join(
-                        [f"The sweep stopped after {sweep.time:.0f} s. {outcome.reason}", *found]
-                    )
-                )
+        with output as bag, session.recording(bag):
+            perform_shown("sweep", session, sweep, interruption)
 
 
-def _describe(arm: "ArmType", sweep: "Motion") -> None:
-    print(f"The sweep takes {sweep.duration:.0f} s and ends in the home pose. The joints move")
+def perform_shown(
+    what: str, session: "Session", sweep: "Sweep", interruption: "Interruption"
+) -> None:
+    """Run a planned motion under a progress bar, or raise `InputError`."""
+    from rich.markup import escape
+    from rich.progress import Progress
+
+    with Progress(transient=True) as bar:
+        task = bar.add_task("", total=sweep.motion.duration)
+
+        def progress() -> None:
+            interruption.check()
+            phase = escape(sweep.motion.phase(sweep.time))
+            bar.update(task, completed=sweep.time, description=phase)
+
+        if not (outcome := session.perform(sweep, progress)):
+            found = [f"{status.name}: {status.message}" for status in session.problems()]
+            stopped = f"The {what} stopped after {sweep.time:.0f} s. {outcome.reason}"
+            raise InputError("\n".join([stopped, *found]))
+
+
+def describe(what: str, arm: "ArmType", sweep: "Motion") -> None:
+    print(f"The {what} takes {sweep.duration:.0f} s and ends in the home pose. The joints move")
     for name, angles in zip(arm.joint_names, sweep.poses.T, strict=True):
         low, high = math.degrees(angles.min()), math.degrees(angles.max())
         print(f"  {name:<20} from {low:4.0f}° to {high:4.0f}°")

@@ -56,6 +56,7 @@ class LocalSession(Session):
         self._statuses: dict[str, dict[str, Status]] = {"hardware": {}, "estimator": {}}
         self._description = self.loop.connect()
         self.limits, self.hardware = self._description.limits(arm), self._description.hardware
+        self.identity = self._description.identity
         self._set_clock()
 
     def __enter__(self) -> "LocalSession":

@@ -11,7 +11,7 @@ IDENTITY = "so101-0123456789ab"
 
 
 def check_up(days=0):
-    joints = {"elbow_flex": Measures(0.3, 7.0, 0.01, 0.02, 0.0, 0.0, 30.0, 0.01, 0.001)}
+    joints = {"elbow_flex": Measures(0.3, 7.0, 0.01, 0.02, 0.0, 0.0, 30.0, 0.01, 0.001, 0.01)}
     time = history.now() + timedelta(days)
     return CheckUp("so101", IDENTITY, 1, 12.0, 0.0, 0.0, joints, time=time)
 

@@ -1,4 +1,7 @@
+import json
+import os
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -55,3 +58,35 @@ def test_two_kinds_of_arm_are_refused(folder, tmp_path, capsys):
     write_nad(record(make_scenario("still", omx), Simulator(omx), duration=1), tmp_path / "omx.csv")
     assert main(["health", str(tmp_path / "omx.csv"), str(folder / "takes/april.csv")]) == 1
     assert "one arm" in capsys.readouterr().err
+
+
+def test_a_still_arm_is_not_assessed(tmp_path, capsys):
+    arm, path = load_arm_type("so101"), tmp_path / "still.csv"
+    write_nad(record(make_scenario("still", arm), Simulator(arm), duration=1), path)
+    options = ["--json", "--exit-status", "--plot", str(tmp_path / "still.png")]
+    assert main(["health", str(path), *options]) == 4
+    printed = capsys.readouterr()
+    assert "No motor was assessed" in printed.err
+    assert "flagged in" not in printed.err
+    document = json.loads(printed.out)
+    elbow = document["recordings"][0]["joints"]["elbow_flex"]
+    assert document["status"] == elbow["status"] == "not assessed"
+    assert elbow["lowest_condition"] is elbow["added_friction"] is None
+
+
+@pytest.mark.parametrize("dated", [True, False])
+def test_recordings_are_ordered_by_date(tmp_path, capsys, dated):
+    arm, months = load_arm_type("so101"), ["jan", "feb", "apr"]
+    take = record(make_scenario("still", arm), Simulator(arm), duration=0.5)
+    for number, month in enumerate(months):
+        time, path = 1.77e9 + 3e6 * number, tmp_path / f"{month}.csv"
+        write_nad(replace(take, time=take.time + time * dated), path)
+        os.utime(path, (0, 1.8e9 - number if dated else time))
+
+    def order(*paths):
+        assert main(["health", *map(str, paths), "--json"]) == 0
+        return [Path(r["path"]).stem for r in json.loads(capsys.readouterr().out)["recordings"]]
+
+    assert order(tmp_path) == months
+    named = order(*(tmp_path / f"{month}.csv" for month in months[::-1]))
+    assert named == (months if dated else months[::-1])

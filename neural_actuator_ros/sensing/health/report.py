@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from neural_actuator_ros.arm.arm_type import ArmType
-from neural_actuator_ros.arm.frame import Array
+from neural_actuator_ros.arm.frame import Array, Mask
 from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.arm.status import Code, Finding, Status
 from neural_actuator_ros.arm.trajectory import Trajectory
@@ -43,6 +43,11 @@ class HealthReport:
     def lowest(self) -> Array:
         """Each joint's lowest condition, or NaN if it was never assessed."""
         return np.fmin.reduce(self.condition)
+
+    @property
+    def assessed(self) -> Mask:
+        """Which joints had a condition at any time."""
+        return np.isfinite(self.lowest)
 
 
 def report_health(

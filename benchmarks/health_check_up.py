@@ -1,6 +1,6 @@
 """What `health --port` finds on the harder simulated arms, in simulated time.
 
-    python benchmarks/check_up.py [--tuned] [--keep FILE]
+    python benchmarks/health_check_up.py [--tuned] [--keep FILE]
 
 Each arm gets a baseline and five healthy check-ups, each on another day, at 25 to 50 °C and with
 its supply up to 3% off. Each fault is then put on one joint, which is the next for every run.
@@ -38,6 +38,7 @@ FAULTS = {
     "10% less strength, by resistance": ("strength", {"viscous": 0.9}, {"weakness": 0.1}),
     "5 ticks more play": ("play", {}, {"backlash": 5 * np.pi / 2048}),
     "a worn tooth of 0.15 N·m": ("bump", {}, {"tooth": 0.15}),
+    "a worn tooth of 0.3 N·m": ("bump", {}, {"tooth": 0.3}),
 }
 
 
