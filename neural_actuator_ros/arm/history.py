@@ -108,7 +108,7 @@ def read_history(name: str, kind: str = "") -> list[Entry]:
     None is passed over, since the next check-up would silently become the baseline.
     """
     remedy = "Restore it from a backup, or move it out of its folder to go on without it."
-    entries = []
+    entries: list[Entry] = []
     for _, path in _files(name):
         if path.stem.endswith(kind):
             try:
@@ -117,7 +117,7 @@ def read_history(name: str, kind: str = "") -> list[Entry]:
                 if "Update neural_actuator_ros" in str(error):
                     raise
                 raise InputError(f"{path} is damaged, or cannot be read. {remedy}") from error
-            entries.append(validate(document, Entry, path, remedy))  # type: ignore[arg-type, var-annotated]
+            entries.append(validate(document, Entry, path, remedy))  # type: ignore[arg-type]
     return entries
 
 

@@ -109,7 +109,8 @@ def fit_joints(take: Trajectory, lag: float | None = None) -> Fit:
         # No joint's own values touch another's residual, so all joints are nudged at once.
         nudged = [model.residual(own + step[:, None], inputs) for step in _NUDGE * np.eye(len(own))]
         nudged += [
-            model.residual(own, model.inputs(shared + step)) for step in _NUDGE * np.eye(len(shared))
+            model.residual(own, model.inputs(shared + step))
+            for step in _NUDGE * np.eye(len(shared))
         ]
         slopes = (np.array(nudged) - residual) / (_NUDGE * scale)
         curvature, gradient = np.eye(len(values)), values.copy()

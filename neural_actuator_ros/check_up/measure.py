@@ -90,7 +90,9 @@ def _measures(take: Trajectory, fit: Fit, joint: int) -> Measures:
     servo, speed = fit.servos[joint], fit.speed[:, joint]
     # Under the bare links' weight, so that a camera on the wrist does not count as friction.
     load = fit.bare_load[:, joint]
-    friction = np.mean([sliding_friction(servo, side * servo.coulomb - load, load) for side in (1, -1)])
+    friction = np.mean(
+        [sliding_friction(servo, side * servo.coulomb - load, load) for side in (1, -1)]
+    )
     spread = {name: float(shares[joint]) for name, shares in fit.spread.items()}
     bump, angle, roughness = _bump(take.position[:, joint], speed, fit.surplus[:, joint])
     return Measures(

@@ -18,7 +18,10 @@ def rotor_angles(servos: Record, periods: Array, voltage: Array, load: Array) ->
     for joint in range(len(servos)):
         servo, angle, speed = servos[joint], 0.0, 0.0
         for row in range(len(periods)):
-            motor, steps = motor_torque(servo, 1.0, voltage[row, joint]), math.ceil(periods[row] / _STEP)
+            motor, steps = (
+                motor_torque(servo, 1.0, voltage[row, joint]),
+                math.ceil(periods[row] / _STEP),
+            )
             step = periods[row] / steps
             rate = servo.armature / step
             for _ in range(steps):

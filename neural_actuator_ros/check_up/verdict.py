@@ -94,7 +94,9 @@ def judge(entries: Iterable[Entry]) -> Trend:
                 del baselines[name]
                 trend.present[name] = JointVerdict()
             continue
-        baselines = {n: b for n, b in baselines.items() if n in entry.joints and b.method == entry.method}
+        baselines = {
+            n: b for n, b in baselines.items() if n in entry.joints and b.method == entry.method
+        }
         joints = dict.fromkeys(entry.joints, JointVerdict())
         if baselines:
             last = trend.verdicts[-1].check_up
@@ -127,7 +129,9 @@ def _compare(
         seen = np.array(steps + latest[:index] + latest[index + 1 :])
         count = _WANDER_WEIGHT + np.isfinite(seen).sum()
         wander = np.sqrt((_WANDER_WEIGHT * _WANDER**2 + np.nansum(seen**2)) / count)
-        friction, scatter = _beyond_warmth(pairs, "friction", _FRICTION_WARMTH, np.full(len(pairs), wander))
+        friction, scatter = _beyond_warmth(
+            pairs, "friction", _FRICTION_WARMTH, np.full(len(pairs), wander)
+        )
         most = max(stdtrit(count, 1 - _FALSE_ALARMS) * scatter[index], _LEAST_FRICTION)
         least = -max(_SIGMAS * strength_sigma[index], _LEAST_STRENGTH)
         least -= _GEARS_SHARE * max(friction[index] - wander, 0.0)

@@ -161,7 +161,9 @@ def _introduce(arm: ArmType, identity: str, name: str) -> None:
             "Mend --arm or --robot."
         )
     elif earlier[-1].identity != identity:
-        print(f"The calibration is not that of {name}'s last check-up. Make sure that it is {name}.")
+        print(
+            f"The calibration is not that of {name}'s last check-up. Make sure that it is {name}."
+        )
 
 
 def _stored(name: str) -> str:

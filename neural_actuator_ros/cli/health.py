@@ -66,7 +66,12 @@ def main(
         ("port", port, not (files or simulated), "without recordings and --simulated"),
         ("simulated", simulated, not files, "without recordings"),
         ("arm", arm, not files, "without recordings"),
-        ("replaced", replaced is not None, replaced and (port or arm), "joints, and --port or --arm"),
+        (
+            "replaced",
+            replaced is not None,
+            replaced and (port or arm),
+            "joints, and --port or --arm",
+        ),
         ("new-tool", new_tool, moves, "with --port"),
         ("fault", fault, simulated, "with --simulated"),
         ("calibration", calibration, port, "with --port"),

@@ -34,7 +34,9 @@ def arm_document(name: str, trend: Trend | InputError) -> dict[str, Any]:
         entry = msgspec.to_builtins(verdict.check_up)
         for joint, judged in verdict.joints.items():
             entry["joints"][joint] |= _joint(judged)
-        check_ups.append(entry | {"status": worst_status(map(joint_status, verdict.joints.values()))})
+        check_ups.append(
+            entry | {"status": worst_status(map(joint_status, verdict.joints.values()))}
+        )
     return {
         "name": name,
         "status": worst_status(map(joint_status, trend.present.values())),
@@ -53,10 +55,12 @@ def recording_document(path: Path, date: "Date", report: "HealthReport") -> dict
             "lowest_condition": float(report.lowest[index]),
             "added_friction": float(report.friction[-1, index]) if assessed else None,
             "hottest": float(hottest[index]),
-            "findings": [{"level": f.level.name, "code": f.code.name, "text": f.text} for f in findings],
+            "findings": [
+                {"level": f.level.name, "code": f.code.name, "text": f.text} for f in findings
+            ],
         }
     # A jaw is judged only while it opens, which many recordings never show.
-    statuses = [joint["status"] for joint in joints.values()]
+    statuses = [str(joint["status"]) for joint in joints.values()]
     status = FLAGGED if FLAGGED in statuses else worst_status(statuses[report.arm.arm_joints])
     dated = {"time": date.time, "time_is_recorded": date.recorded}
     return {"path": str(path), **dated, "status": status, "joints": joints}

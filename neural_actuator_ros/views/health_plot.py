@@ -48,7 +48,14 @@ def plot_health(reports: Sequence[HealthReport], path: Path, *, overwrite: bool 
         axes.set_ylabel(label)
     for number, report in enumerate(reports, 1):
         if not report.assessed.any():
-            panels[0].text(number, 0.25, NOT_ASSESSED, ha="center", va="center", rotation=90 * (len(reports) > 6))
+            panels[0].text(
+                number,
+                0.25,
+                NOT_ASSESSED,
+                ha="center",
+                va="center",
+                rotation=90 * (len(reports) > 6),
+            )
     panels[0].axhline(FAULTY, color="0.4", linestyle="--", linewidth=0.8, label="flagged below")
     panels[0].set(ylim=(-0.03, 1.03), title="Each motor's trend; a gap is not assessed")
     add_legend(panels[0], panels[0], loc="upper left", bbox_to_anchor=(1, 1))
@@ -76,7 +83,9 @@ def plot_histories(
             panels = row.subplots(1, len(_PANELS), sharex=True)
             for axes, kind in zip(panels, _PANELS, strict=True):
                 _draw_changes(axes, kind, trend)
-            add_legend(panels[-1], panels[-1], loc="upper left", bbox_to_anchor=(1, 1.1), fontsize=9)
+            add_legend(
+                panels[-1], panels[-1], loc="upper left", bbox_to_anchor=(1, 1.1), fontsize=9
+            )
     with atomic_output(path, overwrite=overwrite) as draft:
         figure.savefig(draft, dpi=100)
 

@@ -48,7 +48,9 @@ def summary(joints: Mapping[str, JointVerdict]) -> str:
 
 def trend_lines(name: str, trend: Trend, *, latest: bool) -> list[str]:
     """Return an arm's history by date, and with `latest` all that its last check-up measured."""
-    rows = [(r.time, ["", "", "", "", "replaced " + ", ".join(r.joints)]) for r in trend.replacements]
+    rows = [
+        (r.time, ["", "", "", "", "replaced " + ", ".join(r.joints)]) for r in trend.replacements
+    ]
     rows += [(verdict.check_up.time, _history_row(verdict)) for verdict in trend.verdicts]
     table = [[local(time), *row] for time, row in sorted(rows)]
     head = ["date", "°C", "friction", "strength", "play", "verdict"]
@@ -93,7 +95,9 @@ def recordings_summary(reports: Sequence["HealthReport"]) -> str:
     flagged = sum(any(report.findings) for report in judged)
     parts = [f"A motor is flagged in {flagged} of {len(judged)} recording(s)."] * bool(judged)
     if unjudged := len(reports) - len(judged):
-        parts.append(f"No motor was assessed in {f'the other {unjudged}' if judged else 'any recording'}.")
+        parts.append(
+            f"No motor was assessed in {f'the other {unjudged}' if judged else 'any recording'}."
+        )
     if not all(report.assessed[report.arm.arm_joints].all() for report in reports):
         parts.append(
             "A motor is assessed only if it has a baseline from `neural-actuator identify`, and "
@@ -124,7 +128,9 @@ def _check_up_lines(verdict: Verdict, present: Mapping[str, JointVerdict]) -> li
         for kind, change in joint.changes.items():
             values[kind] += f" ({_change(kind, change.value)})"
         spring = _number(math.degrees(measures.spring or math.nan), ".2f")
-        rows.append([name, joint_status(joint), *values.values(), spring, f"{measures.temperature:.0f}"])
+        rows.append(
+            [name, joint_status(joint), *values.values(), spring, f"{measures.temperature:.0f}"]
+        )
         notes += [_note(name, kind, joint.changes[kind], measures) for kind in joint.flagged]
     lines = [f"The check-up of {local(check_up.time)}, on {check_up.voltage:.1f} V:"]
     lines += _table(rows, left=(0, 1))

@@ -123,7 +123,11 @@ def test_the_command_stores_a_baseline_and_then_judges(capsys):
 
 @pytest.mark.parametrize(
     ("robot", "named", "words"),
-    [("so101", [], "not confirmed"), ("omx", [], "--arm left"), ("omx", ["--arm", "a"], "not confirmed")],
+    [
+        ("so101", [], "not confirmed"),
+        ("omx", [], "--arm left"),
+        ("omx", ["--arm", "a"], "not confirmed"),
+    ],
 )
 def test_an_arm_stays_limp_without_a_name_and_a_yes(
     tmp_path, monkeypatch, capsys, robot, named, words

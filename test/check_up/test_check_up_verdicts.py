@@ -81,7 +81,11 @@ def test_all_arms_are_shown_as_text_plot_and_json(lab, capsys, tmp_path):
     assert [one["status"] for one in arms[2]["check_ups"]] == ["not assessed", "ok", "flagged"]
     assert math.isclose(arms[2]["joints"]["elbow"]["changes"]["play"]["value"], 0.008)
     table = printed.err.partition("All arms:")[2].splitlines()[2:5]
-    assert [row.split("  ")[-1] for row in table] == ["not assessed", "ok", "flagged: elbow has more play"]
+    assert [row.split("  ")[-1] for row in table] == [
+        "not assessed",
+        "ok",
+        "flagged: elbow has more play",
+    ]
     assert (tmp_path / "lab.png").read_bytes().startswith(b"\x89PNG")
 
 
