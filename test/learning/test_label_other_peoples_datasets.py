@@ -190,3 +190,16 @@ def test_a_video_that_was_not_pulled_is_warned_of(tmp_path, caplog):
         == 0
     )
     assert "a.mp4 is only a Git LFS pointer" in caplog.text
+
+
+def test_episodes_statistics_read_as_windows_saves_them(tmp_path, capsys):
+    pack_recordings(tmp_path / "in", [episode(0.0)], "v2.1")
+    command = ["label", str(tmp_path / "in"), "--units", "degrees", "--out"]
+    line = '\ufeff{"episode_index": 0.0, "stats": {}}\r\n\r\n'.encode()
+    (path := tmp_path / "in/meta/episodes_stats.jsonl").write_bytes(line)
+    assert main([*command, str(tmp_path / "out")]) == 0
+    copied = json.loads((tmp_path / "out/meta/episodes_stats.jsonl").read_text())
+    assert copied["stats"]["contact_phase"]["count"] == [100]
+    path.write_bytes(line + b"{")
+    assert main([*command, str(tmp_path / "cut")]) == 1
+    assert "Line 3 of" in capsys.readouterr().err

@@ -7,6 +7,7 @@ import os
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 from importlib.metadata import distributions
 from pathlib import Path
 
@@ -17,6 +18,7 @@ import pytest
 from arm_rig import Bench
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
+from neural_actuator_ros.arm.profile import load_profile, save_profile
 from neural_actuator_ros.hardware.calibration_files import read_calibration_file
 from neural_actuator_ros.lerobot.state import NAMES, state_names
 
@@ -117,12 +119,13 @@ def test_a_policy_from_an_old_dataset_runs_on_two_arms(emulate, shared):
     source = shared / "data/lerobot/two-arms"
     with_grey_pictures(source / "dataset", Path("old"))
     robot = ["--robot.type=bi_so101_force", "--robot.id=pair", CAMERAS]
+    save_profile(replace(load_profile(load_arm_type("so101")), identified=True), Path("own.yaml"))
     label = [*OURS, "label", "old", "--out", "labelled", "--into-state"]
     for side, payload in (("left", "0"), ("right", "0.3")):
         file = source / f"Kid_{side}.json"
         port = emulate(f"pair_{side}", file, "--payload", payload)
         robot.append(f"--robot.{side}_arm_config.port={port}")
-        label += ["--calibration", file, "--profile", "default"]
+        label += ["--calibration", file, "--profile", "own.yaml"]
     subprocess.run(label, check=True)
     rolled = train_and_roll_out("labelled", robot)
     assert Path("rollout.log").read_text().count("as `label` did for labelled") == 2

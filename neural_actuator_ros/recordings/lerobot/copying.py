@@ -6,13 +6,14 @@ import tempfile
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from msgspec import Meta, Struct
 
-from neural_actuator_ros.arm.documents import read_json
+from neural_actuator_ros.arm.documents import read_json, validate
 from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.outputs import atomic_output
@@ -29,6 +30,11 @@ Features = Mapping[str, Mapping[str, Any]]
 """Entries of `meta/info.json`, each with a `dtype`, a `shape` of one number, and `names`."""
 
 _EPISODE_STATS = "meta/episodes_stats.jsonl"
+
+
+class _EpisodeLine(Struct):
+    episode_index: Annotated[int, Meta(ge=0, lt=2**31)]
+    stats: dict[str, Any]
 
 
 def dataset_files(root: Path) -> Iterator[Path]:
@@ -139,15 +145,20 @@ def _copy_other(
         write_json(copy, updated(read_json(source, "file of statistics"), statistics.overall()))
     elif name == _EPISODE_STATS:
         with (
-            _meta_errors(source),
             atomic_output(copy) as draft,
-            source.open(encoding="utf-8-sig") as lines,
+            source.open("rb") as lines,
             draft.open("w", encoding="utf-8") as out,
         ):
-            for entry in map(json.loads, filter(str.strip, lines)):
-                own = statistics.of_episode(entry["episode_index"])
-                entry["stats"] = updated(entry["stats"], own)
-                out.write(json.dumps(entry) + "\n")
+            for number, line in enumerate(lines, 1):
+                if line.strip():
+                    with _meta_errors(place := f"Line {number} of {source}"):
+                        entry = json.loads(line)
+                    old = validate(entry, _EpisodeLine, place, "Restore that file.")
+                    stats = updated(old.stats, statistics.of_episode(old.episode_index))
+                    out.write(
+                        json.dumps(entry | {"episode_index": old.episode_index, "stats": stats})
+                        + "\n"
+                    )
     elif name.startswith("meta/episodes/") and name.endswith(".parquet"):
         with _meta_errors(source):
             tables = (_with_statistics(batch, statistics) for batch in record_batches(source))
@@ -170,10 +181,10 @@ def _with_statistics(batch: pa.RecordBatch, statistics: EpisodeStatistics) -> pa
 
 
 @contextmanager
-def _meta_errors(path: Path) -> Iterator[None]:
+def _meta_errors(path: Path | str) -> Iterator[None]:
     try:
         yield
     except InputError:
         raise
     except (KeyError, TypeError, ValueError) as error:
-        raise InputError(f"{path} is damaged ({error!r}). Restore that file.") from error
+        raise InputError(f"{path} is damaged ({error}). Restore that file.") from error
