@@ -36,6 +36,7 @@ def main(
     """
     from neural_actuator_ros.arm.arm_type import load_arm_type, shipped_arm_names
     from neural_actuator_ros.arm.status import Level
+    from neural_actuator_ros.arm.store import identified_as
     from neural_actuator_ros.hardware.calibration_files import locate, read_calibration_file
     from neural_actuator_ros.hardware.examination import examine
     from neural_actuator_ros.hardware.ports import find_ports
@@ -60,6 +61,10 @@ def main(
     for path in ports:
         try:
             found = examine(path, candidates, calibration, offsets=parse_offsets(offsets))
+            kind = identified_as(found.identity)
+            if not robot and kind != found.arm.name and kind in shipped_arm_names():
+                known = [load_arm_type(kind)]
+                found = examine(path, known, calibration, offsets=parse_offsets(offsets))
         except InputError as error:
             if len(ports) == 1:
                 raise

@@ -12,6 +12,7 @@ from neural_actuator_ros import LeRobotEstimator
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import load_profile
 from neural_actuator_ros.arm.store import choose_profile, store_profile
+from neural_actuator_ros.cli.main import main
 from neural_actuator_ros.hardware.calibration import file_identity, file_scale
 from neural_actuator_ros.hardware.calibration_files import read_calibration_file
 from neural_actuator_ros.lerobot.label import Options, label_dataset
@@ -118,12 +119,14 @@ def test_a_copy_that_took_it_for_an_so101_still_opens(take, tmp_path):
     assert not LeRobotEstimator(tmp_path / "copy").problem
 
 
-def test_an_identified_so100_is_known_again(tmp_path):
+def test_an_identified_so100_is_known_again(tmp_path, capsys):
     identify_as_so100(path := calibration(tmp_path))
     file = read_calibration_file(path, SO101)
     (finding,) = choose_profile(SO101, file_identity(SO101, file)).findings
     assert "--robot so100" in finding.text
     bench = Bench(tmp_path / "tty", "so100", calibration=file)
+    main(["doctor", "--port", bench.port])
+    assert "--robot so100" in capsys.readouterr().out
     arm = PacedArm(bench.port, path, {}, timeout=5.0)
     arm.connect(watched=False)
     try:
