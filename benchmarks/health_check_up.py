@@ -1,10 +1,11 @@
 """What `health --port` finds on the harder simulated arms, in simulated time.
 
-    python benchmarks/health_check_up.py [--tuned] [--keep FILE]
+    python benchmarks/health_check_up.py [--tuned] [--keep FILE] [--disturbed]
 
 Each arm gets a baseline and five healthy check-ups, each on another day, at 25 to 50 °C and with
 its supply up to 3% off. Each fault is then put on one joint, which is the next for every run.
 `--keep` stores the measures, so that a change to the verdicts can be scored without simulating.
+`--disturbed` then also pushes and loads each healthy arm.
 """
 
 import argparse
@@ -16,6 +17,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 from arm_rig import SCORED, TUNED
+from scipy.special import ndtr, ndtri
 
 from neural_actuator_ros.arm.history import CheckUp
 from neural_actuator_ros.behaviours.behaviour import Outcome
@@ -129,10 +131,40 @@ def score(results):
         print(f"{fault}, of {len(results)}:", ", ".join(f"{k} {n}" for k, n in counts.items()))
 
 
+def best_possible():
+    """Print what a perfect gauge would find, knowing by how much each arm's friction wanders."""
+    wander, kept = np.linspace(0.02, 0.05, 100), 48 / 120  # as `harder_arm` and `Simulator` have it
+    scatter = wander * np.sqrt(4 * (kept - 1 + np.exp(-kept))) / kept  # between two runs' means
+    limit = ndtri(0.5 ** (1 / 570))  # even odds of no false alarm in 100 check-ups' joints
+    print(
+        f"A perfect gauge finds 15% more friction in {ndtr(np.log(1.15) / scatter - limit).mean():.0%}"
+    )
+
+
+def disturbed(name, baseline, newtons, grams):
+    """Return what comes of a push of two seconds in any direction, or of a load."""
+    robot, seed = name.split()
+    simulator = harder_arm(robot, int(seed)).later(30, 35.0).simulator()
+    random = np.random.default_rng(int(seed))
+    start, way = random.uniform(2.0, 44.0), random.normal(size=3)
+    simulator.payload_mass = grams / 1000
+
+    def push():
+        pushing = start < simulator.time < start + 2
+        simulator.force_in_base = pushing * newtons * way / np.linalg.norm(way)
+
+    try:
+        entry = measure(*exercised(simulator, push), [baseline])
+    except InputError:
+        return "refused"
+    return "false alarm" if flags([baseline, entry]) else "rightly ok"
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tuned", action="store_true")
     parser.add_argument("--keep", type=Path)
+    parser.add_argument("--disturbed", action="store_true")
     options = parser.parse_args()
     if options.keep and options.keep.exists():
         results = msgspec.json.decode(options.keep.read_bytes(), type=Results)
@@ -142,6 +174,10 @@ def main():
         if options.keep:
             options.keep.write_bytes(msgspec.json.encode(results))
     score(results)
+    best_possible()
+    for newtons, grams in [(1, 0), (4, 0), (0, 50)] * options.disturbed:
+        counts = Counter(disturbed(arm, found[0], newtons, grams) for arm, found in results.items())
+        print(f"A push of {newtons} N and a load of {grams} g: {dict(counts)}", flush=True)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,7 @@ from scipy.signal import savgol_filter
 from neural_actuator_ros.arm.frame import Array, Mask
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.check_up.rotor import rotor_angles, surprises
+from neural_actuator_ros.check_up.timing import GAP, resampled
 from neural_actuator_ros.physics.compiling import Record, blank
 from neural_actuator_ros.physics.model import add_payload
 from neural_actuator_ros.physics.rigid_body import RigidBody
@@ -50,7 +51,6 @@ _COASTING = (0.005, 0.01)  # N·m, and more for each rad/s, with which a link ca
 _SHAFT_INERTIA = 0.001  # kg·m² that turn with each link, at most
 _SETTLED, _BOUNCE = 7, 2  # frames
 _WANDER = 30.0  # ticks² a second by which a rotor strays from its model
-_GAP = 2.5  # periods
 _OUTLIER = 2.0  # ticks
 _CORRELATED = 20  # frames
 _FRESH = 0.2  # of a value's error; the rest is the same in every check-up of an arm
@@ -139,7 +139,7 @@ class _Model:
         swing = np.clip(take.voltage - usual, -usual / 2, usual / 10).mean(axis=1, keepdims=True)
         self._winding = take.duty * (usual + swing)
         # What the duty did in a gap is unknown, and the filters nearby are misled.
-        gaps = self._periods > _GAP * take.period
+        gaps = self._periods > GAP * take.period
         self._wander = np.where(gaps, 1e4, _WANDER * self._periods)
         self.unbroken = minimum_filter1d(~gaps, 9)[:, None]
         self.speed = savgol_filter(take.position, 7, 3, deriv=1, delta=take.period, axis=0)
@@ -178,7 +178,7 @@ class _Model:
     def inputs(self, shared: Array) -> _Inputs:
         (lag, *added), time = shared * _SHARED, self._take.time
         load = self.bare_load + np.tensordot(added, self._added_loads, 1)
-        voltage = np.column_stack([np.interp(time + lag, time, one) for one in self._winding.T])
+        voltage = resampled(self._winding, time, time + lag)
         smooth = savgol_filter(load, 7, 2, axis=0)
         return _Inputs(voltage, load, (smooth + np.roll(smooth, -1, axis=0)) / 2)
 

@@ -9,11 +9,12 @@ from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.history import CheckUp, Entry, Measures, now
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.check_up.fit import METHOD, Fit, fit_joints
+from neural_actuator_ros.check_up.timing import evened, resampled
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.physics.servo import sliding_friction
 
 _FEWEST_FRAMES = 2000  # of about 3,000
-_LONGEST_GAP = 0.5  # s
+_LONGEST_GAP = 0.25  # s
 _SMOOTHING = 0.6  # s
 _UNEVEN = 0.15  # N·m by which the two rounds may differ
 _UNEXPLAINED = 0.3  # N·m; NAD's real, empty arms leave up to 0.14
@@ -44,11 +45,12 @@ def measure(
         )
     last = next((e for e in earlier[::-1] if isinstance(e, CheckUp) and e.method == METHOD), None)
     # The lag is the firmware's. Fitted anew each time, its error would pass for a loss of strength.
-    fit = fit_joints(take, last.lag if last else None)
+    fit = fit_joints(even := evened(take), last.lag if last else None)
     if not new_tool:
         _check_hand(fit.hand_mass, last)
-    _check_untouched(take, done, fit)
-    joints = {name: _measures(take, fit, i) for i, name in enumerate(take.arm.joint_names)}
+    _check_untouched(even, np.interp(even.time, take.time, done), fit)
+    warmth = np.median(take.temperature, axis=0).tolist()  # type: ignore[arg-type]
+    joints = {n: _measures(even, fit, i, warmth[i]) for i, n in enumerate(take.arm.joint_names)}
     voltage = float(np.median(take.voltage))  # type: ignore[arg-type]
     facts = take.arm.name, take.identity, METHOD, voltage, fit.hand_mass, fit.lag
     return CheckUp(*facts, joints, time=now())
@@ -69,7 +71,7 @@ def _check_untouched(take: Trajectory, done: Array, fit: Fit) -> None:
     """What is the arm's own is the same in both rounds, and not far from the model."""
     surplus = uniform_filter1d(fit.surplus, round(_SMOOTHING / take.period), axis=0)
     first = done < 1
-    second = np.column_stack([np.interp(done[first] + 1, done, one) for one in surplus.T])
+    second = resampled(surplus, done, done[first] + 1)
     uneven = abs(surplus[first] - second).max(axis=0)
     excess = np.maximum(uneven / _UNEVEN, abs(surplus).max(axis=0) / _UNEXPLAINED)
     if excess.max() > 1:
@@ -85,8 +87,7 @@ def _check_untouched(take: Trajectory, done: Array, fit: Fit) -> None:
         )
 
 
-def _measures(take: Trajectory, fit: Fit, joint: int) -> Measures:
-    assert take.temperature is not None
+def _measures(take: Trajectory, fit: Fit, joint: int, temperature: float) -> Measures:
     servo, speed = fit.servos[joint], fit.speed[:, joint]
     # Under the bare links' weight, so that a camera on the wrist does not count as friction.
     load = fit.bare_load[:, joint]
@@ -103,7 +104,7 @@ def _measures(take: Trajectory, fit: Fit, joint: int) -> Measures:
         bump=bump,
         bump_angle=angle,
         bump_sigma=roughness,
-        temperature=float(np.median(take.temperature[:, joint])),
+        temperature=temperature,
         strength_sigma=spread["stall_torque"],
         play_sigma=spread["play"] * float(servo.play),
     )

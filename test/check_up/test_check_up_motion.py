@@ -102,6 +102,12 @@ def test_a_few_lost_frames_do_no_harm_and_many_are_refused(sound, baseline):
         measure(take[::2], done[::2])
 
 
+def test_stamps_that_jitter_do_no_harm(sound, baseline):
+    take, done = sound
+    late = np.random.default_rng(0).exponential(0.003, len(take)).clip(0, 0.014)
+    assert not flags([baseline, measure(replace(take, time=take.time - late), done, [baseline])])
+
+
 def test_it_passes_the_guards_of_a_serial_arm():
     with Trial("so101", 1, "default", position=np.array(FOLDED["so101"])) as trial:
         start = trial.cycles[-1].frame.position
