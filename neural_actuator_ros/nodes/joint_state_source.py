@@ -2,7 +2,7 @@
 
 import itertools
 import logging
-import math
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -36,6 +36,7 @@ _log = logging.getLogger(__name__)
 
 _SEARCH_PERIOD = 0.5  # s
 _DISCOVERY = 4  # searches, after which the graph is taken to be known
+_MOST_COMMANDS = 100  # between two frames
 
 FrameCallback = Callable[[Time, int, Callable[[float], Frame]], None]
 """Takes a stamp, a sequence number, and a function that makes the frame for a time [s]."""
@@ -55,7 +56,8 @@ class JointStateSource:
         """`revise` takes the goals that were sent just after the last frame."""
         self._revise = revise
         self._last: dict[str, Array] = {}
-        self._last_time = self._revise_until = -math.inf
+        self._last_at = 0.0
+        self._since: deque[tuple[float, Array]] = deque(maxlen=_MOST_COMMANDS)
         self._node, self._arm, self._settings, self._deliver = node, arm, settings, deliver
         self._namespace = node.get_namespace().rstrip("/") + "/"
         self._given = load_mapping(settings.mapping) if settings.mapping else None
@@ -160,7 +162,18 @@ class JointStateSource:
         if ours and topic == self._states:
             stamp = message.header.stamp
             stamp = stamp if stamp.sec or stamp.nanosec else self._node.get_clock().now().to_msg()
+            self._revise_last_frame()
             self._deliver(stamp, next(self._sequence), partial(self._frame, message))
+            self._last_at = monotonic()
+
+    def _revise_last_frame(self) -> None:
+        """A control loop reads and then commands, so each goal belongs to the nearest frame."""
+        halfway = (self._last_at + monotonic()) / 2
+        early = [sent for heard, sent in self._since if heard < halfway]
+        if early and self._last and self._driver:
+            with suppress(InputError):  # The next frame reports a goal that cannot be.
+                self._revise(self._driver.goals(early[-1], self._last)[0])
+        self._since.clear()
 
     def _frame(self, message: JointState, time: float) -> Frame:
         if not (driver := self._driver):
@@ -184,9 +197,7 @@ class JointStateSource:
                 "they are read in. Give it as `command_joints` in a `mapping`."
             )
         channels["goal"] = driver.goals(sent, channels)
-        # A control loop reads and then commands, so each goal belongs to the nearest frame.
-        self._revise_until = monotonic() + min(time - self._last_time, _SEARCH_PERIOD) / 2
-        self._last, self._last_time = channels, time
+        self._last = channels
         channels.pop("velocity", None)  # Some drivers misread it, and the estimator needs none.
         return Frame(time, **{name: rows[0] for name, rows in channels.items()})
 
@@ -217,9 +228,7 @@ class JointStateSource:
                 self._lists.pop(topic, None)
         if len(names) == len(goals):
             self._goals |= {n: goal for n, goal in zip(names, goals, strict=True) if goal == goal}
-            if monotonic() < self._revise_until:
-                with suppress(InputError):  # The next frame reports a goal that cannot be.
-                    self._revise(self._driver.goals(self._sent(self._driver), self._last)[0])
+            self._since.append((monotonic(), self._sent(self._driver)))
         elif not names and self._searches > _DISCOVERY:
             self._say(
                 f"The goals on {topic} are left out, as they do not name their {len(goals)} "

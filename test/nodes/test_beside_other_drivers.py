@@ -44,7 +44,7 @@ class Player:
     def play(self, cycle):
         for topic, message in reversed(cycle):  # The loop reads, and then commands.
             self.publishers[topic].publish(message)
-            self.graph.client.wait(lambda: False, 0.002)
+        self.graph.client.wait(lambda: False, 0.01)
 
     def repeat_until(self, condition):
         self.graph.until(lambda: self.play(self.cycles[50]) or condition())
@@ -68,13 +68,14 @@ class Player:
             self.graph.client.wait(
                 lambda before=before: counts[topics.FORCE_ESTIMATE] > before, 0.3
             )
+            self.graph.client.wait(lambda: False, 0.01)
         return -np.median([m.force.z for m in self.graph.heard(topics.FORCE_ESTIMATE)[-40:]])
 
 
 @pytest.mark.parametrize("driver", DRIVERS)
 def test_beside_a_public_driver_it_feels_the_weight(graph, driver):
     player = Player(graph, driver)
-    assert player.weight() == pytest.approx(WEIGHT, abs=0.7)
+    assert player.weight() == pytest.approx(WEIGHT, abs=0.6)
     player.says(f"by the mapping '{driver}'")
 
 
@@ -108,4 +109,4 @@ def test_a_mapping_file_serves_the_node(graph, tmp_path):
     file = tmp_path / "mine.yaml"
     file.write_text("\n".join([head, *lines, f"command_joints: [{', '.join(joints)}]"]))
     player = Player(graph, "so101-ros-physical-ai", other, mapping=str(file))
-    assert player.weight() == pytest.approx(WEIGHT, abs=0.7)
+    assert player.weight() == pytest.approx(WEIGHT, abs=0.6)
