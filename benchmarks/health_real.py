@@ -1,6 +1,6 @@
 """False alarms on real healthy recordings, and friction added to SAGE's motions.
 
-    python benchmarks/health_real.py healthy strangers friction
+    python benchmarks/health_real.py healthy strangers friction restricted
 
 `healthy` and `friction` identify SAGE's arm on ten minutes and score the other motions;
 `strangers` uses the shipped profiles.
@@ -8,14 +8,14 @@
 
 import sys
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 import numpy as np
-from reference_data import nad, sage
+from reference_data import demonstrations, nad, sage, sage_profile
 from scipy.ndimage import gaussian_filter1d
 
 from neural_actuator_ros.identification.identify import identify
+from neural_actuator_ros.sensing.health.baseline import measure_baseline
 from neural_actuator_ros.sensing.health.condition import FAULTY
 from neural_actuator_ros.sensing.health.report import report_health
 
@@ -24,15 +24,9 @@ TUNED_ON = """actuator_bandwidth boundary_exploration center_workspace coupled_j
 dual_joint_rotation_pitch figure_eight gripper_cycles large_amplitude multisine
 oscillation_med_freq prbs_excitation reach_and_return single_joint_elbow single_joint_wrist_roll
 spiral_motion static_holding symmetric_motion triangle_wave""".split()  # noqa: SIM905
-FRICTION = 0.3  # N·m
-LOOP_STIFFNESS = 20.0  # N·m of motor torque per radian of position error, at P gain 16
+FRICTION = 0.15  # N·m at the shaft
 LIMIT = 30.0  # s
 LEAST_TRAVEL = 0.5  # rad in that time
-
-
-@cache
-def own_profile():
-    return identify(sage("identify")).profile
 
 
 def name(recording):
@@ -54,7 +48,7 @@ def count_flags(title, recordings, profile=None):
     print(
         f"{title}: flagged in {sum(any(r.findings) for r in reports)} of {len(reports)} recordings "
         f"({sum(r.time[-1] for r in reports) / 60:.0f} min), "
-        f"lowest condition {np.nanmin([r.lowest for r in reports]):.2f}, "
+        f"lowest condition {np.fmin.reduce([r.lowest for r in reports], None):.2f}, "
         f"profile does not fit in {sum('not fit' in r.profile.message for r in reports)}",
         flush=True,
     )
@@ -62,22 +56,35 @@ def count_flags(title, recordings, profile=None):
 
 def healthy():
     for group, motions in groups():
-        count_flags(f"SAGE {group}, own profile", motions, own_profile())
+        count_flags(f"SAGE {group}, own profile", motions, sage_profile())
+    for side, episodes in enumerate(demonstrations()):
+        first, later = episodes[: len(episodes) // 2], episodes[len(episodes) // 2 :]
+        count_flags(f"Dataset, arm {side + 1}, own profile", later, identify(first).profile)
+    for title, recordings in (("NAD SO-101", nad("so101")), ("NAD OpenManipulator-X", omx())):
+        for index, recording in enumerate(recordings):
+            profile = identify(recordings[:index] + recordings[index + 1 :]).profile
+            count_flags(f"{title} {name(recording)}, the others' profile", [recording], profile)
+
+
+def omx():
+    return nad("force_sensor") + nad("motor_condition/pick_place_empty")
 
 
 def strangers():
     count_flags("NAD SO-101 payloads, default profile", nad("so101"))
-    omx = nad("force_sensor") + nad("motor_condition/pick_place_empty")
-    count_flags("NAD OpenManipulator-X healthy and pushed, default profile", omx)
+    count_flags("NAD OpenManipulator-X healthy and pushed, default profile", omx())
     for group, motions in groups():
         count_flags(f"SAGE {group}, default profile", motions)
 
 
 def with_friction(motion, joint):
-    """The same path, with the goal leading it by enough to make `FRICTION` more motor torque."""
+    """The same path, with the goal leading it by enough to overcome `FRICTION` more."""
+    servos = sage_profile().servos
+    # The gears take their share of what the motor adds.
+    stiffness = servos.stall_torque * servos.position_gain * (1 - servos.motor_friction)
     speed = np.gradient(gaussian_filter1d(motion.position[:, joint], 3), motion.time)
     goal = motion.goal.copy()
-    goal[:, joint] += FRICTION / LOOP_STIFFNESS * np.tanh(speed / 0.02)
+    goal[:, joint] += FRICTION / stiffness[joint] * np.tanh(speed / 0.02)
     return replace(motion, goal=goal)
 
 
@@ -88,7 +95,7 @@ def friction():
             start = motion[motion.time < motion.time[0] + LIMIT]
             travel = np.abs(np.diff(start.position[::10, :-1], axis=0)).sum(axis=0)
             for joint in np.flatnonzero(travel > LEAST_TRAVEL):
-                report = report_health([with_friction(start, joint)], own_profile())
+                report = report_health([with_friction(start, joint)], sage_profile())
                 blamed = report.condition[:, joint] < FAULTY
                 others = (np.delete(report.lowest, joint) < FAULTY).any()
                 cases, wrong = cases + 1, wrong + others
@@ -104,6 +111,18 @@ def friction():
         )
 
 
+def restricted():
+    """NAD's OpenManipulator-X with joint 3 restricted, against its one healthy recording."""
+    sound = nad("motor_condition/pick_place_empty")
+    (worn,) = (r for r in nad("motor_condition") if r.source != sound[0].source)
+    profile = identify(sound).profile
+    for title, recording in (("healthy", sound[0]), ("restricted", worn)):
+        report = report_health([recording], profile)
+        print(f"OpenManipulator-X, {title}: lowest condition {report.lowest.round(2)}", end=", ")
+        friction = measure_baseline(recording.arm, profile, [recording])["friction"]
+        print(f"added friction {(friction - profile.baseline['friction']).round(3)} N·m")
+
+
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("healthy", "strangers", "friction"):
-        {"healthy": healthy, "strangers": strangers, "friction": friction}[part]()
+    for part in sys.argv[1:] or ("healthy", "strangers", "friction", "restricted"):
+        globals()[part]()

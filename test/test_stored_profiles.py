@@ -124,11 +124,12 @@ def test_identify_stores_a_profile_and_keeps_the_earlier_ones(free, tmp_path, ca
     assert run("identify", bag, "--out", "only.yaml") == 0
     assert path.read_text() == first and load_profile(ARM, "only.yaml").identity == MINE
     assert run("identify", bag) == 0
-    assert path.read_text() == (tmp_path / "only.yaml").read_text()
+    second = path.read_text()
+    assert load_profile(ARM, path).mass_scale == load_profile(ARM, "only.yaml").mass_scale < 1.5
     assert f"{path}.previous" in capsys.readouterr().out
     store.store_profile(heavy(MINE))
     kept = [file.read_text() for file in sorted(path.parent.glob("*.previous*"))]
-    assert kept == [first, (tmp_path / "only.yaml").read_text()]
+    assert kept == [first, second]
 
 
 def test_identify_writes_a_file_for_an_unknown_arm(free, tmp_path, config_folder):

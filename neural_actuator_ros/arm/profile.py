@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import Field, dataclass, field, fields, replace
+from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -23,7 +24,7 @@ _Moment = Annotated[float, Meta(ge=-10.0, le=10.0)]
 _PER_JOINT = ("joint_names", "servos", "baseline")
 _REQUIRED = ("robot", "mass_scale", "tool_mass", "tool_moment")
 _TORQUES = ("stall_torque", "viscous", "armature", "coulomb", "torque_noise")
-_USUAL_TORQUES = ("friction", "scatter")
+_USUAL_TORQUES = ("friction", "scatter", "wear")
 _REMEDY = "Mend that, writing numbers with a decimal point, or run `identify` again."
 
 
@@ -42,10 +43,12 @@ class Profile:
         scale_error: The share by which all its torques and masses may be off together.
         identified: False for an arm type's default, which was not fitted to the user's arm.
         identity: Of the arm that it was fitted on, if its servos had one.
+        fitted_at: When `identify` wrote it, if that is known.
         source: What the profile was fitted on.
         trained_on: Fingerprints of those recordings, by which `evaluate` knows them again.
         left_out: The joints that did not follow their goals, and so tell nothing of the force.
-        baseline: Healthy readings of the condition monitor by name, one value a joint.
+        baseline: Healthy readings of the condition monitor by name, one value a joint. Its `wear`
+            is the friction that the joint has gained since it was first identified [N·m].
     """
 
     robot: str
@@ -53,6 +56,7 @@ class Profile:
     servos: ServoParameters
     identified: bool = True
     identity: str = ""
+    fitted_at: Annotated[datetime, Meta(tz=True)] | None = None
     source: str = ""
     trained_on: tuple[str, ...] = ()
     left_out: tuple[str, ...] = ()

@@ -24,6 +24,7 @@ def main(
     yes: bool = False,
     weight: Annotated[tuple[Path, float] | None, arg(metavar="FILE KG")] = None,
     profile: Path | None = None,
+    replaced: tuple[str, ...] = (),
     robot: str | None = None,
     force: bool = False,
 ) -> None:
@@ -41,12 +42,16 @@ def main(
         weight: One more recording, in which the gripper held this many kilograms in the air
             throughout. It fixes the force scale.
         profile: The profile to start from; otherwise the arm type's default.
+        replaced: Joints that have new servos, or `all`. Their health baseline starts anew. The
+            others keep theirs, so that a new fit hides no wear.
         robot: so101, so100, omx, franka or a YAML file, if the recordings do not show which.
         force: Overwrite --out, and let a doubtful fit replace the arm's stored profile.
     """
     from neural_actuator_ros.arm.arm_type import load_arm_type
+    from neural_actuator_ros.arm.history import mark_replaced, now
     from neural_actuator_ros.arm.profile import load_profile, save_profile
     from neural_actuator_ros.arm.store import arm_folder
+    from neural_actuator_ros.cli.changes import carry_on, earlier_profile, named_joints
     from neural_actuator_ros.cli.sweep import run_sweep
     from neural_actuator_ros.hardware.examination import examine
     from neural_actuator_ros.identification.identify import holding, identify
@@ -62,7 +67,7 @@ def main(
     if not (recordings or port):
         raise InputError("No recording was given. Name a NAD file, a bag, a folder or --port.")
     arm = recordings[0].arm if recordings else load_arm_type(robot or DEFAULT_ROBOT)
-    start = load_profile(arm, profile)
+    start, replaced = load_profile(arm, profile), named_joints(arm, replaced)
     identities = {recording.source: recording.identity for recording in recordings}
     if port:
         found = examine(port, [arm], calibration, offsets=parse_offsets(offsets))
@@ -79,9 +84,13 @@ def main(
         run_sweep(bag, options | {"offsets": offsets}, yes=yes, overwrite=False)
         print(f"Recorded {bag}.")
         recordings.insert(0, load_recording(bag, arm))
+    if replaced and identity:
+        mark_replaced(identity, replaced)
     result = identify(recordings, start)
-    result = replace(result, profile=replace(result.profile, identity=identity))
     _report(result, arm.arm_joints)
+    earlier = earlier_profile(arm, identity, [out, profile])
+    fitted = replace(result.profile, identity=identity, fitted_at=now())
+    result = replace(result, profile=carry_on(earlier, fitted, recordings, replaced))
     if out:
         save_profile(result.profile, out, overwrite=force)
         print(f"Wrote {out}.{'' if stores else ' Use it with --profile, or profile:= at launch.'}")

@@ -116,7 +116,7 @@ def _take_frame(state: Record) -> tuple[Problem, float]:
     if problem != Problem.NONE:
         state.filter.started, state.in_contact, state.health.sampler.due = False, False, math.nan
     elif not m.servos[0].senses_torque:  # A torque sensor shows nothing of the gears before it.
-        sample_mechanics(state.health.sampler, m)
+        sample_mechanics(state.health.sampler, m, vector(state.health.tool.force))
     return problem, detail
 
 

@@ -7,10 +7,10 @@ import pytest
 from neural_actuator_ros import InputError
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import load_profile
+from neural_actuator_ros.behaviours.sweep import plan_sweep
 from neural_actuator_ros.identification.identify import holding, identify
-from neural_actuator_ros.physics.rigid_body import RigidBody
 from neural_actuator_ros.sensing.estimator import estimate_trajectory
-from neural_actuator_ros.simulation.scenarios import make_scenario, record
+from neural_actuator_ros.simulation.scenarios import Scenario, make_scenario, record
 from neural_actuator_ros.simulation.simulator import Simulator
 
 ARM = load_arm_type("so101")
@@ -67,12 +67,12 @@ def test_one_known_weight_fixes_the_scale_and_uncovers_the_camera():
     assert profile.tool_mass == pytest.approx(OTHER.tool_mass, abs=0.02)
 
 
-@pytest.mark.xfail(reason="the fit gives the elbow's offset to the shoulder", strict=True)
-def test_one_known_weight_uncovers_a_badly_homed_joint():
-    profile = weighed()
-    assert profile.servos.zero_offset[2] > 0.03
-    found, true = (RigidBody(ARM, each).at(ARM.home).torque for each in (profile, OTHER))
-    assert found == pytest.approx(true, abs=0.05)
+def test_the_sweep_uncovers_a_badly_homed_joint():
+    # It takes the sweep's range of poses to tell the elbow's zero from the shoulder's.
+    motion = plan_sweep(ARM)
+    sweep = record(Scenario(motion.duration, motion.goal), Simulator(ARM, OTHER))
+    zero = identify([replace(sweep, force=None)]).profile.servos.zero_offset
+    assert zero == pytest.approx(OTHER.servos.zero_offset, abs=0.03)
 
 
 def test_motions_that_are_missing_are_named():

@@ -14,7 +14,7 @@ from neural_actuator_ros.simulation.scenarios import make_scenario, record
 from neural_actuator_ros.simulation.simulator import Simulator
 
 ARM = load_arm_type("so101")
-OWN = replace(load_profile(ARM), identified=True, baseline={})
+OWN = replace(load_profile(ARM), identified=True, baseline={"scatter": np.full(6, 0.02)})
 
 
 def simulate(scenario, duration, **faults):
@@ -61,6 +61,19 @@ def test_forces_on_the_tool_are_no_fault(scenario):
 
 def test_an_arm_that_stands_still_is_not_assessed():
     assert np.isnan(report_health([simulate("still", 4)], OWN).condition).all()
+
+
+@pytest.mark.parametrize("profile", [None, replace(OWN, baseline={})])
+def test_a_motor_without_a_baseline_is_not_called_sound(profile):
+    estimator = Estimator(ARM, profile)
+    assert np.isnan(estimator.run(simulate("free", 25)).condition).all()
+    assert "not assessed (no baseline)" in estimator.motor_statuses()[0].message
+
+
+def test_friction_that_all_joints_share_hides_no_fault_and_makes_none():
+    warm = replace(OWN, baseline={**OWN.baseline, "friction": np.full(6, 0.08)})
+    assert blamed(report_health([simulate("free", 25, friction=(2, 0.16))], warm)) == [2]
+    assert blamed(report_health([simulate("free", 25, friction=(slice(5), 0.1))], OWN)) == []
 
 
 def test_a_fault_is_not_a_confident_force(stiff_elbow):

@@ -73,7 +73,7 @@ def test_wild_telemetry_never_gives_a_valid_nan(robot):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda: Estimator("so102"), "franka, omx, so101"),
+        (lambda: Estimator("so102"), "so101, franka, omx"),
         (lambda: Estimator("so101", model="best"), "default, physics"),
         (lambda: Estimator("so101", profile="nowhere.yaml"), "nowhere.yaml"),
         (lambda: Estimator("so101", p_gain=[16, 16]), "6 numbers"),

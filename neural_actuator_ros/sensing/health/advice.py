@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from neural_actuator_ros.arm.status import Code, Finding, Level
 
-_IDENTIFY = "Run `neural-actuator identify --port PORT`, and give the result as `profile`."
+_IDENTIFY = "Run `neural-actuator identify --port PORT`."
 
 
 @dataclass(frozen=True)
@@ -22,11 +22,11 @@ class Diagnosis:
     size: float
 
 
-def fault_advice(joint: str, diagnosis: Diagnosis, effort: float, identified: bool) -> str:
+def fault_advice(joint: str, diagnosis: Diagnosis, effort: float, has_baseline: bool) -> str:
     """Describe a fault in a joint that should need `effort` [N·m] to move."""
     size = diagnosis.size
     if diagnosis.kind == "friction":
-        since = "at its baseline" if identified else "earlier in this run"
+        since = "at its baseline" if has_baseline else "earlier in this run"
         return (
             f"{joint} needs {_percent(size / effort)} more effort than {since}: "
             "check for a cable or a tight screw."

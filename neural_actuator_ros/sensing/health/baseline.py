@@ -17,7 +17,7 @@ _STRETCH = 20.0  # s in which friction is measured once
 _MOST_FRAMES = 25_000  # more would only cost time
 _LEAST_SAMPLES = 10  # each way in a stretch
 _NORMAL = 1.48  # standard deviations in a median error
-_LEAST_COUNT = 4  # of stretches or turns
+_LEAST_TURNS, _LEAST_ERRORS = 4, 60
 
 
 def measure_baseline(
@@ -26,7 +26,8 @@ def measure_baseline(
     """Return `Profile.baseline` for a profile that was fitted to these recordings.
 
     Each joint gets its usual `friction` beyond the profile's and the `scatter` about that [N·m],
-    and the `play` that it loses in a turn [rad]. What the recordings do not show is 0.
+    and the `play` that it loses in a turn [rad]. What the recordings do not show is 0, and so is
+    `measured` for a joint that hardly moved.
     """
     if arm.servo.senses_torque:
         return {}
@@ -47,12 +48,16 @@ def measure_baseline(
         excess, heading = samples["excess"], samples["heading"] * samples["trusted"]
         for joint, found in enumerate(frictions):
             up, down = (excess[heading[:, joint] == way, joint] for way in (1, -1))
+            down = -up if joint == arm.gripper else down  # A jaw is judged only while it opens.
             if min(len(up), len(down)) >= _LEAST_SAMPLES:
                 found.append(float(np.median(up) - np.median(down)) / 2)
                 errors[joint] += [*up, *-down]
-    friction = _medians(frictions)
+    shown = np.array([len(each) >= _LEAST_ERRORS for each in errors])
+    friction = _medians(frictions, 1) * shown
     apart = [np.abs(np.array(e) - f).tolist() for e, f in zip(errors, friction, strict=True)]
-    return {"friction": friction, "scatter": _NORMAL * _medians(apart), "play": _medians(plays)}
+    scatter = _NORMAL * _medians(apart, _LEAST_ERRORS)
+    play = _medians(plays, _LEAST_TURNS)
+    return {"measured": 1.0 * shown, "friction": friction, "scatter": scatter, "play": play}
 
 
 def _stretches(recordings: Sequence[Trajectory]) -> list[Trajectory]:
@@ -77,9 +82,10 @@ def _free_blocks(stretch: Trajectory, estimator: Estimator) -> Iterator[tuple[Re
         judged = state["blocks"]
         estimator.run(free[start : start + rows])
         if state["blocks"] > judged:
-            samples = state["block"]["samples"][: state["block"]["count"], :joints]
-            yield samples.copy(), state["motors"]["backlash"]["latest"][:joints]
+            samples = state["block"]["samples"][: state["block"]["count"], :joints].copy()
+            samples["excess"] += samples["heading"] * state["shared"]["level"][:joints]
+            yield samples, state["motors"]["backlash"]["latest"][:joints]
 
 
-def _medians(values: list[list[float]]) -> Array:
-    return np.array([np.median(v) if len(v) >= _LEAST_COUNT else 0.0 for v in values])
+def _medians(values: list[list[float]], least: int) -> Array:
+    return np.array([np.median(v) if len(v) >= least else 0.0 for v in values])

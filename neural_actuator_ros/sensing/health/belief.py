@@ -14,9 +14,7 @@ from neural_actuator_ros.sensing.health.signatures import KINDS, SIGNATURES
 from neural_actuator_ros.sensing.health.tool_force import NO_FORCE, STORIES, gram, log_likelihood
 
 # Friction and stiffness are in tolerances (per radian), weakness is a share, and slip in radians.
-_FRICTIONS = np.array(
-    [-4, -2.8, -2, -1.4, -0.9, -0.6, -0.3, 0, 0.3, 0.6, 0.85, 1.2, 1.6, 2.1, 2.8, 3.7, 5, 7, 10]
-)
+_FRICTIONS = np.r_[-4, -2.8, -2, -1.4, np.arange(-4, 6) / 4, 1.6, 2.1, 2.8, 3.7, 5, 7, 10]
 _SIZES = {
     "friction": _FRICTIONS,
     "weakness": np.geomspace(0.1, 2.5, 13),
@@ -27,15 +25,15 @@ SIGNATURE = np.concatenate([[index] * len(_SIZES[kind]) for index, kind in enume
 """Each hypothesis's index in `KINDS`."""
 HYPOTHESES = len(SIGNATURE)
 
-_HEALTHY_SPREAD = 0.22  # tolerances by which a sound joint's friction wanders
-_FAULT_PRIOR = 2e-4  # of each kind
-_RENEWAL = 0.03  # share of the belief that a block of motion returns to the prior
-_BLOCK_EVIDENCE = 3.0  # the most nats for a fault from one block, so that no single event makes one
-_ONE_WAY = 5.0  # the most nats by which one direction's evidence may lead the other's
-_REFUTATION = 9.0  # the most nats against one, from one block
+_HEALTHY_SPREAD = 0.07  # tolerances by which a sound joint's friction wanders
+_FAULT_PRIOR = 2.5e-3  # of each kind
+_RENEWAL = 0.035  # share of the belief that a block of motion returns to the prior
+_BLOCK_EVIDENCE = 3.4  # the most nats for a fault from one block, so that no single event makes one
+_ONE_WAY = 6.4  # the most nats by which one direction's evidence may lead the other's
+_REFUTATION = 11.0  # the most nats against one, from one block
 _CLEAR = 1.5  # tolerances that make "clearly more" friction
 # Nats for explaining a block with no force at all, to the kinds that no steady force mimics.
-_FREE_BONUS = np.array([{"friction": 4.0, "weakness": 3.6}.get(kind, 0.0) for kind in KINDS])
+_FREE_BONUS = np.array([{"friction": 5.6, "weakness": 5.0}.get(kind, 0.0) for kind in KINDS])
 _BLUR = 0.03  # share that moves to each neighbouring size in a block
 
 _EACH = (float, HYPOTHESES)

@@ -7,14 +7,16 @@ import numpy as np
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.physics.compiling import MAX_JOINTS, Record, jitable, record
-from neural_actuator_ros.physics.rigid_body import RigidBody
+from neural_actuator_ros.physics.model import load_chain
 from neural_actuator_ros.physics.spatial import dot, vector
 from neural_actuator_ros.sensing.health import belief as beliefs
 from neural_actuator_ros.sensing.health import signatures, tool_force
 from neural_actuator_ros.sensing.health.backlash import BACKLASH, forget_motion, update_backlash
 from neural_actuator_ros.sensing.health.belief import HYPOTHESES, SIGNATURE
 from neural_actuator_ros.sensing.health.block import BLOCK, SAMPLER, moves, screen_block
+from neural_actuator_ros.sensing.health.shared_friction import SHARED_FRICTION, take_off_shared
 from neural_actuator_ros.sensing.health.signatures import FRICTION, KINDS, SIGNATURES, WEAKNESS
+from neural_actuator_ros.sensing.health.tolerances import tolerances
 
 FAULTY = 0.5
 """The condition under which a motor is flagged."""
@@ -22,19 +24,17 @@ PLAY_TOLERANCE = 0.025  # rad above the baseline
 
 _RECOVERED = 0.75
 _MISFIT, _FIT = 1.2, 0.7  # tolerances
-# These shares add up to a little more than a real, sound joint's friction wanders.
-_TOLERANCE = 0.015  # of the stall torque
-_GRAVITY_TOLERANCE = 0.05  # of the torque that the joint bears at home
-_JAW_TOLERANCE = 2.5  # times that: a jaw is fast, and judged in one direction only
-_SCATTERS = 2.5  # of the baseline's, if that is more
 # Tolerances that each kind must reach. One that resembles an unknown tool needs more.
 _MARGINS = np.array([1.5 if kind == "stiffness" else 1.0 for kind in KINDS])
 _ASSESSED, _ACQUAINTED = 5.0, 18.0  # nats of a belief's `certainty`
+# Tolerances of friction that make a fault. Only other joints tell one from a cold day.
+AMONG_OTHERS, _ALONE = 0.63, 1.0
+_WARM = 0.25  # the added effort that heat and a late goal may explain, however fast the joint
 _STRANGER = 1.5  # tolerances by which friction must grow under a profile from another arm
 _MEMORY = 0.1  # share of the running averages that a block of motion renews
 _TOUCH = 1.5  # N at the tool, from which a late turn says nothing about backlash
 _LEAST_STROKE = 0.06  # rad in a block
-_FULL_BLOCK = 8  # samples of motion
+_FULL_BLOCK = 4  # samples of motion
 # Free motion shows neither how friction grows under a load, nor where a load will act.
 _LOAD_FRICTION_ERROR = 0.2
 _LEVER_ERROR = 0.03  # m
@@ -53,8 +53,11 @@ _MOTOR = record(
     squares=(float, (MAX_JOINTS, SIGNATURES)),  # of each faulty joint's signatures in this one
     severity=(float, HYPOTHESES),
     assessed=bool,
-    friction=float,  # beyond the baseline's [N·m], whatever its cause
+    friction=float,  # beyond the profile's usual one [N·m], whatever its cause
     first_friction=float,
+    has_baseline=bool,
+    wear=float,  # what the profile has taken in since the arm's baseline [N·m]
+    growth=float,  # since the baseline, beyond what the other joints share [N·m]
     misfit=float,  # how far it is from the profile, in tolerances; negative if it runs freer
     flagged=bool,
     off=bool,  # whether the profile does not fit it
@@ -65,6 +68,7 @@ HEALTH = record(
     sampler=SAMPLER,
     blocks=int,
     block=BLOCK,  # the last that was judged
+    shared=SHARED_FRICTION,
     slopes=signatures.GRAVITY_SLOPES,
     tool=tool_force.TOOL_FORCE,
     mix=(float, tool_force.COLUMNS),  # of the columns, that the believed faults leave unexplained
@@ -77,18 +81,17 @@ HEALTH = record(
 
 
 def start_health(health: Record, arm: ArmType, profile: Profile) -> None:
-    count, baseline, body = len(arm.joints), profile.baseline, RigidBody(arm, profile)
-    least = _TOLERANCE * profile.servos.stall_torque
-    least = least + _GRAVITY_TOLERANCE * np.abs(body.at(arm.home).torque)
-    tolerance = np.maximum(least, _SCATTERS * np.asarray(baseline.get("scatter", 0.0)))
-    tolerance[arm.arm_joints.stop :] *= _JAW_TOLERANCE
+    count, baseline, allowed = len(arm.joints), profile.baseline, tolerances(arm, profile)
+    tolerance, chain = allowed.torque, load_chain(arm, profile)
     health["identified"], health["score"] = profile.identified, np.nan
     health["tolerance"][:count] = tolerance
     health["usual_friction"][:count] = baseline.get("friction", 0.0)
     slopes, motors = health["slopes"], health["motors"][:count]
-    slopes["chain"], slopes["pose"], slopes["home"][:count] = body.chain, np.inf, arm.home
+    slopes["chain"], slopes["pose"], slopes["home"][:count] = chain, np.inf, arm.home
     motors["usual_play"], motors["seen"] = baseline.get("play", 0.0), 1e-9
     motors["friction"] = motors["first_friction"] = motors["backlash"]["play"] = np.nan
+    motors["wear"], motors["growth"] = allowed.wear, np.nan
+    motors["has_baseline"] = allowed.has_baseline
     for index, motor in enumerate(motors):
         # The jaw is judged only while it opens, when all kinds look alike.
         told_apart = profile.identified and index != arm.gripper
@@ -116,6 +119,8 @@ def judge_block(health: Record, m: Record) -> None:
     health.sampler.full, health.sampler.block.count = False, 0
     block, tool, count, busy = health.block, health.tool, m.chain.count, False
     screen_block(block, count, health.usual_friction)
+    if health.identified:
+        take_off_shared(health.shared, block, m.arm_joints, health.tolerance)
     touched = max(abs(tool.force[0]), abs(tool.force[1]), abs(tool.force[2])) >= _TOUCH
     for i in range(count):
         if health.identified and not touched:
@@ -140,6 +145,8 @@ def judge_block(health: Record, m: Record) -> None:
         health.doubt[i] = 0.0
     for i in range(count):
         _conclude(health, i, count)
+    for i in range(count):
+        _score(health, i)
 
 
 @jitable
@@ -204,7 +211,7 @@ def _conclude(health: Record, i: int, count: int) -> None:
                 reach = math.sqrt(health.motors[shown].squares[i, kind])
                 worst = max(worst, reach / health.tolerance[shown] / _MARGINS[kind])
             # A weak motor counts by the effort that it adds to moving, as friction does.
-            worst = motor.effort / tolerance if kind == WEAKNESS else worst
+            worst = min(motor.effort / tolerance, 1 / _WARM) if kind == WEAKNESS else worst
         severity[h], probability = belief.size[h] * worst, belief.probability[h]
         misfit, chance = (
             misfit + probability * severity[h],
@@ -215,30 +222,49 @@ def _conclude(health: Record, i: int, count: int) -> None:
     # A shaft that only rocks in its play seems to run free.
     motor.misfit = misfit * (misfit > 0 or motor.stroke > _LEAST_STROKE * motor.seen)
     motor.assessed |= belief.certainty >= _ASSESSED or motor.misfit > _SUSPECT
-    motor.friction, known = friction if motor.assessed else math.nan, motor.assessed
+    motor.friction = friction if motor.assessed else math.nan
+    # A sound joint runs freer when it is warm, so that takes more.
+    motor.off = max(motor.misfit, -0.7 * motor.misfit) > (_FIT if motor.off else _MISFIT)
 
     # The force becomes doubtful long before the fault is certain.
     alarm = chance / (chance * chance + _EARLY**2)
-    play = (motor.backlash.play - motor.usual_play) / PLAY_TOLERANCE
-    health.doubt[i] += motor.backlash.pulse * (play > _SUSPECT)
+    health.doubt[i] += motor.backlash.pulse * (added_play(motor) > _SUSPECT)
     for h in range(HYPOTHESES):
         for shown in range(count * (severity[h] > 1)):
             reach = math.sqrt(health.motors[shown].squares[i, SIGNATURE[h]])
             health.doubt[shown] += reach * belief.probability[h] * belief.size[h] * alarm
 
-    if not health.identified:
-        # Sound arms differ by as much as a fault does, so only growth in this run counts.
+
+@jitable
+def added_play(motor: Record) -> Record:
+    """Return the play beyond the baseline's, in tolerances; NaN before a few turns."""
+    return (motor.backlash.play - motor.usual_play) / PLAY_TOLERANCE
+
+
+@jitable
+def _score(health: Record, i: int) -> None:
+    """Restate each hypothesis's severity against the baseline, and sum up the condition."""
+    motor, tolerance = health.motors[i], health.tolerance[i]
+    belief, severity, known = motor.belief, motor.severity, motor.assessed
+    if motor.has_baseline:
+        usual = -motor.wear
+        allowed = tolerance * (_ALONE + (AMONG_OTHERS - _ALONE) * health.shared.trust[i])
+    else:
+        # Sound arms differ by as much as a fault does. So without a baseline only growth in this
+        # run counts, and nothing shows that a joint is sound.
         if math.isnan(motor.first_friction) and belief.certainty >= _ACQUAINTED:
             motor.first_friction = motor.friction
-        first = motor.first_friction
-        allowed = _STRANGER * tolerance + abs(first) / 2
-        for h in range(HYPOTHESES):
-            severity[h] = 0.0 if math.isnan(first) else (belief.size[h] - first) / allowed
-        known &= (motor.friction - first) / allowed > _SUSPECT or abs(motor.misfit) < _STRANGER
-    healthy = 0.0
+        usual = motor.first_friction
+        allowed = _STRANGER * tolerance + abs(usual) / 2
+        known &= motor.friction - usual > _SUSPECT * allowed
+    motor.growth, healthy = motor.friction - usual, 0.0
     for h in range(HYPOTHESES):
+        if SIGNATURE[h] == FRICTION:
+            severity[h] = (belief.size[h] - usual) / allowed
+        elif not motor.has_baseline:
+            severity[h] = 0.0
         healthy += belief.probability[h] * soundness(severity[h])
-    health.score[i] = min(healthy, soundness(play)) if known else math.nan
+    if motor.has_baseline:
+        healthy = min(healthy, soundness(added_play(motor)))
+    health.score[i] = healthy if known else math.nan
     motor.flagged = health.score[i] < (_RECOVERED if motor.flagged else FAULTY)
-    # A sound joint runs freer when it is warm, so that takes more.
-    motor.off = max(motor.misfit, -0.7 * motor.misfit) > (_FIT if motor.off else _MISFIT)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from neural_actuator_ros.arm.arm_type import ArmType
-from neural_actuator_ros.arm.frame import Array, Frame
+from neural_actuator_ros.arm.frame import Array, Frame, Mask
 from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.arm.status import Code, Finding, Level, Status
 from neural_actuator_ros.physics.compiling import Record
@@ -13,7 +13,7 @@ from neural_actuator_ros.sensing.health.advice import Diagnosis, fault_advice, p
 from neural_actuator_ros.sensing.health.belief import SIGNATURE
 from neural_actuator_ros.sensing.health.condition import PLAY_TOLERANCE, soundness, start_health
 from neural_actuator_ros.sensing.health.early_warnings import EarlyWarnings
-from neural_actuator_ros.sensing.health.signatures import KINDS
+from neural_actuator_ros.sensing.health.signatures import FRICTION, KINDS
 
 
 class HealthMonitor:
@@ -21,7 +21,8 @@ class HealthMonitor:
 
     Attributes:
         condition: One value a joint, kept up to date; 1 is healthy, and NaN not yet assessed.
-        friction: Likewise, the friction beyond the baseline's [N·m].
+        friction: Likewise, the friction beyond the baseline's and what all joints share [N·m].
+        has_baseline: Whether each joint has one. Without, only growth in this run is assessed.
     """
 
     def __init__(self, arm: ArmType, profile: Profile, state: Record, mechanics: Record) -> None:
@@ -31,7 +32,8 @@ class HealthMonitor:
         self._mechanics, self._joints = mechanics, mechanics["joints"][:count]
         self._motors = state["motors"][:count]
         self.condition: Array = state["score"][:count]
-        self.friction: Array = self._motors["friction"]
+        self.friction: Array = self._motors["growth"]
+        self.has_baseline: Mask = self._motors["has_baseline"]
         self.warnings = EarlyWarnings(arm, profile, self._duty)
 
     def watch(self, frame: Frame) -> None:
@@ -44,7 +46,7 @@ class HealthMonitor:
         found, motor = self.warnings.findings(joint), self._motors[joint]
         if motor["flagged"]:
             name, diagnosis = self._arm.joint_names[joint], self.diagnosis(joint)
-            advice = fault_advice(name, diagnosis, motor["effort"], self._identified)
+            advice = fault_advice(name, diagnosis, motor["effort"], motor["has_baseline"])
             found.append(Finding(Level.WARN, Code.WORN, advice))
         return found
 
@@ -57,7 +59,8 @@ class HealthMonitor:
                 values["condition"] = f"{self.condition[joint]:.2f}"
                 values["added friction [N·m]"] = f"{self.friction[joint]:.2f}"
             else:
-                fine = "OK; condition not assessed"
+                reason = "it has not moved enough" if self.has_baseline[joint] else "no baseline"
+                fine = f"No warnings; condition not assessed ({reason})"
             if math.isfinite(self._mechanics["time"]):
                 values["load [N·m]"] = f"{self._joints['motor'][joint]:.2f}"
             statuses.append(Status.of(name, self.findings(joint), values, fine))
@@ -79,10 +82,10 @@ class HealthMonitor:
         motor = self._motors[joint]
         belief, play = motor["belief"], motor["backlash"]["play"] - motor["usual_play"]
         blame = belief["probability"] * (1 - soundness(motor["severity"]))
-        if soundness(play / PLAY_TOLERANCE) < 1 - blame.sum():
+        if motor["has_baseline"] and soundness(play / PLAY_TOLERANCE) < 1 - blame.sum():
             return Diagnosis("backlash", float(play))
-        if not self._identified:
-            return Diagnosis("friction", float(motor["friction"] - motor["first_friction"]))
         signature = int(np.bincount(SIGNATURE, blame).argmax())
+        if signature == FRICTION:
+            return Diagnosis("friction", float(motor["growth"]))
         blame = blame * (signature == SIGNATURE) + 1e-300
         return Diagnosis(KINDS[signature], float(blame @ belief["size"] / blame.sum()))

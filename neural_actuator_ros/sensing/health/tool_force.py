@@ -34,8 +34,10 @@ NO_FORCE = 1
 _START = 3.0  # N; spread of a force that is already there
 _DRIFT = 0.1  # N from block to block
 _DRIFT_SHARE = 0.1  # of the force
-_NOISE = 0.5  # of the tolerance, in one sample
-_MODEL_ERROR = 0.3  # of the tolerance, throughout a block
+_NOISE = 0.4  # of the tolerance, in one sample
+_MODEL_ERROR = 0.5  # of the tolerance, throughout a block
+_FRICTION_ERROR = 0.63  # the same, of the part that turns round with the joint
+_EFFORT_ERROR = 0.03  # of the friction that the profile expects
 _LOAD_ERROR = 0.04  # of the motor's torque
 _TAIL = 10.0  # degrees of freedom of the errors' Student distribution
 
@@ -117,7 +119,8 @@ def _fill_row(
     # A stuck joint says the same throughout, so all its samples count as one.
     weight = 1 / math.sqrt((_NOISE * tolerance + strain) ** 2 + block.count * sample.leeway**2)
     values[0] = weight * (_MODEL_ERROR * tolerance + strain)
-    values[1] = values[0] * sample.heading
+    rubbing = _FRICTION_ERROR * tolerance + _EFFORT_ERROR * sample.effort
+    values[1] = weight * rubbing * sample.heading
     for axis in range(3):
         values[_FORCE + axis] = lever = -weight * sample.jacobian[axis] * sample.leverage
         values[_RAMP + axis], values[_BUMP + axis] = (
