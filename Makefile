@@ -7,6 +7,8 @@ SHELL := bash
 
 PYTHON ?= python3
 BIN := .venv/bin
+# Many tests wait on an arm that moves in real time, so even two cores can serve three at once.
+WORKERS ?= 3
 # A ROS 2 that is sourced now, else the one that .venv was made for, else the rclpy wheels.
 MADE_FOR := $(shell cat .venv/ros 2>/dev/null)
 ROS := $(or $(ROS_DISTRO),$(MADE_FOR),wheels)
@@ -72,7 +74,7 @@ test: setup .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(WITH_ROS) $(BIN)/pytest
+	$(WITH_ROS) OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile
 
 # The tests that depend on the ROS distribution. They need no PyTorch.
 test-ros: setup

@@ -21,7 +21,9 @@ def graph(monkeypatch, tmp_path):
     """This test's own node and child processes, on loopback and in a namespace of their own."""
     for name, value in loopback_environment().items():
         monkeypatch.setenv(name, value)
-    monkeypatch.setenv("ROS_DOMAIN_ID", os.environ.get("ROS_DOMAIN_ID", "29"))
+    # Tests that run side by side must not share /tf and /diagnostics.
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0")[2:])
+    monkeypatch.setenv("ROS_DOMAIN_ID", str(int(os.environ.get("ROS_DOMAIN_ID", "29")) + worker))
     monkeypatch.setenv("ROS_HOME", str(tmp_path / "ros_home"))
     monkeypatch.setenv("HF_LEROBOT_CALIBRATION", str(tmp_path / "no_calibrations"))
     with ExitStack() as stack:
