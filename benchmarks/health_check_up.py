@@ -136,9 +136,8 @@ def best_possible():
     wander, kept = np.linspace(0.02, 0.05, 100), 48 / 120  # as `harder_arm` and `Simulator` have it
     scatter = wander * np.sqrt(4 * (kept - 1 + np.exp(-kept))) / kept  # between two runs' means
     limit = ndtri(0.5 ** (1 / 570))  # even odds of no false alarm in 100 check-ups' joints
-    print(
-        f"A perfect gauge finds 15% more friction in {ndtr(np.log(1.15) / scatter - limit).mean():.0%}"
-    )
+    found = ndtr(np.log(1.15) / scatter - limit).mean()
+    print(f"A perfect gauge finds 15% more friction in {found:.0%}")
 
 
 def disturbed(name, baseline, newtons, grams):
@@ -175,7 +174,7 @@ def main():
             options.keep.write_bytes(msgspec.json.encode(results))
     score(results)
     best_possible()
-    for newtons, grams in [(1, 0), (4, 0), (0, 50)] * options.disturbed:
+    for newtons, grams in [(0.4, 0), (1, 0), (0, 20), (0, 50)] * options.disturbed:
         counts = Counter(disturbed(arm, found[0], newtons, grams) for arm, found in results.items())
         print(f"A push of {newtons} N and a load of {grams} g: {dict(counts)}", flush=True)
 

@@ -46,7 +46,7 @@ def main():
                 apart = np.median(abs(np.log(found[:, 1] / found[:, 0])))
                 print(
                     f"{kind} of {name}, {len(found)} motions: median {middle:.3g}, quartiles "
-                    f"{low:.3g} to {high:.3g}; a motion's first and second part differ by {apart:.0%}"
+                    f"{low:.3g} to {high:.3g}; a motion's two parts differ by {apart:.0%}"
                 )
 
 

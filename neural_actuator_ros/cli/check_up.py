@@ -18,6 +18,7 @@ from neural_actuator_ros.views.health_json import arm_document, worst_status
 if TYPE_CHECKING:
     from neural_actuator_ros.behaviours.exercise import Exercise
 
+_SIMULATED = "simulated"  # begins the name of every simulated arm, and of no other
 _START = "Run `neural-actuator health --port PORT` while the arm is sound."
 
 
@@ -78,7 +79,9 @@ def show_histories(name: str, plot: Path | None, *, overwrite: bool) -> dict[str
             raise InputError(f"There is no history to draw. {_START}")
         plot_histories(trends, plot, overwrite=overwrite)
     documents = [arm_document(*one) for one in trends.items()]
-    return {"status": worst_status(d["status"] for d in documents), "arms": documents}
+    # A fault that was tried out on the simulated arm must not alarm a lab's script.
+    real = [one for one in documents if not one["name"].startswith(_SIMULATED)] or documents
+    return {"status": worst_status(one["status"] for one in real), "arms": documents}
 
 
 def _on_port(options: Mapping[str, Any], name: str, *, yes: bool) -> tuple[str, str, "Exercise"]:
@@ -114,8 +117,8 @@ def _simulated(options: Mapping[str, Any], name: str) -> tuple[str, "Exercise"]:
     from neural_actuator_ros.loop.settings import HardwareSettings
 
     arm = load_arm_type(options["robot"] or DEFAULT_ROBOT)
-    name = name or f"simulated-{arm.name}"
-    if not name.startswith("simulated"):
+    name = name or f"{_SIMULATED}-{arm.name}"
+    if not name.startswith(_SIMULATED):
         raise InputError(f"A simulated arm must not pass for a real one. Name it simulated-{name}.")
     _introduce(arm, "", name)
     loop = ArmLoop(make_arm(arm, HardwareSettings(fault=options["fault"], scene="table 0"), {}))
@@ -133,7 +136,7 @@ def _simulated(options: Mapping[str, Any], name: str) -> tuple[str, "Exercise"]:
 def _name(arm: ArmType, identity: str, given: str) -> str:
     """Return the name of the history of an arm on a port."""
     own, stored = history.history_name(identity), history.stored_arms()
-    if given.startswith("simulated"):
+    if given.startswith(_SIMULATED):
         raise InputError(f"'{given}' is kept for a simulated arm. Give --arm another name.")
     if given and own in stored and history.history_name(given) != own:
         raise InputError(f"This arm has a history as {own}, not {given}. Leave out --arm.")

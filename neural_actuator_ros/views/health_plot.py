@@ -20,7 +20,7 @@ _PANELS = {
     "friction": ("friction [%]", 100.0, 25.0),
     "strength": ("strength [%]", 100.0, 12.0),
     "play": ("play [°]", 180 / np.pi, 0.5),
-    "bump": ("bump [N·m]", 1.0, 0.08),
+    "bump": ("bump [N·m]", 1.0, 0.12),
 }
 
 
@@ -72,7 +72,7 @@ def plot_histories(
     """Draw one row an arm: each joint's change since its baseline, by date."""
     from matplotlib.figure import Figure
 
-    figure = Figure(figsize=(14, 2.9 * len(trends)), layout="constrained")
+    figure = Figure(figsize=(15, 2.9 * len(trends)), layout="constrained")
     rows = figure.subfigures(len(trends), squeeze=False)[:, 0]
     for row, (name, trend) in zip(rows, trends.items(), strict=True):
         if isinstance(trend, InputError):
@@ -80,7 +80,7 @@ def plot_histories(
             continue
         row.suptitle(f"{name}: {summary(trend.present)}", x=0.01, ha="left")
         if trend.verdicts:
-            panels = row.subplots(1, len(_PANELS), sharex=True)
+            panels = row.subplots(1, len(_PANELS), sharex=True, gridspec_kw={"wspace": 0.08})
             for axes, kind in zip(panels, _PANELS, strict=True):
                 _draw_changes(axes, kind, trend)
             add_legend(

@@ -95,6 +95,13 @@ def test_scripts_can_ask_for_an_exit_status(lab, capsys):
     assert health(capsys, "--exit-status")[0] == 3
 
 
+def test_a_simulated_fault_is_not_the_labs(capsys):
+    for name, play in (("real", SOUND.play), ("simulated-so101", 0.02)):
+        for entry in (check_up(0), check_up(1, elbow={"play": play})):
+            history.append(name, entry)
+    assert health(capsys, "--exit-status")[0] == 0
+
+
 def test_with_no_history_nothing_is_assessed(capsys):
     status, printed = health(capsys, "--exit-status")
     assert status == 4

@@ -229,6 +229,18 @@ def test_an_unknown_scenario_lists_the_known_ones():
         make_scenario("dance", ARM)
 
 
+def test_harder_arms_take_warmth_each_in_its_own_way():
+    shares = []
+    for drawn in (harder_arm("so101", seed) for seed in range(5)):
+        usual, now = drawn.profile.servos, drawn.quirks.temperature
+        same, warm = (drawn.later(1, now + warmer).profile.servos for warmer in (0, 20))
+        for name in ("stall_torque", "viscous", "coulomb"):
+            np.testing.assert_allclose(getattr(same, name), getattr(usual, name))
+        assert (warm.viscous < usual.viscous).all()
+        shares.append(warm.coulomb / usual.coulomb)
+    assert np.ptp(np.mean(shares, axis=1)) > 0.03
+
+
 def test_a_fleet_of_harder_arms_has_their_supplies_and_gains():
     layout, random = Layout(ARM), np.random.default_rng(0)
     script = random_script(layout, 16, 3.0, True, random)
