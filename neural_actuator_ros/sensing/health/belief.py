@@ -27,6 +27,7 @@ HYPOTHESES = len(SIGNATURE)
 
 _HEALTHY_SPREAD = 0.07  # tolerances by which a sound joint's friction wanders
 _FAULT_PRIOR = 2.5e-3  # of each kind
+_MIMIC_SHARE = 0.08  # of that, for the kinds that a steady force on the tool resembles
 _RENEWAL = 0.035  # share of the belief that a block of motion returns to the prior
 _BLOCK_EVIDENCE = 3.4  # the most nats for a fault from one block, so that no single event makes one
 _ONE_WAY = 6.4  # the most nats by which one direction's evidence may lead the other's
@@ -56,7 +57,8 @@ def start_belief(belief: Record, tolerance: float, kinds: tuple[str, ...]) -> No
     kind, size = np.array(KINDS)[SIGNATURE], np.concatenate([_SIZES[kind] for kind in KINDS])
     belief["size"] = size * np.where((kind == "friction") | (kind == "stiffness"), tolerance, 1)
     healthy = np.exp(-np.abs(size) / _HEALTHY_SPREAD) * (kind == "friction")
-    prior = _FAULT_PRIOR / np.equal.outer(kind, kind).sum(axis=0) + healthy / healthy.sum()
+    faulty = _FAULT_PRIOR * np.where(np.isin(kind, ("stiffness", "slip")), _MIMIC_SHARE, 1.0)
+    prior = faulty / np.equal.outer(kind, kind).sum(axis=0) + healthy / healthy.sum()
     # Metropolis moves between sizes, which leave the prior as it is.
     blur, ratio = _BLUR * (np.diff(SIGNATURE) == 0), prior[1:] / prior[:-1]
     belief["blur_up"][:-1] = blur * np.minimum(ratio, 1)
