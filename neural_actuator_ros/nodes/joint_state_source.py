@@ -123,7 +123,7 @@ class JointStateSource:
             command_topics=tuple(map(resolve, named)),
         )
         if (driver := replace(found, mapping=mapping) if found else None) != self._driver:
-            self._driver = driver  # An equal one would read its calibration again.
+            self._driver, self._last = driver, {}  # An equal one would read its calibration again.
         self._states = state_topic(mapping, self._namespace, self._graph) or mapping.states[0]
         taken, self._unread = goal_topics(mapping, self._namespace, self._graph)
         if set(self._taken) - set(taken):

@@ -1,14 +1,20 @@
 """The estimator node beside publishers that are shaped as the public drivers."""
 
+from contextlib import suppress
+
 import numpy as np
 import pytest
-from other_drivers import DRIVERS, WEIGHT, published
+from other_drivers import DRIVERS, WEIGHT, Said, published
 from rclpy.time import Time
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Float64MultiArray, Header
 
+from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.status import Level
+from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.loop.settings import EstimatorSettings
 from neural_actuator_ros.nodes import topics
+from neural_actuator_ros.nodes.joint_state_source import JointStateSource
 
 
 def ros_message(said, time):
@@ -47,7 +53,7 @@ class Player:
         self.graph.client.wait(lambda: False, 0.01)
 
     def repeat_until(self, condition):
-        self.graph.until(lambda: self.play(self.cycles[50]) or condition())
+        self.graph.until(lambda: self.play(self.cycles[0]) or condition())
 
     def says(self, text):
         self.repeat_until(lambda: text in "\n".join(self.graph.log))
@@ -62,13 +68,12 @@ class Player:
     def weight(self):
         counts = self.graph.client.counts
         self.says("with goals from")
-        for cycle in self.cycles[51:180]:
+        for cycle in self.cycles[1:180]:
             before = counts[topics.FORCE_ESTIMATE]
             self.play(cycle)
             self.graph.client.wait(
                 lambda before=before: counts[topics.FORCE_ESTIMATE] > before, 0.3
             )
-            self.graph.client.wait(lambda: False, 0.01)
         return -np.median([m.force.z for m in self.graph.heard(topics.FORCE_ESTIMATE)[-40:]])
 
 
@@ -110,3 +115,43 @@ def test_a_mapping_file_serves_the_node(graph, tmp_path):
     file.write_text("\n".join([head, *lines, f"command_joints: [{', '.join(joints)}]"]))
     player = Player(graph, "so101-ros-physical-ai", other, mapping=str(file))
     assert player.weight() == pytest.approx(WEIGHT, abs=0.6)
+
+
+class Listener:
+    """The node's source, in this process."""
+
+    def __init__(self, graph, robot):
+        self.graph, self.arm, self.frames, self.revised = graph, load_arm_type(robot), [], []
+        JointStateSource(graph.node, self.arm, EstimatorSettings(), self.take, self.revised.append)
+        self.states = topics.JOINT_STATES.publisher(graph.node)
+        self.commands = topics.Topic("position_commands", JointState).publisher(graph.node)
+        graph.until(lambda: self.send(self.commands) or self.send(self.states) or self.frames)
+
+    def take(self, stamp, sequence, frame_at):
+        with suppress(InputError):
+            self.frames.append(frame_at(sequence))
+
+    def send(self, publisher, first=0.0, pause=0.05, effort=0.0):
+        position = np.r_[first, self.arm.to_urdf(self.arm.home)[1:]]
+        said = Said("", "state", self.arm.joint_names, position, np.full(len(position), effort))
+        publisher.publish(ros_message(said, 0.0))
+        self.graph.client.wait(lambda: False, pause)
+
+
+def test_a_goal_belongs_to_the_nearest_frame(graph):
+    heard = Listener(graph, "so101")
+    for goal, before, after in ((0.1, 0.05, 1.0), (0.2, 1.0, 0.05)):
+        heard.send(heard.states, pause=before)
+        heard.send(heard.commands, goal, pause=after)
+    heard.send(heard.states)
+    graph.until(lambda: heard.frames[-1].goal[0] == 0.2)
+    assert heard.revised[-1][0] == 0.1
+
+
+def test_robotis_is_recognised_once_its_servos_draw_current(graph):
+    heard = Listener(graph, "omx")
+    assert heard.frames[-1].current is None
+    heard.send(heard.commands, pause=0.5)
+    heard.send(heard.states, effort=100.0)
+    graph.until(lambda: heard.frames[-1].current is not None)
+    assert heard.frames[-1].current == pytest.approx(0.269)
