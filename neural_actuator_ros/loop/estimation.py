@@ -51,6 +51,11 @@ class Estimation:
             self.body = RigidBody(self._arm, profile)
         self.choice, self._identity, self._p_gain = choice, identity, p_gain
 
+    def restart(self) -> None:
+        """Forget all that the frames so far have shown. The payload stays."""
+        self.estimator.restart()
+        self.estimator.set_payload(*self._payload)
+
     def step(self, frame: Callable[[], Frame]) -> Estimate | None:
         """Return a valid estimate of what `frame` gives, or note why there is none."""
         self._heard, self.frames = monotonic(), self.frames + 1

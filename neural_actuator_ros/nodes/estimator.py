@@ -10,7 +10,7 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
-from neural_actuator_ros.arm.frame import Array, Frame
+from neural_actuator_ros.arm.frame import Frame
 from neural_actuator_ros.arm.identity import identity_in
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.loop import messages
@@ -53,7 +53,7 @@ class EstimatorNode(Node):
     def start(self) -> None:
         if self._settings.source == "joint_states":
             self._estimation.choice.announce()
-            JointStateSource(self, self._arm, self._settings, self._on_frame, self._on_goal)
+            JointStateSource(self, self._arm, self._settings, self._on_frame, self._estimation)
         else:
             topics.ARM_INFO.subscribe(self, self._on_arm_info)
             topics.TELEMETRY.subscribe(self, self._on_telemetry, raw=True)
@@ -105,9 +105,6 @@ class EstimatorNode(Node):
                 self._outlets[topic].publish(data)
             self._arrow.show(estimate, body, cycle.frame)
             self._estimation.estimator.prepare()
-
-    def _on_goal(self, goal: Array) -> None:
-        self._estimation.estimator.set_goal(goal)
 
     def _zero(self, request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
         try:

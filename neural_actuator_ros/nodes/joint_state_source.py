@@ -21,6 +21,7 @@ from sensor_msgs.msg import JointState
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array, Frame
 from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.loop.estimation import Estimation
 from neural_actuator_ros.loop.settings import EstimatorSettings
 from neural_actuator_ros.nodes import topics
 from neural_actuator_ros.recordings.bags.message_types import FORWARD_COMMAND, JOINT_STATE
@@ -51,10 +52,9 @@ class JointStateSource:
         arm: ArmType,
         settings: EstimatorSettings,
         deliver: FrameCallback,
-        revise: Callable[[Array], None],
+        estimation: Estimation,
     ) -> None:
-        """`revise` takes the goals that were sent just after the last frame."""
-        self._revise = revise
+        self._estimation = estimation
         self._last: dict[str, Array] = {}
         self._last_at = 0.0
         self._since: deque[tuple[float, Array]] = deque(maxlen=_MOST_COMMANDS)
@@ -124,6 +124,7 @@ class JointStateSource:
         )
         if (driver := replace(found, mapping=mapping) if found else None) != self._driver:
             self._driver, self._last = driver, {}  # An equal one would read its calibration again.
+            self._estimation.restart()  # What it learned by another mapping does not hold.
         self._states = state_topic(mapping, self._namespace, self._graph) or mapping.states[0]
         taken, self._unread = goal_topics(mapping, self._namespace, self._graph)
         if set(self._taken) - set(taken):
@@ -172,7 +173,7 @@ class JointStateSource:
         early = [sent for heard, sent in self._since if heard < halfway]
         if early and self._last and self._driver:
             with suppress(InputError):  # The next frame reports a goal that cannot be.
-                self._revise(self._driver.goals(early[-1], self._last)[0])
+                self._estimation.estimator.set_goal(self._driver.goals(early[-1], self._last)[0])
         self._since.clear()
 
     def _frame(self, message: JointState, time: float) -> Frame:

@@ -118,11 +118,12 @@ def test_a_mapping_file_serves_the_node(graph, tmp_path):
 
 
 class Listener:
-    """The node's source, in this process."""
+    """The node's source, in this process, which also stands in for its estimator."""
 
     def __init__(self, graph, robot):
         self.graph, self.arm, self.frames, self.revised = graph, load_arm_type(robot), [], []
-        JointStateSource(graph.node, self.arm, EstimatorSettings(), self.take, self.revised.append)
+        self.estimator, self.set_goal, self.restart = self, self.revised.append, self.revised.clear
+        JointStateSource(graph.node, self.arm, EstimatorSettings(), self.take, self)
         self.states = topics.JOINT_STATES.publisher(graph.node)
         self.commands = topics.Topic("position_commands", JointState).publisher(graph.node)
         graph.until(lambda: self.send(self.commands) or self.send(self.states) or self.frames)
