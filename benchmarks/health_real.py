@@ -90,7 +90,7 @@ def with_friction(motion, joint):
 
 def friction():
     for group, motions in groups():
-        times, cases, wrong = [], 0, 0
+        times, cases, wrong, unassessed = [], 0, 0, 0
         for motion in motions:
             start = motion[motion.time < motion.time[0] + LIMIT]
             travel = np.abs(np.diff(start.position[::10, :-1], axis=0)).sum(axis=0)
@@ -99,6 +99,7 @@ def friction():
                 blamed = report.condition[:, joint] < FAULTY
                 others = (np.delete(report.lowest, joint) < FAULTY).any()
                 cases, wrong = cases + 1, wrong + others
+                unassessed += np.isnan(report.lowest[joint])
                 if blamed.any():
                     times.append(report.time[blamed.argmax()])
                 if others or not blamed.any():
@@ -106,7 +107,7 @@ def friction():
                     print(f"  {name(motion)} joint {joint + 1}, {travel[joint]:.1f} rad: {lowest}")
         print(
             f"SAGE {group} with friction: found in {len(times)} of {cases} cases, after a median "
-            f"{np.median(times):.0f} s; another joint blamed in {wrong}",
+            f"{np.median(times):.0f} s; {unassessed} not assessed; another joint blamed in {wrong}",
             flush=True,
         )
 
