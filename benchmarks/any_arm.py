@@ -1,4 +1,4 @@
-"""The default estimator on arms that it was not fitted on: the first table of docs/results.md.
+"""The default estimator on arms that it was not fitted on: the first tables of docs/results.md.
 
     python benchmarks/any_arm.py [--tune] [SECTION...]
 

@@ -3,7 +3,8 @@
     python benchmarks/force_accuracy.py [SECTION...]
 
 With sections named, it only prints those. The two networks' columns take the models that
-`make results` trains into out/, and stay empty without.
+`make results` trains into out/, and stay empty without. Copy the printed figures of STATED_ABOVE to
+their places on the page yourself.
 """
 
 import re
@@ -26,6 +27,17 @@ COLUMNS = ("default", "momentum-observer", "neural-actuator", "next")
 NETWORKS, NEXT = ROOT / "out/neural-actuator", ROOT / "out/next"
 SCORED_SEEDS = range(1000, 1003)  # used by no training or tuning
 SAGE_ROWS = 750  # of each motion, for the rows that run one frame at a time
+AIRBORNE = "… vertical error in the air (N)"
+FREE_ARM = (
+    "Second SO-101 clear of its table, after `identify`, mean force (N)",
+    "… frames in contact, clear of its table (%)",
+)
+# The page gives these figures of `default` further up, so the table links there.
+STATED_ABOVE = {
+    AIRBORNE: "what-to-expect",
+    FREE_ARM[0]: "what-to-expect",
+    FREE_ARM[1]: "on-other-peoples-arms",
+}
 table = []
 
 
@@ -72,8 +84,11 @@ def row(title, kind, values, published=""):
     form = "{:.1%}" if title.endswith("(%)") else "{:.3f}"
     cells = ["–" if np.isnan(value) else form.format(value) for value in values]
     cells += ["–"] * (len(COLUMNS) - len(cells))
-    table.append(f"| {title.removesuffix(' (%)')} | {kind} | {' | '.join(cells)} | {published} |")
-    print(table[-1], flush=True)
+    line = f"| {title.removesuffix(' (%)')} | {kind} | {' | '.join(cells)} | {published} |"
+    print(line, flush=True)
+    if title in STATED_ABOVE:
+        line = line.replace(f"| {cells[0]} |", f"| [See above](#{STATED_ABOVE[title]}) |", 1)
+    table.append(line)
 
 
 def rows(cases, kind, published="", columns=COLUMNS, **titles):
@@ -94,7 +109,7 @@ def payloads():
         "0.22",
         force_mae="SO-101 payloads, published measure (N)",
         vertical_mae="… vertical error (N)",
-        airborne_vertical_mae="… vertical error in the air (N)",
+        airborne_vertical_mae=AIRBORNE,
         vertical_coverage="… 90% intervals in the air, vertical (%)",
         airborne_coverage="… 90% intervals in the air, three axes (%)",
     )
@@ -150,8 +165,7 @@ def false_force(column, profile, length=None):
 def second_arm():
     after = [false_force(c, sage_profile(), None if c == "default" else SAGE_ROWS) for c in COLUMNS]
     titles = (
-        "Second SO-101 clear of its table, after `identify`, mean force (N)",
-        "… frames in contact (%)",
+        *FREE_ARM,
         "… with its table touches counted as false, mean force (N)",
         "… frames in contact (%)",
     )
