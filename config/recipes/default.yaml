@@ -1,4 +1,4 @@
-# Minutes on a CPU, from a handful of recordings. docs/training.md describes the settings.
+# Minutes on a CPU, from a handful of recordings. docs/recipes.md describes the settings.
 format_version: 1
 beta2: 0.99
 weight_decay: 0.01

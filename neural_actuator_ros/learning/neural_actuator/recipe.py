@@ -25,7 +25,7 @@ _Amount = Annotated[float, Meta(ge=0, le=1e30)]
 
 @dataclass(frozen=True)
 class Stage:
-    """docs/training.md describes each setting. The defaults are the published ones."""
+    """docs/recipes.md describes each setting. The defaults are the published ones."""
 
     updates: _Positive
     learning_rate: _Amount
