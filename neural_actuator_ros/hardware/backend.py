@@ -71,6 +71,9 @@ class Backend(ABC):
         """Return goals [rad] for the driver to follow until somebody else commands the arm."""
         return None
 
+    def unload(self) -> None:  # noqa: B027 (only a simulated arm has any)
+        """End the script's pushes, loads and faults, for good."""
+
     def arrange(self, things: str) -> None:
         """Put things around a simulated arm, as in "wall x 0.3, object 0.02"."""
         raise InputError("Only a simulated arm has a scene.")

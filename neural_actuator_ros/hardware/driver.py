@@ -339,6 +339,8 @@ class Driver:
         self._rest_left = 0.0
         if self._gate.claim(source, sender, time):
             ramp.start_over()
+        if source is Source.SWEEP:  # `identify` would take a script's loads for part of the arm.
+            self.arm.unload()
         ramp.aim(wanted)
 
     def _movable_ramp(self) -> GoalRamp:

@@ -68,6 +68,11 @@ class Scenario:
         if move:
             simulator.goal = self.goal_at(simulator.arm, time)
 
+    def unloaded(self, simulator: Simulator) -> "Scenario":
+        """Take this script's loads off the simulator, and return its motion alone."""
+        self.apply(simulator, 0.0, move=False)  # No script begins with a load.
+        return Scenario(self.duration, self.goal)
+
     def goal_at(self, arm: ArmType, time: float) -> Array:
         """Return the goals [rad], with the jaw closing for each grasp."""
         time %= self.duration

@@ -58,6 +58,9 @@ class SimulatedArm(Backend):
         """Return the scenario's goals for now [rad], to follow while nobody else commands."""
         return self._scenario.goal_at(self.arm_type, self.simulator.time)
 
+    def unload(self) -> None:
+        self._scenario = self._scenario.unloaded(self.simulator)
+
     def write(self, goal: Array) -> None:
         self.simulator.goal = np.array(goal)
 

@@ -10,7 +10,11 @@ from neural_actuator_ros.behaviours.clearance import Clearance
 from neural_actuator_ros.behaviours.motion import TrackingWatch
 from neural_actuator_ros.behaviours.sweep import plan_sweep
 from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.hardware.commands import Source
+from neural_actuator_ros.hardware.driver import Driver
+from neural_actuator_ros.hardware.settings import DriverSettings
 from neural_actuator_ros.physics.model import load_spec
+from neural_actuator_ros.simulation.simulated_arm import SimulatedArm
 from neural_actuator_ros.simulation.simulator import Simulator
 
 SO101 = load_arm_type("so101")
@@ -96,3 +100,18 @@ def test_a_blocked_joint_aborts_and_is_named():
             break
     assert "shoulder_pan" in reason
     assert abs(sweep.goal(time) - SO101.home).max() < 0.45
+
+
+@pytest.mark.parametrize("source", [Source.SWEEP, Source.TOPIC])
+def test_a_sweep_ends_the_demos_loads_and_other_commands_do_not(source):
+    arm = SimulatedArm(SO101, scenario="demo")
+    driver, loads = Driver(arm, DriverSettings()), []
+    driver.connect()
+    for time in np.arange(0, 22, 0.05):
+        driver.cycle(time)
+        if time > 5:  # The demo holds 300 g by now.
+            assert driver.command(source, ["shoulder_pan"], [0.0], time) == ""
+            simulator = arm.simulator
+            held = simulator.payload_mass, simulator.jaw_stop is not None
+            loads.append([*held, simulator.force_in_base[1], simulator.faults.friction[2]])
+    assert np.any(loads, axis=0).tolist() == [source is Source.TOPIC] * 4
