@@ -1,32 +1,20 @@
 """One arm to a namespace: a second would obey the first one's commands."""
 
-import errno
-import hashlib
 import socket
 
 from rclpy.node import Node
 
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.nodes import topics
+from neural_actuator_ros.nodes.claim import claim
 
 
 def claim_arm(node: Node) -> socket.socket:
-    """Reserve the node's telemetry topic on this machine, until the result is closed.
-
-    DDS can take seconds to discover a running arm. The name of an abstract socket is taken at
-    once, and the kernel frees it however the process ends. Nothing listens on it.
-    """
+    """Reserve the node's telemetry topic on this machine, until the result is closed."""
     topic = node.resolve_topic_name(topics.TELEMETRY.name)
-    digest = hashlib.sha256(f"{node.context.get_domain_id()}{topic}".encode()).hexdigest()
-    claim = socket.socket(socket.AF_UNIX)
-    try:
-        claim.bind(f"\0neural_actuator_ros/{digest}")
-    except OSError as error:
-        claim.close()
-        if error.errno == errno.EADDRINUSE:
-            raise another_arm(topic) from None
-        raise
-    return claim
+    if not (held := claim(node.context.get_domain_id(), topic)):
+        raise another_arm(topic)
+    return held
 
 
 def another_arm(topic: str) -> InputError:

@@ -1,5 +1,6 @@
 """The graph that the launch files start. It runs under ROS's own interpreter."""
 
+import atexit
 import json
 import signal
 from collections.abc import Mapping
@@ -33,6 +34,7 @@ from neural_actuator_ros.arm.description import robot_description
 from neural_actuator_ros.arm.prefixing import LINK_NAMES, add_prefix
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.nodes import launch_control, launch_moveit, launch_recorder
+from neural_actuator_ros.nodes.claim import claim
 from neural_actuator_ros.nodes.confinement import confinement
 from neural_actuator_ros.nodes.launch_process import TIE, present_scope, tied_node
 from neural_actuator_ros.nodes.parameter_file import read_parameters
@@ -92,6 +94,7 @@ def _graph(context: LaunchContext, robot: str) -> list[Action]:
     scope = present_scope(context, confined)
 
     own_urdf = _description(arm, values)
+    _claim_frames(context, own_urdf, namespace)
     description = _cell(arm, values) if values["description"] else own_urdf
     with_arm: list[Action] = []
     remappings = []
@@ -138,6 +141,21 @@ def _inherited(sources: list[Any], namespace: str) -> dict[str, Any]:
             found = read_parameters(Path(source), str(Path(namespace, node)))
             texts |= {name: found[name] for name in names if name in found}
     return {name: _parse(name, texts[name]) for name in _DECISIVE if name in texts}
+
+
+def _claim_frames(context: LaunchContext, urdf: ElementTree.Element, namespace: str) -> None:
+    """Refuse a second arm with the same frame names: TF would jump between the two."""
+    remapped = dict(context.launch_configurations.get("ros_remaps", ()))
+    tf = Path(namespace, remapped.get("/tf", "/tf"))
+    domain = int(context.environment.get("ROS_DOMAIN_ID") or 0)
+    for frame in (link.attrib["name"] for link in urdf.findall("link")):
+        if not (held := claim(domain, f"{tf} {frame}")):
+            name = Path(namespace).name or "right"
+            raise InputError(
+                f"Another launched arm has the TF frame {frame}. End it, or give this one names "
+                f"of its own: namespace:={name} frame_prefix:={name}/"
+            )
+        atexit.register(held.close)
 
 
 def _our_node(name: str, options: Mapping[str, Any], *flags: str, **settings: Any) -> Node:

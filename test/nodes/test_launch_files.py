@@ -205,3 +205,10 @@ def test_the_launch_serves_the_browser_view(graph):
     page = http.client.HTTPConnection(address)
     page.request("GET", "/")
     assert b"STOP" in page.getresponse().read()
+
+
+def test_a_namespace_keeps_the_frame_names_and_a_second_arm_cannot_share_them(graph):
+    graph.launch()
+    assert graph.next(topics.WRENCH).header.frame_id == "gripper_frame_link"
+    second = graph.launch(f"namespace:={graph.namespace}/right")
+    assert graph.finished(second) == 1 and "frame_prefix:=right/" in second.output
