@@ -117,7 +117,8 @@ def _expand(entry: _Entry, arm: ArmType, jaw: _GripperAngle | None) -> Iterator[
     if entry.each and channel != "force":
         for index in range(len(arm.joints)):
             if is_angle and index == arm.gripper and jaw:
-                column = replace(column, scale=jaw.scale, offset=jaw.offset)
+                unit = f"(angle {-jaw.offset:+g} rad) / {jaw.scale:g}"
+                column = replace(column, unit=unit, scale=jaw.scale, offset=jaw.offset)
             yield replace(column, name=f"{entry.each}{index + 1}", index=index)
     elif entry.axes and channel in (None, "force"):
         for index, axis in enumerate("xyz"):
