@@ -12,7 +12,7 @@ from neural_actuator_ros.arm.profile import Profile, load_profile
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.identification.fit import fit_dynamics
-from neural_actuator_ros.identification.position_loop import fit_position_loop
+from neural_actuator_ros.identification.position_loop import fit_position_loop, has_i_gain
 from neural_actuator_ros.identification.quality import (
     dead_joints,
     doubts,
@@ -74,6 +74,13 @@ def identify(
             )
         if recording.goal is None:
             raise InputError(f"{recording.source} has no goals. Record the commands too.")
+        if has_i_gain(recording):
+            raise InputError(
+                f"{recording.source} cannot be fitted: its servos have an I gain, as under "
+                "ROBOTIS's driver, so their goals do not show their torque. End that driver, "
+                "set the I gain to 0 (a Dynamixel does so when its power is switched off and on), "
+                "and run `neural-actuator identify --port PORT`."
+            )
     for recording, problem in zip(recordings, contradictions(recordings), strict=True):
         if problem:
             raise InputError(f"{recording.source} cannot be fitted. {problem}")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.integrate import cumulative_trapezoid
 from scipy.optimize import nnls
 
 from neural_actuator_ros.arm.frame import Array
@@ -14,6 +15,8 @@ _MIN_ROWS = 200
 _USUAL_LAG, _LONGEST_LAG = 0.035, 0.1  # s
 _LEAST_RAMP = 0.008  # s for each rad/s
 _STEP_SPEED = 3.0  # rad/s, from which a goal has jumped
+_LEAST_SPREAD = 0.02  # of the duty, under which a joint shows nothing of its loop
+_INTEGRAL_SHARE = 0.15  # NAD's arms show under 0.1, and ROBOTIS's gains about 0.3 in simulation
 _OTHER_GAIN = 0.2  # a gain this far from the expected one means another P register
 
 
@@ -66,6 +69,35 @@ def fit_position_loop(recordings: Sequence[Trajectory], servos: ServoParameters)
         startup_duty=np.where(usable, np.clip(startup, 0.0, 0.1), servos.startup_duty),
         velocity_gain=np.where(usable, np.clip(damping, 0.0, 1.0), servos.velocity_gain),
     )
+
+
+def has_i_gain(recording: Trajectory) -> bool:
+    """Tell whether the duty or current of two joints or more follows their summed error."""
+    if not (stretches := recording.stretches()):
+        return False
+    shares = np.average([*map(_integral_share, stretches)], 0, [*map(len, stretches)])
+    return bool((shares > _INTEGRAL_SHARE).sum() >= 2)
+
+
+def _integral_share(recording: Trajectory) -> Array:
+    """Return the share of each joint's changes of duty that only an I gain explains."""
+    arm, time, duty = recording.arm, recording.time, recording.duty
+    assert recording.goal is not None
+    speed, goal_speed = (np.gradient(q, time, axis=0) for q in (recording.position, recording.goal))
+    if duty is None and recording.current is not None and arm.servo.signed_current:
+        duty = recording.current / arm.servo.stall_current + speed / arm.servo.free_speed
+    shares = np.zeros(arm.arm_joints.stop)
+    if duty is None:
+        return shares
+    error = recording.goal - recording.position
+    integral = cumulative_trapezoid(error, time, axis=0, initial=0)
+    terms = np.array([integral, error, np.sign(error), speed, goal_speed, np.ones_like(error)])
+    for joint in range(len(shares)):
+        rows = abs(duty[:, joint]) < arm.servo.overload_duty * 0.9
+        if rows.sum() >= _MIN_ROWS and (spread := duty[rows, joint].std()) > _LEAST_SPREAD:
+            gain = np.linalg.lstsq(terms[:, rows, joint].T, duty[rows, joint], rcond=None)[0][0]
+            shares[joint] = gain * integral[rows, joint].std() / spread
+    return shares
 
 
 def _robust_fit(terms: Array, target: Array, trust: Array) -> np.ndarray:

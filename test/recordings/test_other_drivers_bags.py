@@ -11,6 +11,7 @@ from other_drivers import DRIVERS, TICK, WEIGHT, carrying, published
 
 from neural_actuator_ros.cli.main import main
 from neural_actuator_ros.errors import InputError
+from neural_actuator_ros.identification.position_loop import has_i_gain
 from neural_actuator_ros.recordings.load import load_recording
 from neural_actuator_ros.sensing.estimator import Estimator
 
@@ -198,3 +199,18 @@ def test_a_wrong_mapping_is_explained(tmp_path, mapping, cause):
     _, bag = bag_of(tmp_path, "so101-ros-physical-ai", mapping=mapping)
     with pytest.raises(InputError, match=cause):
         load_recording(bag)
+
+
+def test_identify_refuses_an_i_gain_with_the_remedy_and_writes_nothing(tmp_path, capsys):
+    _, bag = bag_of(tmp_path, "open_manipulator")
+    convert(bag)
+    for recording in (bag, tmp_path / "out.csv"):
+        assert main(["identify", str(recording), "--out", str(tmp_path / "arm.yaml")]) == 1
+        assert "identify --port" in capsys.readouterr().err
+    assert not (tmp_path / "arm.yaml").exists()
+
+
+@pytest.mark.parametrize("i_gain", [0.0, 0.24])  # ROBOTIS's I of 100 over its P of 800, in 1/s
+def test_an_i_gain_shows_in_the_duty_or_the_current(i_gain):
+    take = carrying("omx", i_gain)
+    assert has_i_gain(take) == has_i_gain(replace(take, duty=None)) == bool(i_gain)
