@@ -17,6 +17,7 @@ def main(
     weights: Annotated[tuple[float, float, float], arg(metavar="FREE PRE CONTACT")] = (1, 5, 1),
     robot: str | None = None,
     max_relative_target: float | None = None,
+    offsets: Annotated[UseAppendAction[tuple[str, ...]], arg(metavar="JOINT=RAD")] = (),
     workers: int | None = None,
     force: bool = False,
 ) -> None:
@@ -37,10 +38,12 @@ def main(
         weights: Sampling weights of free, pre-contact and contact frames.
         robot: so101, so100 or a YAML file, if the dataset does not show which.
         max_relative_target: That which LeRobot recorded with; otherwise the motion shows it.
+        offsets: Radians to add to joints' angles, as in elbow_flex=0.3, once for each arm.
         workers: How many threads estimate force; otherwise one for each core.
         force: Overwrite an earlier labelled copy.
     """
     from neural_actuator_ros.lerobot.label import Options, label_dataset
+    from neural_actuator_ros.loop.settings import parse_offsets
 
     options = Options(
         units,
@@ -53,6 +56,7 @@ def main(
         force,
         into_state,
         max_relative_target,
+        [parse_offsets(text) for text in offsets],
     )
     unknown, *phases = label_dataset(dataset, out, options)
     frames = unknown + sum(phases)

@@ -81,12 +81,7 @@ def calibrate(
     `offsets` [rad] are added to the joints' angles.
     """
     offsets = offsets or {}
-    for name, offset in offsets.items():
-        if name not in arm.joint_names or not abs(offset) <= math.pi:
-            raise InputError(
-                f"Cannot offset '{name}' by {offset}. Give at most π radians "
-                f"for any of {', '.join(arm.joint_names)}."
-            )
+    check_offsets(arm, offsets)
     if servo_model(arm) is STS3215:
         found = _feetech(arm, servos, _choose_file(arm, servos, calibration, leader), offsets)
     elif calibration:
@@ -106,11 +101,34 @@ def calibrate(
     return replace(found, scales=shifted, source=source, identity=identity)
 
 
-def file_identity(arm: ArmType, file: CalibrationFile) -> str:
+def check_offsets(arm: ArmType, offsets: Mapping[str, float]) -> None:
+    for name, offset in offsets.items():
+        if name not in arm.joint_names or not abs(offset) <= math.pi:
+            raise InputError(
+                f"Cannot offset '{name}' by {offset}. Give at most π radians "
+                f"for any of {', '.join(arm.joint_names)}."
+            )
+
+
+def file_findings(
+    arm: ArmType, file: CalibrationFile, offsets: Mapping[str, float]
+) -> dict[str, Finding]:
+    """Return what is wrong with the ranges in a file, by joint name."""
+    return {
+        name: finding
+        for index, (name, entry) in enumerate(file.joints.items())
+        if isinstance(entry, StoredRange)
+        for finding in range_findings(arm, index, entry, None, bool(offsets.get(name)))
+    }
+
+
+def file_identity(
+    arm: ArmType, file: CalibrationFile, offsets: Mapping[str, float] | None = None
+) -> str:
     """Return the identity of the arm whose servos hold this file; nothing for a legacy one."""
     entries = [entry for entry in file.joints.values() if isinstance(entry, StoredRange)]
     stored = [Stored(e.homing_offset, e.min_position, e.max_position) for e in entries]
-    return arm_identity(arm, stored)
+    return arm_identity(arm, stored, offsets)
 
 
 def file_scale(arm: ArmType, index: int, entry: StoredRange | LegacyJoint) -> JointScale:

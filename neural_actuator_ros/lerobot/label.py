@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -64,6 +64,7 @@ class Options:
     overwrite: bool = False
     into_state: bool = False
     max_relative_target: float | None = None
+    offsets: Sequence[Mapping[str, float]] = ()
 
 
 def label_dataset(root: Path, out: Path, options: Options) -> list[int]:
@@ -72,7 +73,8 @@ def label_dataset(root: Path, out: Path, options: Options) -> list[int]:
     _check(dataset, out, options)
     earlier = read_label_record(dataset) if (dataset.root / LABELS).exists() else None
     robot = options.robot or (earlier.arms[0].arm if earlier else None)
-    reading = robot, options.units, options.calibration, options.max_relative_target
+    offsets = options.offsets or [c.units.shifts(c.arm) for c in (earlier.arms if earlier else ())]
+    reading = robot, options.units, options.calibration, options.max_relative_target, offsets
     setups, samples = zip(*find_setups(dataset, *reading), strict=True)
     arms = setups[0].arms
     check_one_each("--profile", options.profile, [columns.prefix for columns in arms])

@@ -16,7 +16,11 @@ from neural_actuator_ros.arm.frame import Array, Frame
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.hardware.calibration import file_identity
 from neural_actuator_ros.hardware.calibration_files import locate, read_calibration_file
-from neural_actuator_ros.recordings.lerobot.arms import calibrated_arm_type, check_one_each
+from neural_actuator_ros.recordings.lerobot.arms import (
+    calibrated_arm_type,
+    check_one_each,
+    warn_of_zeros,
+)
 from neural_actuator_ros.recordings.lerobot.dataset import Dataset
 from neural_actuator_ros.recordings.lerobot.label_record import (
     ESTIMATOR,
@@ -179,16 +183,18 @@ def live_record(root: Path) -> LabelRecord:
 def live_profile(root: Path, record: LabelRecord, side: int, units: Units, identity: str) -> Path:
     """Return the profile for the calibrated arm that stands in for one of a labelled copy's.
 
-    That is the copy's if this arm recorded it, as its jaw's travel shows, and else its own.
+    That is the copy's if this arm recorded it, as its jaw's travel shows, and has the same
+    offsets. Otherwise it is the arm's own.
     """
     for number, setup in enumerate(record.setups):
-        if np.isclose(setup.arms[side].units.scale[-1], units.scale[-1]):
+        arm, then = setup.arms[side].arm, setup.arms[side].units
+        if np.isclose(then.scale[-1], units.scale[-1]) and then.shifts(arm) == units.shifts(arm):
             return profile_path(root, setup.arms[side], number)
     if identity and (stored := store.profile_path(identity)).exists():
         return stored
     logger.warning(
-        "%s does not seem to be of this arm, or not under this calibration, so its profile may "
-        "give wrong forces. Run `neural-actuator identify` on this arm.",
+        "%s does not seem to be of this arm, or not under this calibration and these offsets, so "
+        "its profile may give wrong forces. Run `neural-actuator identify` on this arm.",
         root,
     )
     return profile_path(root, record.arms[side])
@@ -197,4 +203,5 @@ def live_profile(root: Path, record: LabelRecord, side: int, units: Units, ident
 def _read_calibration(arm: ArmType, convention: Convention, name: str | Path) -> tuple[Units, str]:
     """Return the arm's units, and the identity under which its profile is stored."""
     file = read_calibration_file(locate(str(name), leader=False), arm)
+    warn_of_zeros(arm, file, {})
     return calibrated_units(arm, convention, file), file_identity(arm, file)

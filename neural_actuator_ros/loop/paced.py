@@ -13,10 +13,11 @@ import numpy as np
 
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.frame import Array, Frame
+from neural_actuator_ros.arm.status import Level
 from neural_actuator_ros.errors import InputError, MotionRefused, TelemetryLost
 from neural_actuator_ros.hardware.backend import Reading
 from neural_actuator_ros.hardware.bus import TIMEOUT
-from neural_actuator_ros.hardware.calibration import file_identity
+from neural_actuator_ros.hardware.calibration import file_findings, file_identity
 from neural_actuator_ros.hardware.calibration_files import read_calibration_file
 from neural_actuator_ros.hardware.commands import Source
 from neural_actuator_ros.hardware.serial_arm import SerialArm
@@ -28,7 +29,7 @@ from neural_actuator_ros.loop.arm_loop import ArmLoop
 from neural_actuator_ros.loop.estimation import Estimation
 from neural_actuator_ros.loop.news import News
 from neural_actuator_ros.loop.session import SILENT
-from neural_actuator_ros.loop.settings import EstimatorSettings, settings_from
+from neural_actuator_ros.loop.settings import EstimatorSettings, parse_offsets, settings_from
 from neural_actuator_ros.recordings.lerobot.arms import calibrated_arm_type
 from neural_actuator_ros.recordings.lerobot.units import calibrated_units
 
@@ -52,6 +53,7 @@ class PacedArm:
         options: Fields of `DriverSettings` and `EstimatorSettings`. With `release_on_exit` as
             `None`, the arm goes limp at the end only if it is folded up.
         robot: The arm type; by default, the one that the calibration is known to be of.
+        offsets: Added to the joints' angles, as in `elbow_flex=0.3` [rad]. LeRobot sees none.
         degrees: Whether the arm's joints are in degrees, and not in -100...100.
         positions_only: Whether to estimate from positions and goals alone, as `label` does.
         training: Of the policy that will get the force. A labelled copy decides how to estimate.
@@ -66,6 +68,7 @@ class PacedArm:
         options: Mapping[str, Any],
         *,
         robot: str = "",
+        offsets: str = "",
         degrees: bool = True,
         positions_only: bool = False,
         training: Training | None = None,
@@ -74,11 +77,19 @@ class PacedArm:
     ) -> None:
         training = training or Training()
         record = live_record(training.copy) if training.copy else None
-        usual = record.arms[0].arm if record else calibrated_arm_type(calibration)
+        added = parse_offsets(offsets)
+        usual = record.arms[0].arm if record else calibrated_arm_type(calibration, added)
         arm = load_arm_type(robot or usual)
         self._arm, self._port, self._clock = arm, port, clock
         file = read_calibration_file(calibration, arm)
-        self._units = units = calibrated_units(arm, "degrees" if degrees else "range", file)
+        units = calibrated_units(arm, "degrees" if degrees else "range", file).shifted(arm, added)
+        self._units = units
+        for name, finding in file_findings(arm, file, added).items():
+            if finding.level is Level.ERROR:
+                raise InputError(
+                    f"{calibration}, {name}: {finding.text} For a range that is short on purpose, "
+                    f"docs/plugin.md says how to find --robot.offsets={name}=RADIANS."
+                )
         self._least, self._most = units.least.copy(), units.most.copy()
         if degrees:  # LeRobot clips only what it reports as a share of a range.
             self._least[arm.arm_joints], self._most[arm.arm_joints] = -math.inf, math.inf
@@ -87,7 +98,7 @@ class PacedArm:
         if record and training.copy:
             _log.info("Estimating force as `label` did for %s.", training.copy)
             profile = options.get("profile") or live_profile(
-                training.copy, record, training.side, units, file_identity(arm, file)
+                training.copy, record, training.side, units, file_identity(arm, file, added)
             )
             options = {**options, "profile": str(profile), "model": record.model}
         # Powered by `connect` itself, so that a failure is an error and not a line in the log.
@@ -96,7 +107,7 @@ class PacedArm:
         own["release_on_exit"] = bool(options.get("release_on_exit"))
         self._estimation = Estimation(arm, settings_from(EstimatorSettings, options))
         self._loop = ArmLoop(
-            SerialArm(arm, port, str(calibration), timeout=timeout),
+            SerialArm(arm, port, str(calibration), added, timeout=timeout),
             settings_from(DriverSettings, {**options, **own}),
             estimation=self._estimation,
         )

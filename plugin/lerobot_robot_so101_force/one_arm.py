@@ -32,6 +32,8 @@ class ForceArmConfig(SOFollowerConfig):
     arm_type: str = ""
     # A file from `neural-actuator identify`, or "default". Unset: the arm's stored one, if any.
     profile: str = ""
+    # Radians to add to joints' angles for the force, as in "elbow_flex=0.3". Positions stay.
+    offsets: str = ""
     # The policy's dataset, if it is not where the policy says. Force is then estimated as in it.
     training_dataset: str = ""
     # Estimate from positions and goals alone, as `neural-actuator label` does.
@@ -154,6 +156,7 @@ class SO101Force(SOFollower):
                 self.calibration_fpath,
                 vars(config) | {"release_on_exit": config.disable_torque_on_disconnect},
                 robot=config.arm_type,
+                offsets=config.offsets,
                 degrees=config.use_degrees,
                 positions_only=config.positions_only,
                 training=find_training(_policy(), dataset, HF_LEROBOT_HOME, *self._side),

@@ -18,10 +18,12 @@ from neural_actuator_ros.errors import InputError, MotionRefused, TelemetryLost
 from neural_actuator_ros.hardware.calibration import file_identity
 from neural_actuator_ros.hardware.calibration_files import read_calibration_file
 from neural_actuator_ros.lerobot.label import Options, label_dataset
+from neural_actuator_ros.lerobot.live import live_profile, live_record
 from neural_actuator_ros.lerobot.state import ForceState
 from neural_actuator_ros.lerobot.training import find_training
 from neural_actuator_ros.loop.cycle import blank_estimate
 from neural_actuator_ros.loop.paced import PacedArm
+from neural_actuator_ros.loop.settings import parse_offsets
 from neural_actuator_ros.recordings.lerobot.units import calibrated_units
 from neural_actuator_ros.sensing.estimator import estimate_trajectory
 
@@ -38,17 +40,25 @@ class Loop:
         degrees=True,
         positions_only=False,
         training=None,
+        offsets="",
+        shorten=None,
         **options,
     ):
         file = read_calibration_file(calibration, ARM)
         self.bench = Bench(calibration.with_name("tty"), calibration=file)
         self.simulator, self.time = self.bench.simulator, 0.0
+        if shorten:  # The emulated joints keep the zeros of their whole ranges.
+            file = read_calibration_file(shorten(calibration), ARM)
+            for servo, entry in zip(self.bench.servos, file.joints.values(), strict=True):
+                servo["min_position"] = entry.min_position
+                servo["max_position"] = entry.max_position
         if identified:
             profile = replace(load_profile(ARM, None), identified=True)
-            save_profile(profile, store.profile_path(file_identity(ARM, file)))
+            identity = file_identity(ARM, file, parse_offsets(offsets))
+            save_profile(profile, store.profile_path(identity))
         self.arm = PacedArm(
             self.bench.port, calibration, options, degrees=degrees, positions_only=positions_only,
-            training=training, timeout=PATIENT, clock=lambda: self.time,
+            training=training, offsets=offsets, timeout=PATIENT, clock=lambda: self.time,
         )  # fmt: skip
         self.arm.connect(watched=False)
         self.start = self.arm.positions
@@ -149,6 +159,52 @@ def test_values_are_in_lerobots_units(make_loop, calibration, degrees):
     low, high = file["shoulder_pan"]["range_min"], file["shoulder_pan"]["range_max"]
     step = 360 / 4095 if degrees else 200 / (high - low)
     assert observation["shoulder_pan.pos"] == pytest.approx(step * (ticks[0] - (low + high) / 2))
+
+
+def shortened(calibration):
+    """Halve the shoulder's range, so that its middle moves up by 250 ticks."""
+    entries = json.loads(calibration.read_text())
+    entries["shoulder_lift"]["range_min"] = 1650
+    entries["shoulder_lift"]["range_max"] = 2940
+    calibration.write_text(json.dumps(entries))
+    return calibration
+
+
+OFFSET = 250 * math.tau / 4096
+
+
+def test_a_shortened_range_is_refused_with_the_option_that_mends_it(calibration):
+    with pytest.raises(InputError, match=r"far shorter.*--robot\.offsets=shoulder_lift="):
+        PacedArm("no port", shortened(calibration), {})
+
+
+def test_an_offset_mends_the_force_and_leaves_lerobots_values(make_loop, caplog):
+    loop = make_loop(shorten=shortened, offsets=f"shoulder_lift={OFFSET}")
+    for step in range(30):
+        observation = loop.run(0.1, shoulder_lift=-15 + 10 * math.sin(step / 5))
+    assert np.abs([observation[f"force_{axis}.vel"] for axis in "xyz"]).max() < 0.3
+    assert "Uncalibrated" not in caplog.text
+    ticks = loop.bench.registers("position")[1]
+    assert observation["shoulder_lift.pos"] == pytest.approx((ticks - 2295) * 360 / 4095)
+    assert loop.run(2.0, shoulder_lift=-10.0)["shoulder_lift.pos"] == pytest.approx(-10, abs=3)
+
+
+def test_label_takes_the_same_offsets_and_keeps_them(calibration, tmp_path, caplog):
+    still, offsets = np.tile([0.0, -20, 10, 45, 0, 30], (20, 1)), {"shoulder_lift": 0.38}
+    pack_dataset(tmp_path / "old", [(still, still)], ARM.joint_names)
+    options = Options("degrees", [str(shortened(calibration))], ["default"])
+    label_dataset(tmp_path / "old", tmp_path / "mended", replace(options, offsets=[offsets]))
+    label_dataset(tmp_path / "mended", copy := tmp_path / "again", options)
+    assert "far shorter" not in caplog.text
+    record = live_record(copy)
+    units = calibrated_units(ARM, "degrees", read_calibration_file(calibration, ARM))
+    assert record.arms[0].units.offset - units.offset == pytest.approx([0, 0.38, 0, 0, 0, 0])
+    live_profile(copy, record, 0, units.shifted(ARM, offsets), "")
+    assert "wrong forces" not in caplog.text
+    live_profile(copy, record, 0, units, "")
+    assert "wrong forces" in caplog.text
+    label_dataset(tmp_path / "old", tmp_path / "plain", options)
+    assert "far shorter" in caplog.text
 
 
 def test_a_closed_trigger_grips_within_the_cap(make_loop):

@@ -3,7 +3,7 @@
 import logging
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,8 +13,12 @@ from neural_actuator_ros.arm.arm_type import ArmType, load_arm_type
 from neural_actuator_ros.arm.store import identified_as
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.hardware.calibration import file_identity
-from neural_actuator_ros.hardware.calibration_files import locate, read_calibration_file
+from neural_actuator_ros.hardware.calibration import file_findings, file_identity
+from neural_actuator_ros.hardware.calibration_files import (
+    CalibrationFile,
+    locate,
+    read_calibration_file,
+)
 from neural_actuator_ros.recordings.lerobot.cut_goals import find_cut
 from neural_actuator_ros.recordings.lerobot.dataset import Dataset, Episode
 from neural_actuator_ros.recordings.lerobot.names import joint_columns
@@ -69,6 +73,7 @@ def find_arms(
     convention: Convention | None = None,
     calibrations: Sequence[str] = (),
     max_relative_target: float | None = None,
+    offsets: Sequence[Mapping[str, float]] = (),
 ) -> list[ArmColumns]:
     """Return the arms in the order of their columns.
 
@@ -77,20 +82,24 @@ def find_arms(
     arm = arm_type_of(dataset, robot, calibrations)
     columns = joint_columns(dataset, arm)
     check_one_each("--calibration", calibrations, list(columns))
+    check_one_each("--offsets", offsets, list(columns))
     files = [
         read_calibration_file(locate(n, leader=False), arm) if n else None for n in calibrations
     ]
     measured = np.concatenate([episode.state for episode in sample])
     arms = []
     for place, (prefix, (state, action)) in enumerate(columns.items()):
+        file, own = files[place] if files else None, offsets[place] if offsets else {}
+        if file:
+            warn_of_zeros(arm, file, own)
         try:
             units = find_units(
                 arm,
                 measured[:, state],
                 convention=convention,
-                calibration=files[place] if files else None,
+                calibration=file,
                 legacy_names=prefix == "main_",
-            )
+            ).shifted(arm, own)
         except InputError as error:
             which = f", {prefix}*" if len(columns) > 1 else ""
             raise InputError(f"{dataset.root}{which}: {error}") from error
@@ -102,6 +111,11 @@ def find_arms(
     return arms
 
 
+def warn_of_zeros(arm: ArmType, file: CalibrationFile, offsets: Mapping[str, float]) -> None:
+    for name, finding in file_findings(arm, file, offsets).items():
+        logger.warning("The force may be wrong. %s, %s: %s", file.path, name, finding.text)
+
+
 def check_one_each(flag: str, given: Sequence[object], prefixes: Sequence[str]) -> None:
     if given and len(given) != len(prefixes):
         order = f", in the order {', '.join(f'{p}*' for p in prefixes)}" * (len(prefixes) > 1)
@@ -111,13 +125,13 @@ def check_one_each(flag: str, given: Sequence[object], prefixes: Sequence[str]) 
         )
 
 
-def calibrated_arm_type(calibration: Path) -> ArmType:
+def calibrated_arm_type(calibration: Path, offsets: Mapping[str, float] | None = None) -> ArmType:
     """Return an SO-101, unless `identify` or the file's folder knows the arm as an SO-100.
 
     Today's LeRobot keeps both arms' files in `so_follower`, and their contents are alike.
     """
     usual = load_arm_type("so101")
-    known = identified_as(file_identity(usual, read_calibration_file(calibration, usual)))
+    known = identified_as(file_identity(usual, read_calibration_file(calibration, usual), offsets))
     return load_arm_type("so100") if (known or calibration.parent.name)[:5] == "so100" else usual
 
 

@@ -6,7 +6,7 @@ changes wherever the arm does. It also does where one arm was calibrated anew, a
 
 import logging
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -53,6 +53,7 @@ def find_setups(
     convention: Convention | None = None,
     calibrations: Sequence[str] = (),
     max_relative_target: float | None = None,
+    offsets: Sequence[Mapping[str, float]] = (),
 ) -> Iterator[tuple[Setup, list[Episode]]]:
     """Yield each setup with a sample of its episodes, the one with the most frames first."""
     arm = arm_type_of(dataset, robot, calibrations)
@@ -62,7 +63,9 @@ def find_setups(
     groups = _by_jaw_travel(dataset, jaws) if arm.gripper is not None else {}
     if len(groups) < 2:
         sample = dataset.sample(SAMPLE_FRAMES)
-        arms = find_arms(dataset, sample, arm, convention, calibrations, max_relative_target)
+        arms = find_arms(
+            dataset, sample, arm, convention, calibrations, max_relative_target, offsets
+        )
         yield Setup(arms), sample
         return
     logger.info("The episodes come from %d arms or calibrations.", len(groups))
@@ -74,7 +77,7 @@ def find_setups(
             for name, file, travel in zip(calibrations, files, travels, strict=False)
         ]
         sample = dataset.sample(SAMPLE_FRAMES, groups[travels])
-        arms = find_arms(dataset, sample, arm, convention, own, max_relative_target)
+        arms = find_arms(dataset, sample, arm, convention, own, max_relative_target, offsets)
         yield Setup(arms, frozenset(groups[travels] if travels != ranked[0] else ())), sample
 
 

@@ -5,7 +5,8 @@ convention spaces those differently.
 """
 
 import math
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array, Mask
 from neural_actuator_ros.errors import InputError
-from neural_actuator_ros.hardware.calibration import TICK
+from neural_actuator_ros.hardware.calibration import TICK, check_offsets
 from neural_actuator_ros.hardware.calibration_files import CalibrationFile, LegacyJoint
 from neural_actuator_ros.hardware.registers import TICKS_PER_TURN
 
@@ -46,6 +47,16 @@ class Units:
 
     def goal(self, action: Array) -> Array:
         return self.position(np.clip(action, self.least, self.most))
+
+    def shifted(self, arm: ArmType, offsets: Mapping[str, float]) -> "Units":
+        """Add to the joints' angles [rad]. LeRobot's values stay as they are."""
+        check_offsets(arm, offsets)
+        return replace(self, offset=self.offset + [offsets.get(n, 0.0) for n in arm.joint_names])
+
+    def shifts(self, arm: ArmType) -> dict[str, float]:
+        """Return what `shifted` has added [rad]."""
+        added = (self.offset - make_units(arm, self.convention).offset).round(6).tolist()
+        return {name: angle for name, angle in zip(arm.joint_names, added, strict=True) if angle}
 
 
 def make_units(arm: ArmType, convention: Convention, travel: Array | None = None) -> Units:
