@@ -87,8 +87,8 @@ class PacedArm:
         for name, finding in file_findings(arm, file, added).items():
             if finding.level is Level.ERROR:
                 raise InputError(
-                    f"{calibration}, {name}: {finding.text} For a range that is short on purpose, "
-                    f"docs/plugin.md says how to find --robot.offsets={name}=RADIANS."
+                    f"{calibration}, {name}: {finding.text} "
+                    f"docs/plugin.md describes --robot.offsets={name}=RADIANS."
                 )
         self._least, self._most = units.least.copy(), units.most.copy()
         if degrees:  # LeRobot clips only what it reports as a share of a range.

@@ -23,6 +23,8 @@ from neural_actuator_ros.lerobot.state import NAMES
 if TYPE_CHECKING:
     from neural_actuator_ros.loop.paced import PacedArm
 
+_SET_WHILE_POWERED = ("Acceleration", "Maximum_Acceleration", "Lock")
+
 
 @dataclass
 class ForceArmConfig(SOFollowerConfig):
@@ -98,7 +100,9 @@ class SO101Force(SOFollower):
 
     def configure(self) -> None:
         self._return_port()
-        super().configure()
+        # LeRobot configures with the torque off, which would drop an arm that was left holding.
+        if not self._configure_while_holding():
+            super().configure()
 
     @check_if_not_connected
     def get_observation(self) -> dict[str, Any]:
@@ -134,6 +138,24 @@ class SO101Force(SOFollower):
     @check_if_not_connected
     def disconnect(self) -> None:
         self._release()
+
+    def _configure_while_holding(self) -> bool:
+        """Return whether the arm is powered, and LeRobot has no setting to change but its ramps."""
+        bus, writes = self.bus, []
+        if not any(bus.read("Torque_Enable", motor) for motor in bus.motors):
+            return False
+        bus.disable_torque = lambda *_, **__: None
+        bus.write = lambda name, motor, value, **_: writes.append((name, motor, value))
+        try:
+            super().configure()
+        finally:
+            del bus.disable_torque, bus.write
+        changes = [write for write in writes if bus.read(*write[:2]) != write[2]]
+        if any(name not in _SET_WHILE_POWERED for name, _, _ in changes):
+            return False
+        for change in changes:
+            bus.write(*change)
+        return True
 
     def _lock_settings(self, *_: object) -> None:
         for motor in self.bus.motors:

@@ -166,6 +166,30 @@ def test_only_our_driver_powers_the_servos(calibration, monkeypatch):
         bench.close()
 
 
+@pytest.mark.parametrize(("p_gain", "stays_powered"), [(16, True), (24, False)])
+def test_the_next_command_does_not_drop_a_holding_arm(
+    calibration, monkeypatch, p_gain, stays_powered
+):
+    from lerobot_robot_so101_force import SO101Force, SO101ForceConfig
+    from neural_actuator_ros.loop.paced import PacedArm
+
+    bench = Bench(
+        Path("tty"), calibration=read_calibration_file(calibration, load_arm_type("so101"))
+    )
+    torques, connect = [], PacedArm.connect
+    monkeypatch.setattr(
+        PacedArm, "connect", lambda arm: torques.append(bench.registers("torque")) or connect(arm)
+    )
+    config = SO101ForceConfig(str(Path("tty").absolute()), id="arm", calibration_dir=Path.cwd())
+    try:
+        for gain in (16, p_gain):
+            with SO101Force(replace(config, position_p_coefficient=gain)):
+                assert bench.registers("p_gain") == [gain] * 6
+        assert torques == [[0] * 6, [stays_powered] * 6]
+    finally:
+        bench.close()
+
+
 def with_grey_pictures(source, copy):
     """Copy a dataset whose videos are not at hand, with one grey picture in their place."""
     from PIL import Image
