@@ -147,7 +147,7 @@ def test_goals_that_max_relative_target_cut_are_no_force(tmp_path, cut):
     assert contact.mean() < 0.02
     if cut == 5:
         flags += "--max-relative-target", "inf"
-        assert labelled(tmp_path / "uncut", shown, *flags)[1].mean() > 0.1
+        assert labelled(tmp_path / "uncut", shown, *flags)[0].mean() > 0.4
 
 
 def test_each_arm_of_a_merged_dataset_gets_its_own_profile(tmp_path, caplog):
