@@ -90,7 +90,8 @@ def check_plausibility(p: Record, m: Record, frame: Record) -> tuple[Problem, fl
         return Problem.SWAPPED, 0.0
     if opposed or (measured and not duty.xx and _opposed(p.power, 2 * _SPEED_SUMS[0])):
         return Problem.DUTY_SIGN, 0.0
-    if measured and duty.xy > _GAIN_RANGE * duty.xx and _correlation(duty) > -_OPPOSED:
+    called_for = max(duty.xx, _DUTY_SUMS[0])  # Any duty is many times next to nothing.
+    if measured and duty.xy > _GAIN_RANGE * called_for and _correlation(duty) > -_OPPOSED:
         return Problem.DUTY_SCALE, duty.xy / duty.xx
     _try_orders(p, m, frame)
     return Problem.ORDER if p.disordered else Problem.NONE, 0.0

@@ -47,6 +47,18 @@ def test_a_mistake_gives_no_force_and_is_named(mistake):
     assert estimates.in_contact.mean() < (2 / 15 if words == "order" else 0.05)
 
 
+def test_the_first_stir_of_a_sound_arm_is_no_mistake():
+    start = take()[:20]
+    position = np.tile(start.position[0], (len(start), 1))
+    goal, duty = position.copy(), np.zeros_like(position)
+    servo = start.arm.servo
+    # At the dead zone's edge the goals call for next to nothing, so any duty is many times that.
+    goal[:, 1] += servo.dead_zone + 0.02 * servo.position_step
+    duty[10:, 1] = 0.03
+    estimates = estimate_trajectory(replace(start, position=position, goal=goal, duty=duty))
+    assert set(estimates.problem) == {""}
+
+
 @pytest.mark.parametrize("seed", range(6))
 @pytest.mark.parametrize("scenario", ["pushes", "payloads"])
 def test_loads_on_sound_telemetry_are_no_mistake(seed, scenario):
