@@ -110,7 +110,7 @@ function draw() {
     write(load, number(share, 0, " %", 100));
     load.style.setProperty("--load", `${100 * share}%`);
     const [score, level] = [estimate?.condition[index], now.levels?.[index] ?? "STALE"];
-    if (score == null && level === "OK") write(health, "not rated", "unrated");
+    if (score == null && level === "OK") write(health, "not assessed", "unrated");
     else write(health, number(score, 0, " %", 100), level);
   });
   const advice = now.advice ?? [];
