@@ -13,7 +13,7 @@ from neural_actuator_ros.check_up.timing import evened, resampled
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.physics.servo import sliding_friction
 
-_FEWEST_FRAMES = 2000  # of about 3,000
+_LEAST_HEARD = 0.95  # of the frames; late cycles read as a loss of strength, of a fifth at 0.85
 _LONGEST_GAP = 0.25  # s
 _SMOOTHING = 0.6  # s
 _UNEVEN = 0.15  # N·m by which the two rounds may differ
@@ -37,11 +37,12 @@ def measure(
     """
     channels = np.hstack([take.position, take.duty, take.voltage, take.temperature])  # type: ignore[list-item]
     heard = np.isfinite(channels).all(axis=1) & (np.diff(take.time, prepend=-np.inf) > 0)
+    due = np.ptp(take.time) / take.arm.period + 1
     take, done = take[heard], done[heard]
-    if len(take) < _FEWEST_FRAMES or np.diff(take.time).max() > _LONGEST_GAP:
+    if len(take) < _LEAST_HEARD * due or np.diff(take.time).max() > _LONGEST_GAP:
         raise InputError(
-            "Too many of the servos' readings were lost. Check the cables with "
-            "`neural-actuator doctor`, close other programs, and try again."
+            "Too many of the servos' readings were lost or late. Close other programs, check the "
+            "cables and the bus's rate with `neural-actuator doctor`, and try again."
         )
     last = next((e for e in earlier[::-1] if isinstance(e, CheckUp) and e.method == METHOD), None)
     # The lag is the firmware's. Fitted anew each time, its error would pass for a loss of strength.

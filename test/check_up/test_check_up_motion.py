@@ -102,6 +102,18 @@ def test_a_few_lost_frames_do_no_harm_and_many_are_refused(sound, baseline):
         measure(take[::2], done[::2])
 
 
+def test_a_computer_too_busy_to_keep_time_stores_no_baseline():
+    """It would find every motor a fifth too weak."""
+    simulator, random = DRAWN.simulator(), np.random.default_rng(0)
+
+    def dawdle():
+        if random.random() < 0.1:
+            simulator.advance(random.uniform(0.001, 0.05))
+
+    with pytest.raises(InputError, match="lost or late"):
+        measure(*exercised(simulator, dawdle))
+
+
 def test_stamps_that_jitter_do_no_harm(sound, baseline):
     take, done = sound
     late = np.random.default_rng(0).exponential(0.003, len(take)).clip(0, 0.014)
