@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from neural_actuator_ros.arm.status import Code, Finding, Level, Status
 
 # Each servo measures the one supply a little differently, and so words it differently.
-_OF_THE_SUPPLY = {Code.SUPPLY, Code.SUPPLY_SAG}
+_OF_THE_SUPPLY = {Code.SUPPLY, Code.SUPPLY_SAG, Code.OTHER_SUPPLY}
 
 
 def by_cause(statuses: Iterable[Status], joints: Sequence[str]) -> list[Status]:

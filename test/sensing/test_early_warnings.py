@@ -4,6 +4,8 @@ import pytest
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.frame import Fault, Frame
 from neural_actuator_ros.arm.profile import load_profile
+from neural_actuator_ros.arm.status import Level, Status
+from neural_actuator_ros.hardware.causes import by_cause
 from neural_actuator_ros.sensing.health.early_warnings import EarlyWarnings
 
 ARM = load_arm_type("so101")
@@ -64,6 +66,18 @@ def test_a_brief_sag_is_remembered():
 
 def test_a_supply_unlike_the_profiles_is_named():
     assert "Supply is 5.0 V, but the profile is for 12" in watch(2, voltage=lambda t: 5.0)[-1][1]
+
+
+def test_another_supply_is_one_message_however_each_servo_reads_it():
+    warnings = EarlyWarnings(ARM, load_profile(ARM), lambda: np.zeros(6))
+    for time in np.arange(100) / 50:
+        warnings.add(Frame(time, np.zeros(6), voltage=np.linspace(4.7, 5.2, 6)))
+    statuses = [
+        Status(name, Level.WARN, "", findings=tuple(warnings.findings(joint)))
+        for joint, name in enumerate(ARM.joint_names)
+    ]
+    causes = by_cause(statuses, ARM.joint_names)
+    assert [cause.name for cause in causes if "profile is for" in cause.message] == ["all joints"]
 
 
 def test_a_reset_in_one_frame_is_noticed():
