@@ -51,6 +51,7 @@ def replace_servos(options: Mapping[str, Any], name: str, joints: Sequence[str])
     name = _stored(name)
     known = {joint: None for entry in history.read_history(name) for joint in entry.joints}
     checked = any(isinstance(entry, CheckUp) for entry in history.read_history(name))
+    joints = list(known) if "all" in joints else joints
     for joint in joints:
         if checked and joint not in known:
             raise InputError(f"{name} has no joint '{joint}'. Use {', '.join(known)}.")

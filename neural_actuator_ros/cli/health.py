@@ -39,8 +39,8 @@ def main(
             its history.
         arm: The name of an arm's history. With --port, an arm needs one if no calibration sets it
             apart, and once more after each new calibration.
-        replaced: These joints have new servos, so their next check-up is their baseline. Give
-            --port or --arm with it. Nothing moves.
+        replaced: These joints, or `all`, have new servos, so their next check-up is their baseline.
+            Give --port or --arm with it. Nothing moves.
         yes: Start the check-up without asking.
         new_tool: The hand's own weight has changed, as with a new camera, and is no load.
         simulated: Check the simulated arm instead of one on a port.

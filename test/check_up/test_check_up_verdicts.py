@@ -113,6 +113,8 @@ def test_a_replaced_servo_is_not_assessed(lab, capsys):
     assert status == 4
     assert "replaced elbow" in printed.out
     assert history.replaced_since("worn") == {"elbow"}
+    health(capsys, "--arm", "worn", "--replaced", "all")
+    assert history.replaced_since("worn") == set(history.read_history("worn")[0].joints)
 
 
 def test_a_damaged_history_hides_no_other_arm(lab, capsys, config_folder, tmp_path):
