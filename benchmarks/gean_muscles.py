@@ -56,19 +56,22 @@ class CommandedServos(ServoArms):
 
 def servos_of(profile, unknowns):
     values = dict(zip(RANGES, np.exp(unknowns[:-2]), strict=True))
-    return replace(profile.servos, velocity_gain=np.zeros(2), max_duty=np.ones(2), **values)
+    # The profile's own firmware and gears would only handicap the search.
+    values |= dict.fromkeys(("velocity_gain", "delay", "ramp", "compliance", "play"), np.zeros(2))
+    return replace(profile.servos, max_duty=np.ones(2), **values)
 
 
 def fit_servos(arm, runs):
     """Search each joint on `identify`'s fast replay. The result has one column a joint."""
     profile, body = load_profile(arm), RigidBody(arm)
-    windows = cut_windows(runs, profile)
+    windows = cut_windows(list(enumerate(runs)), [np.zeros(len(r), bool) for r in runs], profile)
     inertia = np.diag(body.at(arm.home).mass_matrix)
     load = link_loads(windows, body, inertia, holds_itself=False)[:, None]
 
     def cost(unknowns, joint):
         own = [joint]
-        alone = replace(windows, **{n: v[..., own].copy() for n, v in vars(windows).items()})
+        names = "position", "velocity", "goal", "voltage"
+        alone = replace(windows, **{n: getattr(windows, n)[..., own].copy() for n in names})
         alone = replace(alone, goal=unknowns[-2] * alone.goal + unknowns[-1])
         servos = servo_records(servos_of(profile, unknowns), arm.servo)[None, own]
         return np.abs(replay_error(alone, servos, load[..., own], inertia[own])).mean()

@@ -22,7 +22,7 @@ from neural_actuator_ros.physics.model import load_spec
 from neural_actuator_ros.recordings.load import load_recording
 from neural_actuator_ros.simulation.batch.arms import Arms
 from neural_actuator_ros.simulation.batch.gean import HISTORY
-from neural_actuator_ros.simulation.simulator import Simulator
+from neural_actuator_ros.simulation.batch.servo_arms import ServoArms
 
 
 class OneByOne(Arms):
@@ -43,16 +43,6 @@ class OneByOne(Arms):
 class Coasting(Arms):
     def advance(self, goal, random=None):
         self.position += self.velocity * self.period
-
-
-def physics_arms(profile, period):
-    simulator = Simulator(ARM, profile)
-
-    def step(goal):
-        simulator.goal = goal
-        simulator.advance(period)
-
-    return OneByOne(period, simulator.data, step)
 
 
 def stock_arms(stock, period):
@@ -92,7 +82,7 @@ def main(sage: Path = SAGE, out: Path | None = None):
         models = {
             "GeAN, position loss": gean_arms(gean_model(sage, folder, "position"), ARM),
             "GeAN, torque loss": gean_arms(gean_model(sage, folder, "torque"), ARM),
-            "physics, identified": physics_arms(identified_profile(sage, folder), period),
+            "physics, identified": ServoArms(ARM, identified_profile(sage, folder), period),
             "stock, kp 998": stock_arms(Stock(), period),
             "stock, kp 17.8": stock_arms(SOFT, period),
         }

@@ -49,6 +49,7 @@ class Stock:
             "armature": self.armature,
         }
         absent = ("startup_duty", "motor_friction", "load_friction", "stiction", "zero_offset")
+        absent += ("delay", "ramp", "compliance", "play", "heat_loss")
         values |= dict.fromkeys(absent, 0.0)
         arrays = {name: np.full(len(ARM.joints), value) for name, value in values.items()}
         return Profile(ARM.name, ARM.joint_names, replace(load_profile(ARM).servos, **arrays))

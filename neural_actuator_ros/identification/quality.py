@@ -88,8 +88,9 @@ def doubts(arm: ArmType, fit: Fit, usual: Profile, has_duty: bool) -> list[str]:
         )
     if fit.disagreement > _MIXED:
         found.append(
-            "The recordings differ as those of two arms do, or of two supplies or gains. "
-            "Give those of one arm."
+            "The recordings differ from each other, as they do with two arms, supplies or gains, "
+            "or with a load that is in only some. Give those of one arm, or use a profile from "
+            "`neural-actuator identify --port PORT`."
         )
     return found
 

@@ -22,6 +22,7 @@ def test_fitting_on_the_dataset_does_not_explain_its_payloads_away(shared):
         episodes.append(replace(cut, position=position, goal=goal))
     own = fit_own_profile([replace(episode, force=None) for episode in episodes] * 3)
     assert own.fitted
+    assert all("load" in doubt for doubt in own.doubts if "two arms" in doubt)
     assert own.profile.tool_mass == pytest.approx(load_profile(ARM).tool_mass, abs=0.035)
     found = np.concatenate([e.in_contact for e in estimate_episodes(episodes, own.profile)])
     truth = np.concatenate([contact_frames(episode) for episode in episodes])
