@@ -9,11 +9,12 @@ from neural_actuator_ros.arm.frame import Array
 from neural_actuator_ros.arm.history import CheckUp, Entry, Measures, now
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.check_up.fit import METHOD, Fit, fit_joints
-from neural_actuator_ros.check_up.timing import evened, resampled
+from neural_actuator_ros.check_up.timing import evened, resampled, unevenness
 from neural_actuator_ros.errors import InputError
 from neural_actuator_ros.physics.servo import sliding_friction
 
 _LEAST_HEARD = 0.95  # of the frames; late cycles read as a loss of strength, of a fifth at 0.85
+_OFF_BEAT = 0.0011  # s; so do cycles that are late and then catch up
 _LONGEST_GAP = 0.25  # s
 _SMOOTHING = 0.6  # s
 _UNEVEN = 0.15  # N·m by which the two rounds may differ
@@ -39,7 +40,8 @@ def measure(
     heard = np.isfinite(channels).all(axis=1) & (np.diff(take.time, prepend=-np.inf) > 0)
     due = np.ptp(take.time) / take.arm.period + 1
     take, done = take[heard], done[heard]
-    if len(take) < _LEAST_HEARD * due or np.diff(take.time).max() > _LONGEST_GAP:
+    lost = len(take) < _LEAST_HEARD * due or np.diff(take.time).max() > _LONGEST_GAP
+    if lost or unevenness(take) > _OFF_BEAT:
         raise InputError(
             "Too many of the servos' readings were lost or late. Close other programs, check the "
             "cables and the bus's rate with `neural-actuator doctor`, and try again."

@@ -18,15 +18,38 @@ def resampled(values: Array, times: Array, at: Array) -> Array:
 
 
 def evened(take: Trajectory) -> Trajectory:
-    """Return the angles, duties and voltages at equal steps, apart from any gaps.
+    """Return the angles, duties and voltages at equal steps, apart from any gaps."""
+    assert take.duty is not None and take.voltage is not None
+    time, even, steps = _read_at(take), _even(take), np.diff(take.time)
+    within = np.searchsorted(take.time, even).clip(1, len(steps)) - 1
+    even = even[steps[within] <= GAP * take.period]
+    position, duty, voltage = (
+        resampled(values, time, even) for values in (take.position, take.duty, take.voltage)
+    )
+    return Trajectory(take.arm, even, position, duty=duty, voltage=voltage)
+
+
+def unevenness(take: Trajectory) -> float:
+    """Return by how much the cycles were off their beat [s], where stamps and motion agree."""
+    return min(_jitter(time, take.period) for time in (take.time, _read_at(take)))
+
+
+def _even(take: Trajectory) -> Array:
+    return np.arange(take.time[0], take.time[-1] + take.period / 2, take.period)
+
+
+def _jitter(time: Array, period: float) -> float:
+    return float(np.minimum(abs(np.diff(time) - period), period).mean())
+
+
+def _read_at(take: Trajectory) -> Array:
+    """Return when each frame was truly read [s].
 
     Stamps that jitter by milliseconds would read as violent accelerations. A late reading shows
     in all moving joints at once, each ahead of its smooth path by its speed, and so can be undone.
     """
-    assert take.duty is not None and take.voltage is not None
-    time, period, steps = take.time, take.period, np.diff(take.time)
-    even = np.arange(time[0], time[-1] + period / 2, period)
-    jitter = np.minimum(abs(steps - period), period).mean()
+    time, period, even = take.time, take.period, _even(take)
+    jitter = _jitter(time, period)
     for _ in range(_PASSES):
         angles = resampled(take.position, time, even)
         path, speed = (
@@ -36,9 +59,4 @@ def evened(take: Trajectory) -> Trajectory:
         ahead = jitter**2 * (speed * (take.position - path)).sum(axis=1)
         certainty = jitter**2 * (speed**2).sum(axis=1) + take.arm.servo.position_step**2
         time = np.maximum.accumulate(time + ahead / certainty)
-    within = np.searchsorted(take.time, even).clip(1, len(steps)) - 1
-    even = even[steps[within] <= GAP * period]
-    position, duty, voltage = (
-        resampled(values, time, even) for values in (take.position, take.duty, take.voltage)
-    )
-    return Trajectory(take.arm, even, position, duty=duty, voltage=voltage)
+    return time

@@ -114,6 +114,17 @@ def test_a_computer_too_busy_to_keep_time_stores_no_baseline():
         measure(*exercised(simulator, dawdle))
 
 
+def test_cycles_that_are_late_and_catch_up_are_refused_too():
+    simulator, random = DRAWN.simulator(), np.random.default_rng(0)
+    arm, late = DRAWN.arm, 0.0
+    exercise = Exercise(arm, plan_exercise(arm, simulator.position, arm.lower, arm.upper))
+    while isinstance(goal := exercise.step(simulator.frame(), None), np.ndarray):
+        simulator.goal, before, late = goal, late, random.choice([0.0, 0.004])
+        simulator.advance(arm.period + late - before)
+    with pytest.raises(InputError, match="lost or late"):
+        measure(*exercise.recording())
+
+
 def test_stamps_that_jitter_do_no_harm(sound, baseline):
     take, done = sound
     late = np.random.default_rng(0).exponential(0.003, len(take)).clip(0, 0.014)
