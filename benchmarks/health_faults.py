@@ -1,6 +1,6 @@
 """The smallest simulated fault of each kind that is found and placed within 30 s.
 
-    python benchmarks/health_faults.py so101 omx
+    python benchmarks/health_faults.py so101 omx healthy
 
 The arm wanders through the `free` scenario with the fault from the start. The monitor has the
 arm's true profile, and a baseline from another run. Sizes are searched by bisection, one run each.
@@ -10,11 +10,14 @@ import sys
 from dataclasses import replace
 
 import numpy as np
+from arm_rig import SCORED
+from reference_data import harder
 
 from neural_actuator_ros import Estimator
 from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.arm.profile import load_profile
 from neural_actuator_ros.arm.trajectory import Trajectory
+from neural_actuator_ros.sensing.estimator import estimate_trajectory
 from neural_actuator_ros.sensing.health.baseline import measure_baseline
 from neural_actuator_ros.sensing.health.condition import FAULTY
 from neural_actuator_ros.simulation.scenarios import make_scenario, record
@@ -82,6 +85,18 @@ def main(robot):
             print(f"{robot} {kind} {name}: {smallest(arm, profile, kind, joint)}", flush=True)
 
 
+def healthy():
+    """Count false alarms on harder arms that are colder or warmer than when they were fitted."""
+    flagged = []
+    for robot, seed in SCORED[::2]:
+        drawn, profile, _ = harder(robot, seed)
+        for day, name in enumerate(("pushes", "payloads", "free", "squeeze"), 1):
+            simulator = drawn.later(day, (25.0, 50.0)[(day + seed // 2) % 2]).simulator()
+            take = record(make_scenario(name, drawn.arm, seed), simulator, duration=60.0)
+            flagged.append((estimate_trajectory(take, profile).condition < FAULTY).any())
+    print(f"Healthy harder arms: flagged in {sum(flagged)} of {len(flagged)} minutes")
+
+
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ("so101", "omx"):
-        main(name)
+    for name in sys.argv[1:] or ("so101", "omx", "healthy"):
+        healthy() if name == "healthy" else main(name)

@@ -1,6 +1,6 @@
 """False alarms on real healthy recordings, and friction added to SAGE's motions.
 
-    python benchmarks/health_real.py healthy strangers friction restricted
+    python benchmarks/health_real.py healthy strangers friction restricted other_fits
 
 `healthy` and `friction` identify SAGE's arm on ten minutes and score the other motions;
 `strangers` uses the shipped profiles.
@@ -66,6 +66,15 @@ def healthy():
             count_flags(f"{title} {name(recording)}, the others' profile", [recording], profile)
 
 
+def other_fits():
+    """Baselines from six motions drawn at random, many of which leave much of the arm unseen."""
+    motions, random = sage("identify") + sage("tune") + sage("score"), np.random.default_rng(1)
+    for draw in range(6):
+        order = random.permutation(len(motions))
+        profile = identify([motions[index] for index in order[:6]]).profile
+        count_flags(f"SAGE, random fit {draw + 1}", [motions[i] for i in order[6:]], profile)
+
+
 def omx():
     return nad("force_sensor") + nad("motor_condition/pick_place_empty")
 
@@ -125,5 +134,5 @@ def restricted():
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ("healthy", "strangers", "friction", "restricted"):
+    for part in sys.argv[1:] or ("healthy", "strangers", "friction", "restricted", "other_fits"):
         globals()[part]()

@@ -70,10 +70,14 @@ def test_a_motor_without_a_baseline_is_not_called_sound(profile):
     assert "not assessed (no baseline)" in estimator.motor_statuses()[0].message
 
 
-def test_friction_that_all_joints_share_hides_no_fault_and_makes_none():
-    warm = replace(OWN, baseline={**OWN.baseline, "friction": np.full(6, 0.08)})
-    assert blamed(report_health([simulate("free", 25, friction=(2, 0.16))], warm)) == [2]
-    assert blamed(report_health([simulate("free", 25, friction=(slice(5), 0.1))], OWN)) == []
+def test_friction_that_all_joints_share_is_no_fault():
+    assert blamed(report_health([simulate("free", 25, friction=(3, 0.11))], OWN)) == [3]
+    assert blamed(report_health([simulate("free", 25, friction=(slice(5), 0.11))], OWN)) == []
+
+
+def test_a_joint_is_not_judged_at_speeds_that_its_baseline_never_saw(stiff_elbow):
+    slow = replace(OWN, baseline={**OWN.baseline, "speed": np.full(6, 0.01)})
+    assert np.isnan(report_health([stiff_elbow], slow).condition).all()
 
 
 def test_a_fault_is_not_a_confident_force(stiff_elbow):

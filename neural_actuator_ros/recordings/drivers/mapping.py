@@ -116,9 +116,7 @@ def _read(path: Path) -> dict[str, Any]:
 
 
 def _check(document: dict[str, Any], path: Path) -> DriverMapping:
-    mapping = validate(
-        document, DriverMapping, path, "See docs/drivers.md for a mapping's keys."
-    )
+    mapping = validate(document, DriverMapping, path, "See docs/drivers.md for a mapping's keys.")
     if any(joint.scale == 0 for joint in mapping.joints.values()):
         raise InputError(f"{path}: a joint's `scale` is 0. Give 1, or -1 for the other direction.")
     return mapping

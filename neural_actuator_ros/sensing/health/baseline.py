@@ -16,6 +16,7 @@ from neural_actuator_ros.sensing.health.block import BLOCK_TIME
 _STRETCH = 20.0  # s in which friction is measured once
 _MOST_FRAMES = 25_000  # more would only cost time
 _LEAST_SAMPLES = 10  # each way in a stretch
+_FAST_SHARE = 0.95
 _NORMAL = 1.48  # standard deviations in a median error
 _LEAST_TURNS, _LEAST_ERRORS = 4, 60
 
@@ -26,13 +27,15 @@ def measure_baseline(
     """Return `Profile.baseline` for a profile that was fitted to these recordings.
 
     Each joint gets its usual `friction` beyond the profile's and the `scatter` about that [N·m],
-    and the `play` that it loses in a turn [rad]. What the recordings do not show is 0, and so is
+    the `play` that it loses in a turn [rad], and the `speed` up to which it was seen [rad/s].
+    What the recordings do not show is 0, and so is
     `measured` for a joint that hardly moved.
     """
     if arm.servo.senses_torque:
         return {}
     frictions: list[list[float]] = [[] for _ in arm.joints]
     errors: list[list[float]] = [[] for _ in arm.joints]
+    speeds: list[list[float]] = [[] for _ in arm.joints]
     plays: list[list[float]] = [[] for _ in arm.joints]
     profile = replace(profile, identified=True, baseline={})
     estimator = estimator_for(recordings[0], profile, "physics")
@@ -52,12 +55,18 @@ def measure_baseline(
             if min(len(up), len(down)) >= _LEAST_SAMPLES:
                 found.append(float(np.median(up) - np.median(down)) / 2)
                 errors[joint] += [*up, *-down]
+                speeds[joint] += [*np.abs(samples["velocity"][heading[:, joint] != 0, joint])]
     shown = np.array([len(each) >= _LEAST_ERRORS for each in errors])
     friction = _medians(frictions, 1) * shown
     apart = [np.abs(np.array(e) - f).tolist() for e, f in zip(errors, friction, strict=True)]
     scatter = _NORMAL * _medians(apart, _LEAST_ERRORS)
-    play = _medians(plays, _LEAST_TURNS)
-    return {"measured": 1.0 * shown, "friction": friction, "scatter": scatter, "play": play}
+    return {
+        "measured": 1.0 * shown,
+        "friction": friction,
+        "scatter": scatter,
+        "play": _medians(plays, _LEAST_TURNS),
+        "speed": np.array([np.quantile(each or [0.0], _FAST_SHARE) for each in speeds]),
+    }
 
 
 def _stretches(recordings: Sequence[Trajectory]) -> list[Trajectory]:

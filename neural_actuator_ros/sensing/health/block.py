@@ -15,10 +15,11 @@ _SLIDING = 0.9  # of the friction budget, from which a joint counts as moving
 _CREEPING = 0.6  # the least share of its time in which it must advance
 # Beyond these, servos ramp their goals and saturate in ways that the laws leave out.
 _FASTEST = 0.4  # of the free speed
+_BEYOND = 1.2  # times the fastest that the baseline covers
 _SHARPEST = 2.5  # rad/s²
 _NUDGE = 0.01  # of the stall torque
 _SHAKEN = 2.5  # rad/s² of late, from which a shaft rings in its play
-_SUPPORT, _TABLE_SUPPORT = 2.5, 0.4  # N upwards: anywhere, and near the plane of the base
+_SUPPORT, _TABLE_SUPPORT = 2.5, 0.3  # N upwards: anywhere, and near the plane of the base
 _TABLE = 0.02  # m
 _LEAST_LEVER = 0.1  # m
 _LEAST_LEVERAGE = 0.1
@@ -102,8 +103,8 @@ def _sample(sample: Record, joint: Record, servo: Record, force: Vector) -> None
 
 
 @jitable
-def screen_block(block: Record, joints: int, usual_friction: Record) -> None:
-    """Take off the usual friction. Distrust jolts, and samples in which the tool is borne up.
+def screen_block(block: Record, joints: int, usual_friction: Record, usual_speed: Record) -> None:
+    """Take off the usual friction. Distrust jolts, new speeds, and a tool that is borne up.
 
     Dragging it over a table looks just like friction.
     """
@@ -115,6 +116,7 @@ def screen_block(block: Record, joints: int, usual_friction: Record) -> None:
                 sample.time - before.time
             ):
                 sample.trusted = before.trusted = False
+            sample.trusted &= abs(sample.velocity) < _BEYOND * usual_speed[i]
             sample.excess -= sample.heading * usual_friction[i]
             lever = sample.jacobian[2] * sample.leverage
             upwards -= lever * (

@@ -29,7 +29,8 @@ _MARGINS = np.array([1.5 if kind == "stiffness" else 1.0 for kind in KINDS])
 _ASSESSED, _ACQUAINTED = 5.0, 18.0  # nats of a belief's `certainty`
 # Tolerances of friction that make a fault. Only other joints tell one from a cold day.
 AMONG_OTHERS, _ALONE = 0.63, 1.0
-_WARM = 0.25  # the added effort that heat and a late goal may explain, however fast the joint
+_WANDER = 0.15  # of the effort of moving; the least friction that makes a fault
+_WARM = 0.35  # the added effort that heat and a late goal may explain, however fast the joint
 _STRANGER = 1.5  # tolerances by which friction must grow under a profile from another arm
 _MEMORY = 0.1  # share of the running averages that a block of motion renews
 _TOUCH = 1.5  # N at the tool, from which a late turn says nothing about backlash
@@ -75,6 +76,7 @@ HEALTH = record(
     motors=(_MOTOR, MAX_JOINTS),
     tolerance=_ROW,  # the added torque that counts as a fault [N·m]
     usual_friction=_ROW,
+    usual_speed=_ROW,  # the fastest that the baseline covers [rad/s]
     score=_ROW,  # 1 is healthy, 0.5 a fault at the tolerance, and NaN not yet assessed
     doubt=_ROW,  # the torque error that suspected faults cause [N·m]
 )
@@ -86,6 +88,8 @@ def start_health(health: Record, arm: ArmType, profile: Profile) -> None:
     health["identified"], health["score"] = profile.identified, np.nan
     health["tolerance"][:count] = tolerance
     health["usual_friction"][:count] = baseline.get("friction", 0.0)
+    speed = baseline.get("speed", 0.0)
+    health["usual_speed"][:count] = np.where(allowed.has_baseline & (speed > 0), speed, np.inf)
     slopes, motors = health["slopes"], health["motors"][:count]
     slopes["chain"], slopes["pose"], slopes["home"][:count] = chain, np.inf, arm.home
     motors["usual_play"], motors["seen"] = baseline.get("play", 0.0), 1e-9
@@ -118,7 +122,7 @@ def judge_block(health: Record, m: Record) -> None:
     health.block, health.blocks = health.sampler.block, health.blocks + 1
     health.sampler.full, health.sampler.block.count = False, 0
     block, tool, count, busy = health.block, health.tool, m.chain.count, False
-    screen_block(block, count, health.usual_friction)
+    screen_block(block, count, health.usual_friction, health.usual_speed)
     if health.identified:
         take_off_shared(health.shared, block, m.arm_joints, health.tolerance)
     touched = max(abs(tool.force[0]), abs(tool.force[1]), abs(tool.force[2])) >= _TOUCH
@@ -249,6 +253,7 @@ def _score(health: Record, i: int) -> None:
     if motor.has_baseline:
         usual = -motor.wear
         allowed = tolerance * (_ALONE + (AMONG_OTHERS - _ALONE) * health.shared.trust[i])
+        allowed = max(allowed, _WANDER * motor.effort)
     else:
         # Sound arms differ by as much as a fault does. So without a baseline only growth in this
         # run counts, and nothing shows that a joint is sound.

@@ -1,7 +1,8 @@
-"""The friction that all joints gain or lose together, as warmth and the supply change.
+"""The friction that all joints gain together, as when the arm is cold.
 
-A real, sound arm runs up to 0.1 N·m freer on one day than on another, which is as much as the
-faults that are looked for. So each joint is held against the others.
+A real, sound arm rubs up to 0.1 N·m more on one day than on another, which is as much as the
+faults that are looked for. So the other joints can excuse one. They never accuse it by running
+freer, since warmth does not ease all joints alike.
 """
 
 from neural_actuator_ros.physics.compiling import MAX_JOINTS, Record, jitable, record
@@ -10,8 +11,8 @@ from neural_actuator_ros.sensing.health.block import moves
 _MEMORY = 0.005  # share of a running mean that one sample renews
 _WITNESS = 0.15  # the weight from which a direction counts in full
 _BASELINE_WEIGHT = 0.4  # against one other joint
-# In tolerances. Any more is a fault of that joint, or a wrong profile.
-MOST_SHARED, LEAST_SHARED = 0.4, 0.8
+MOST_SHARED = 0.4
+"""In tolerances. Any more is a fault of that joint, or a wrong profile."""
 
 _MEAN = record(total=float, weight=float)
 SHARED_FRICTION = record(
@@ -39,9 +40,7 @@ def take_off_shared(shared: Record, block: Record, joints: int, tolerance: Recor
             weight = min(min(down.weight, up.weight) / _WITNESS, 1.0)
             if other != i and weight:
                 friction = (down.total / down.weight + up.total / up.weight) / 2
-                friction = min(
-                    max(friction, -LEAST_SHARED * tolerance[other]), MOST_SHARED * tolerance[other]
-                )
+                friction = min(max(friction, 0.0), MOST_SHARED * tolerance[other])
                 total, weights = total + weight * friction, weights + weight
         shared.level[i] = total / (weights + _BASELINE_WEIGHT)
         shared.trust[i] = weights / (weights + _BASELINE_WEIGHT)

@@ -8,7 +8,7 @@ from neural_actuator_ros.arm.arm_type import ArmType
 from neural_actuator_ros.arm.frame import Array, Mask
 from neural_actuator_ros.arm.profile import Profile
 from neural_actuator_ros.physics.rigid_body import RigidBody
-from neural_actuator_ros.sensing.health.shared_friction import LEAST_SHARED, MOST_SHARED
+from neural_actuator_ros.sensing.health.shared_friction import MOST_SHARED
 
 _STALL_SHARE = 0.015
 _GRAVITY_SHARE = 0.05  # of the torque that the joint bears at home
@@ -39,6 +39,6 @@ def tolerances(arm: ArmType, profile: Profile) -> Tolerances:
     weight = np.abs(RigidBody(arm, profile).at(arm.home).torque)
     torque = np.maximum(least + _GRAVITY_SHARE * weight, _SCATTERS * scatter)
     torque[joints.stop :] *= _JAW
-    shared = np.clip(np.median(wear[joints]), -LEAST_SHARED * torque, MOST_SHARED * torque)
+    shared = np.clip(np.median(wear[joints]), 0.0, MOST_SHARED * torque)
     measured = profile.baseline.get("measured", none + bool(profile.baseline)) > 0
     return Tolerances(torque, wear - shared, measured & profile.identified)
