@@ -23,7 +23,7 @@ _SPREADS = (0.4, 0.03, 0.3, 0.45, 0.025)  # shares, except in kg and s
 _REACH = 3.0  # of those spreads
 _RINGING = 5.0  # rad/s², from which the laws say little
 _OWN_WEIGHT = 2.5  # N at the tool that load the joints as the arm's own links do
-_MOVING = 0.05  # rad/s
+_MOVING, _DRIVEN = 0.05, 0.01  # rad/s of a joint, and of its goal
 LEARNING_TIME = 90.0  # s of motion
 
 ADAPTATION = record(
@@ -58,7 +58,9 @@ def find_effects(a: Record, m: Record) -> None:
     moving, a.calm = False, True
     for i in range(m.arm_joints):
         joint, servo, effects = m.joints[i], m.servos[i], a.effects[i]
-        moving |= abs(joint.velocity) > _MOVING
+        # A joint that turns while its goal rests is being pushed, which says nothing of the arm.
+        driven = abs(joint.goal_speed) > _DRIVEN or not m.drives[i].started
+        moving |= driven and abs(joint.velocity) > _MOVING
         a.calm &= joint.shake < _RINGING
         effects[WEAKNESS], effects[HAND_MASS] = -joint.links, -GRAVITY * joint.jacobian[2]
         # What friction has put into the gears stays there while they stick.

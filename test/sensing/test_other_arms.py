@@ -7,12 +7,14 @@ import numpy as np
 import pytest
 
 from neural_actuator_ros import Estimator
+from neural_actuator_ros.arm.arm_type import load_arm_type
 from neural_actuator_ros.behaviours.sweep import plan_sweep
 from neural_actuator_ros.identification.identify import identify
 from neural_actuator_ros.physics.rigid_body import RigidBody
 from neural_actuator_ros.sensing.estimator import estimate_trajectory
 from neural_actuator_ros.simulation.harder import harder_arm
 from neural_actuator_ros.simulation.scenarios import Scenario, Track, make_scenario, record
+from neural_actuator_ros.simulation.simulator import Simulator
 
 WEAK, RAMPED, WORN = 2, 0, 4  # seeds: a 7.4 V kit, a late and ramped arm, and one with much play
 
@@ -54,6 +56,14 @@ def test_a_still_arm_feels_a_push_and_its_end(push):
     assert estimates.in_contact[held].all()
     assert np.linalg.norm(estimates.force[held].mean(axis=0) - push) < 1.3
     assert not estimates.in_contact[between(estimates, 7.2, 9)].any()
+
+
+@pytest.mark.parametrize("push", [(0, 3, 0), (0, 2, 0), (0, 0, -3)])
+def test_a_push_on_a_still_arm_is_not_learned_as_a_trait_of_it(push):
+    arm = load_arm_type("so101")
+    scenario = Scenario(8, Track([(0, arm.home)]), push=pulse(3, 8, np.array(push, float)))
+    estimates = estimate_trajectory(record(scenario, Simulator(arm)))
+    assert np.linalg.norm(estimates.force[between(estimates, 6, 8)].mean(axis=0) - push) < 1.0
 
 
 @pytest.mark.parametrize("seed", [WEAK, RAMPED])
