@@ -90,7 +90,7 @@ def update_filter(f: Record, m: Record, doubt: Record) -> None:
             total += mode.weight
     for mode in f.modes:
         mode.weight /= total
-    if learning:
+    if learning and total > 0:  # What is learned lasts, so no NaN may enter it.
         _learn(f, m, 3 + m.arm_joints)
 
 

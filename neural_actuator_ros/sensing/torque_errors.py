@@ -61,7 +61,7 @@ def update_errors(
         leverage = 1 / math.sqrt(1 - min(servo.load_friction, _LOCKING) * driving)
         bias = e.bias * servo.torque_noise + e.bias_per_speed * servo.viscous * speed
         bias = (bias + e.unknown_share * effort * unknown) * leverage + doubt[i]
-        if not m.age:
+        if not (m.age and error.bias):  # The very first frames may have been refused.
             error.bias, error.leftover = bias, joint.gears.hidden / math.sqrt(e.slack)
             error.driven, error.strain, error.known = 0.0, 0.0, joint.known
         stays = _staying(e, error, joint, servo, m.drives[i].started, step)

@@ -80,3 +80,10 @@ def test_real_recordings_hold_no_contradiction(shared):
     for path in find_recordings([shared / "data/nad", shared / "data/sage"]):
         problems = estimate_trajectory(load_recording(path)).problem
         assert np.mean(problems != "") < 0.01, (path, set(problems))
+
+
+def test_an_implausible_first_frame_does_not_spoil_the_rest():
+    position = take().position.copy()
+    position[0, 1] = 2.6
+    estimates = estimate_trajectory(replace(take(), position=position))
+    assert estimates.problem[0] and np.isfinite(estimates.force[100:]).all()

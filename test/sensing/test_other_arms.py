@@ -63,7 +63,8 @@ def test_a_push_on_a_still_arm_is_not_learned_as_a_trait_of_it(push):
     arm = load_arm_type("so101")
     scenario = Scenario(8, Track([(0, arm.home)]), push=pulse(3, 8, np.array(push, float)))
     estimates = estimate_trajectory(record(scenario, Simulator(arm)))
-    assert np.linalg.norm(estimates.force[between(estimates, 6, 8)].mean(axis=0) - push) < 1.0
+    error = estimates.force[between(estimates, 6, 8)].mean(axis=0) - push
+    assert (np.abs(error) < np.where(push, 1.3, 0.2)).all()
 
 
 @pytest.mark.parametrize("seed", [WEAK, RAMPED])
