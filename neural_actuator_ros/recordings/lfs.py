@@ -10,6 +10,8 @@ _START = b"version https://git-lfs"
 def pointer_problem(path: Path) -> str:
     """Say so if the file is such a stand-in."""
     try:
+        if not path.is_file():  # Reading a pipe would wait, and take bytes from it.
+            return ""
         with path.open("rb") as stream:
             start = stream.read(len(_START))
     except OSError:  # Whoever reads it next names the cause.
