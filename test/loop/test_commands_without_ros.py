@@ -161,7 +161,7 @@ def test_identify_powers_nothing_unless_confirmed(cli, emulator, tmp_path):
 def test_a_sweep_that_cannot_go_on_keeps_what_it_recorded(cli, emulator, tmp_path):
     sweep = cli("sweep", "--port", emulator.port, "--out", tmp_path / "sweep")
     sweep.type("yes\n")
-    until(lambda: any(file.stat().st_size > 50_000 for file in tmp_path.rglob("*.mcap")))
+    until(lambda: any(file.stat().st_size > 50_000 for file in tmp_path.rglob("*_0.mcap")))
     emulator.type("reset\n")
     sweep.ends(1)
     assert "The sweep stopped" in sweep.output and "lost power" in sweep.output
@@ -197,7 +197,7 @@ def test_ctrl_c_keeps_a_take_aside_and_asks_for_no_other(cli, emulator, tmp_path
     record = cli("record", "--port", emulator.port, "--out", tmp_path, "--task", "lift")
     record.says("press Enter")
     record.type("\n")
-    until(lambda: any(file.stat().st_size > 20_000 for file in tmp_path.rglob("*.mcap")))
+    until(lambda: any(file.stat().st_size > 20_000 for file in tmp_path.rglob("*_0.mcap")))
     record.process.send_signal(signal.SIGINT)
     record.ends(0)
     assert record.output.count("press Enter") == 1

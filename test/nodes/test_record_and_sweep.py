@@ -145,7 +145,7 @@ def test_the_next_record_saves_a_take_that_was_cut_short(graph, tmp_path, capsys
     record.type(" \n")
     folder = tmp_path / "nad/lift/300g/train"
     if end == "kill":
-        graph.until(lambda: sum(f.stat().st_size for f in folder.rglob("*.mcap")) > 50_000)
+        graph.until(lambda: sum(f.stat().st_size for f in folder.rglob("*_0.mcap")) > 50_000)
         assert main(options) == 1
         assert "Another `record`" in capsys.readouterr().err
         record.process.kill()
