@@ -43,6 +43,8 @@ def plot_demo(recording: Path, out: Path, steps: Sequence[Step]) -> float:
         axes.set(ylabel=f"force {name} [N]", ylim=(-5.0, 5.0))
     health.plot(time, estimates.condition, label=list(trajectory.arm.joint_names))
     health.set(xlabel="time [s]", ylabel="motor condition", ylim=(-0.05, 1.05))
+    note = "This arm has no baseline, so a motor is assessed only once its friction grows."
+    health.text(0.01, 0.9, note, fontsize="small", va="top", transform=health.transAxes)
     for index, step in enumerate(steps):
         for axes in (*panels, health):
             axes.axvspan(

@@ -3,6 +3,7 @@
 import math
 import time
 
+import numpy as np
 from rich.console import Console, Group
 from rich.live import Live
 from rich.table import Table
@@ -58,6 +59,8 @@ class LiveView:
         levels = {name: self._level(name) for name in snapshot.names}
         unwell = [f"{name} {level.name}" for name, level in levels.items() if level]
         motors = "STALE" if set(levels.values()) == {Level.STALE} else ", ".join(unwell) or "OK"
+        if motors == "OK" and not (estimate and np.isfinite(estimate.condition).any()):
+            motors += " (condition not assessed)"
         return f"{_heading(snapshot)}  {force}  motors {motors}"
 
     def _panel(self, snapshot: Snapshot) -> Group:
