@@ -148,3 +148,8 @@ def test_preparing_between_steps_changes_no_estimate(stiff_elbow):
         assert np.array_equal(found.force, expected.force)
         assert np.array_equal(found.condition, expected.condition, equal_nan=True)
     assert found.condition[2] < 0.5
+
+
+def test_learning_a_real_arms_strength_is_no_growth_of_friction(shared):
+    motion = load_recording(shared / "data/sage/repetitive_motion.parquet")
+    assert np.isnan(Estimator(ARM).run(motion).condition).all()

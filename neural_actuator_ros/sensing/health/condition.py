@@ -56,6 +56,7 @@ _MOTOR = record(
     assessed=bool,
     friction=float,  # beyond the profile's usual one [N·m], whatever its cause
     first_friction=float,
+    first_strength=float,  # the stall torque that had been learned by then [N·m]
     has_baseline=bool,
     wear=float,  # what the profile has taken in since the arm's baseline [N·m]
     growth=float,  # since the baseline, beyond what the other joints share [N·m]
@@ -150,7 +151,7 @@ def judge_block(health: Record, m: Record) -> None:
     for i in range(count):
         _conclude(health, i, count)
     for i in range(count):
-        _score(health, i)
+        _score(health, i, m.servos[i].stall_torque)
 
 
 @jitable
@@ -246,7 +247,7 @@ def added_play(motor: Record) -> Record:
 
 
 @jitable
-def _score(health: Record, i: int) -> None:
+def _score(health: Record, i: int, strength: float) -> None:
     """Restate each hypothesis's severity against the baseline, and sum up the condition."""
     motor, tolerance = health.motors[i], health.tolerance[i]
     belief, severity, known = motor.belief, motor.severity, motor.assessed
@@ -258,9 +259,11 @@ def _score(health: Record, i: int) -> None:
         # Sound arms differ by as much as a fault does. So without a baseline only growth in this
         # run counts, and nothing shows that a joint is sound.
         if math.isnan(motor.first_friction) and belief.certainty >= _ACQUAINTED:
-            motor.first_friction = motor.friction
+            motor.first_friction, motor.first_strength = motor.friction, strength
         usual = motor.first_friction
-        allowed = _STRANGER * tolerance + abs(usual) / 2
+        # Learning the arm's strength rescales every torque, which is no growth.
+        rescaled = abs(1 - motor.first_strength / strength) * motor.effort
+        allowed = _STRANGER * tolerance + abs(usual) / 2 + rescaled
         known &= motor.friction - usual > _SUSPECT * allowed
     motor.growth, healthy = motor.friction - usual, 0.0
     for h in range(HYPOTHESES):
