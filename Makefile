@@ -74,7 +74,7 @@ test: setup .venv/installed-dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(WITH_ROS) OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile
+	$(WITH_ROS) OMP_NUM_THREADS=1 $(BIN)/pytest -p xdist --numprocesses $(WORKERS) --dist loadfile
 
 # The tests that depend on the ROS distribution. They need no PyTorch.
 test-ros: setup
