@@ -49,8 +49,9 @@ def replace_servos(options: Mapping[str, Any], name: str, joints: Sequence[str])
         with LocalSession({**options, "torque_on_start": False}, estimates=False) as session:
             name = _name(session.arm, session.identity, name)
     name = _stored(name)
-    known = {joint: None for entry in history.read_history(name) for joint in entry.joints}
-    checked = any(isinstance(entry, CheckUp) for entry in history.read_history(name))
+    entries = history.read_history(name)
+    known = {joint: None for entry in entries for joint in entry.joints}
+    checked = any(isinstance(entry, CheckUp) for entry in entries)
     joints = list(known) if "all" in joints else joints
     for joint in joints:
         if checked and joint not in known:

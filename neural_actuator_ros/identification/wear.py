@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from neural_actuator_ros.arm.frame import Array
-from neural_actuator_ros.arm.profile import Profile
+from neural_actuator_ros.arm.profile import Profile, rescaled
 from neural_actuator_ros.arm.trajectory import Trajectory
 from neural_actuator_ros.sensing.health.baseline import measure_baseline
 from neural_actuator_ros.sensing.health.condition import AMONG_OTHERS, FAULTY, soundness
@@ -70,6 +70,5 @@ def _or_else(known: Array, other: Array) -> Array:
 
 def _with_hand_of(new: Profile, earlier: Profile) -> Profile:
     """A camera that was added since would raise the friction in the gears that carry it."""
-    scale, (x, y, z) = earlier.mass_scale / new.mass_scale, new.tool_moment
-    moment = (x * scale, y * scale, z * scale)
-    return replace(earlier, tool_mass=new.tool_mass * scale, tool_moment=moment)
+    hand = rescaled(new, earlier.mass_scale / new.mass_scale)
+    return replace(earlier, tool_mass=hand.tool_mass, tool_moment=hand.tool_moment)

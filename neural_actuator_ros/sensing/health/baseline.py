@@ -28,8 +28,7 @@ def measure_baseline(
 
     Each joint gets its usual `friction` beyond the profile's and the `scatter` about that [N·m],
     the `play` that it loses in a turn [rad], and the `speed` up to which it was seen [rad/s].
-    What the recordings do not show is 0, and so is
-    `measured` for a joint that hardly moved.
+    What the recordings do not show is 0, and so is `measured` for a joint that hardly moved.
     """
     if arm.servo.senses_torque:
         return {}
